@@ -1,0 +1,1 @@
+"""What is this music, and where is it on every service?"""
