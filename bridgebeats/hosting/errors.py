@@ -1,0 +1,2 @@
+class SetupError(Exception):
+    """Something about the settings or the machine that the operator must put right."""

@@ -1,0 +1,85 @@
+"""The data folder: the embedded stores, the generated secret and the locks that guard them."""
+
+import fcntl
+import hashlib
+import os
+import secrets
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+from urllib.parse import quote
+
+from platformdirs import user_data_path
+
+from bridgebeats.hosting.errors import SetupError
+
+MAX_SOCKET_PATH_BYTES = 103  # macOS; Linux allows 107
+
+
+@dataclass(frozen=True)
+class DataFolder:
+    path: Path
+
+    @classmethod
+    def named_in(cls, environment: Mapping[str, str]) -> Self:
+        path = Path(environment.get("BRIDGEBEATS_DATA_DIR") or user_data_path("bridgebeats"))
+        return cls(path.expanduser().resolve())
+
+    @property
+    def database(self) -> Path:
+        return self.path / "bridgebeats.sqlite3"
+
+    @property
+    def redis_socket(self) -> Path:
+        socket = self.path / "redis" / "redis.sock"
+        if len(bytes(socket)) <= MAX_SOCKET_PATH_BYTES:
+            return socket
+        # Not $TMPDIR: every process that uses this folder must arrive at the same address.
+        digest = hashlib.sha256(bytes(self.path)).hexdigest()[:16]
+        return _own_folder(Path("/tmp") / f"bridgebeats-{os.getuid()}") / f"{digest}.sock"
+
+    @property
+    def redis_url(self) -> str:
+        return f"unix://{quote(str(self.redis_socket))}"
+
+    def private_file(self, name: str) -> Path:
+        """A file in the folder, created for its owner alone if it is new."""
+        file = self.path / name
+        try:
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # Never open an existing file: closing it would drop SQLite's locks on it in this process.
+            if not file.exists():
+                file.touch(mode=0o600)
+        except OSError as error:
+            raise self._unusable(error.strerror) from None
+        if not os.access(file, os.R_OK | os.W_OK):
+            raise self._unusable(f"this user may not write {name}")
+        return file
+
+    @contextmanager
+    def locked(self, name: str) -> Iterator[None]:
+        """Takes turns with every other process that asks for this name."""
+        with self.private_file(f"{name}.lock").open() as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            yield
+
+    def secret_key(self) -> str:
+        with self.locked("secret-key"):
+            file = self.private_file("secret-key")
+            if not file.stat().st_size:
+                file.write_text(secrets.token_urlsafe(48))
+            return file.read_text().strip()
+
+    def _unusable(self, reason: str | None) -> SetupError:
+        return SetupError(
+            f"Cannot use the data folder {self.path}: {reason}. BRIDGEBEATS_DATA_DIR chooses another."
+        )
+
+
+def _own_folder(path: Path) -> Path:
+    path.mkdir(mode=0o700, exist_ok=True)
+    if path.lstat().st_uid != os.getuid():
+        raise SetupError(f"{path} belongs to another user. Choose a shorter BRIDGEBEATS_DATA_DIR.")
+    return path

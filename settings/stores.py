@@ -1,0 +1,23 @@
+"""The checked environment, and where it says that the data lives."""
+
+from bridgebeats.hosting.environment import read_environment
+from bridgebeats.hosting.folder import DataFolder
+from settings import databases
+from settings.environment import Environment
+
+ENVIRONMENT = read_environment()
+given = Environment.checked(ENVIRONMENT)
+folder = DataFolder.named_in(ENVIRONMENT)
+
+DATA_DIR = folder.path
+SECRET_KEY = given.secret_key or folder.secret_key()
+REDIS_URL = given.redis_url or folder.redis_url
+
+DATABASES = {
+    "default": databases.from_url(given.database_url, given.database_pool_size)
+    if given.database_url
+    else databases.sqlite(folder.private_file(folder.database.name))
+}
+if given.database_replica_url:
+    DATABASES["replica"] = databases.from_url(given.database_replica_url, given.database_pool_size)
+READ_DATABASE = "replica" if "replica" in DATABASES else "default"

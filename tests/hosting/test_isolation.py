@@ -1,0 +1,36 @@
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
+
+from django.contrib.auth.models import User
+from django.db import connection
+
+from tests.fixtures.isolation import RUN_DIR
+
+
+def test_the_suite_has_a_data_folder_and_a_redis_of_its_own(settings, redis_server):
+    assert settings.DATA_DIR.is_relative_to(RUN_DIR.resolve())
+    assert redis_server.url == settings.REDIS_URL
+
+
+def test_every_outside_address_is_on_loopback(settings):
+    addresses = [url for name, url in settings.ENVIRONMENT.items() if name.endswith(("API_URL", "TOKEN_URL"))]
+    assert len(addresses) >= 10
+    assert {urlsplit(url).hostname for url in addresses} == {"127.0.0.1"}
+
+
+def test_threads_share_the_test_database(transactional_db):
+    def add_user(number):
+        User.objects.create(username=f"user{number}")
+        connection.close()
+
+    with ThreadPoolExecutor(8) as threads:
+        list(threads.map(add_user, range(32)))
+    assert User.objects.count() == 32
+
+
+def test_a_spare_redis_keeps_its_data_until_it_is_wiped(spare_redis):
+    spare_redis.client().set("song", "kept")
+    spare_redis.restart()
+    assert spare_redis.client().get("song") == b"kept"
+    spare_redis.wipe()
+    assert spare_redis.client().get("song") is None
