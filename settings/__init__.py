@@ -24,6 +24,7 @@ INSTALLED_APPS = [
     "bridgebeats",
     "bridgebeats.control",
     "bridgebeats.lookups",
+    "bridgebeats.radio",
     "actors",
     "django.contrib.admin.apps.SimpleAdminConfig",  # the URLs load the console, so only the web process does
     "django.contrib.auth",

@@ -1,0 +1,1 @@
+"""Stations, what they are playing, and what they have played."""

@@ -1,0 +1,1 @@
+"""Reading what a stream is playing, on asyncio. No Django or Redis."""

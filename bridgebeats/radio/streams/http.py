@@ -1,0 +1,166 @@
+"""As much HTTP as radio needs. The usual clients all refuse `ICY 200 OK` and sloppy headers."""
+
+import asyncio
+import os
+import re
+import ssl
+import time
+
+from bridgebeats.radio.streams.addresses import Address
+from bridgebeats.radio.streams.dialer import Dialer
+from bridgebeats.radio.streams.outcomes import ProbeFailed
+
+MAX_BYTES = 1024 * 1024
+MAX_REQUESTS = 12
+MAX_HEAD_LINES = 100
+# With "Mozilla" in it, SHOUTcast would answer with its web page.
+USER_AGENT = "BridgeBeats/1.0 (now-playing reader)"
+
+_REDIRECTS = frozenset({301, 302, 303, 307, 308})
+_STATUS_LINE = re.compile(rb"(?:ICY|HTTP/\d(?:\.\d)?) +(\d{3})\b", re.IGNORECASE)
+_NUMBER = re.compile(rb"\d{1,12}")
+_CHUNK_SIZE = re.compile(rb"[0-9a-fA-F]{1,8}")
+_READ_SIZE = 256 * 1024
+
+
+class Visit:
+    """The requests of one probe, one open at a time, under one cap on bytes and one on hops."""
+
+    def __init__(self, dialer: Dialer) -> None:
+        self._dialer = dialer
+        self._writer: asyncio.StreamWriter | None = None
+        self._requests = 0
+        self.bytes_read = 0
+        self.round_trip = 0.0
+
+    async def get(self, address: Address, agent: str = USER_AGENT) -> "Response":
+        """Follows redirects. Anything but a success raises."""
+        response = await self._request(address, agent)
+        while response.status in _REDIRECTS and b"location" in response.headers:
+            location = response.headers[b"location"].decode(errors="surrogateescape")
+            response = await self._request(Address.parse(location, response.address), agent)
+        if not 200 <= response.status < 300:
+            raise ProbeFailed("offline", f"The server answered with status {response.status}.")
+        return response
+
+    def renew(self) -> None:
+        """Gives a connection that is held open the allowance of another probe."""
+        self._requests = self.bytes_read = 0
+
+    def close(self) -> None:
+        if self._writer:
+            # A polite close would wait for a server that never stops sending.
+            self._writer.transport.abort()
+            self._writer = None
+
+    async def _request(self, address: Address, agent: str) -> "Response":
+        self.close()
+        self._requests += 1
+        if self._requests > MAX_REQUESTS:
+            raise ProbeFailed("offline", f"No stream after {MAX_REQUESTS} redirects and playlists.")
+        started = time.monotonic()
+        try:
+            reader, self._writer = await self._dialer.connect(address.server)
+        except OSError as error:
+            raise _offline(error) from None
+        self.round_trip = time.monotonic() - started
+        self._writer.write(_request_head(address, agent))
+        response = Response(self, reader, address)
+        await response.read_head()
+        return response
+
+
+class Response:
+    def __init__(self, visit: Visit, reader: asyncio.StreamReader, address: Address) -> None:
+        self.visit = visit
+        self.address = address
+        self.status = 0
+        self.headers: dict[bytes, bytes] = {}
+        self._reader = reader
+        self._chunked = False
+        self._left: int | None = None  # of the chunk, or of a body whose length is known
+
+    @property
+    def content_type(self) -> bytes:
+        return self.headers.get(b"content-type", b"").lower()
+
+    def number(self, header: bytes) -> int | None:
+        """The first number in a header, which may read `128,128`."""
+        found = _NUMBER.match(self.headers.get(header, b""))
+        return int(found[0]) if found else None
+
+    async def read_head(self) -> None:
+        line = await self._line()
+        if not (status := _STATUS_LINE.match(line)):
+            if not line:
+                raise ProbeFailed("offline", "The server closed the connection without an answer.")
+            raise ProbeFailed("unsupported", "The server speaks neither HTTP nor ICY.")
+        self.status = int(status[1])
+        for _ in range(MAX_HEAD_LINES):
+            if not (line := (await self._line()).strip()):
+                break
+            name, _colon, value = line.partition(b":")
+            self.headers.setdefault(name.rstrip().lower(), value.lstrip())
+        else:
+            raise ProbeFailed("unsupported", f"The server sent over {MAX_HEAD_LINES} headers.")
+        self._chunked = b"chunked" in self.headers.get(b"transfer-encoding", b"").lower()
+        self._left = 0 if self._chunked else self.number(b"content-length")
+
+    async def read(self) -> bytes:
+        """The next piece of the body; empty at its end. Cancelling it loses nothing."""
+        while self._chunked and not self._left:
+            self._start_chunk(await self._line())
+        self._check_allowance()
+        size = min(_READ_SIZE, MAX_BYTES - self.visit.bytes_read)
+        try:
+            data = await self._reader.read(size if self._left is None else min(size, self._left))
+        except OSError as error:
+            raise _offline(error) from None
+        self.visit.bytes_read += len(data)
+        if self._left is not None:
+            self._left -= len(data)
+        return data
+
+    async def read_up_to(self, size: int) -> bytes:
+        """The rest of the body, or its first pieces once they come to `size` bytes."""
+        body = bytearray()
+        while len(body) < size and (data := await self.read()):
+            body += data
+        return bytes(body)
+
+    def _start_chunk(self, line: bytes) -> None:
+        if not line.isspace():  # the line break after the previous chunk
+            size = _CHUNK_SIZE.match(line)
+            self._left = int(size[0], 16) if size else 0
+            self._chunked = self._left > 0
+
+    async def _line(self) -> bytes:
+        self._check_allowance()
+        try:
+            line = await self._reader.readline()
+        except OSError as error:
+            raise _offline(error) from None
+        except ValueError:
+            raise ProbeFailed("unsupported", "The server sent a line of over 64 KiB.") from None
+        self.visit.bytes_read += len(line)
+        return line
+
+    def _check_allowance(self) -> None:
+        if self.visit.bytes_read >= MAX_BYTES:
+            raise ProbeFailed("no_metadata", f"No title in the first {MAX_BYTES // 1024} KiB.")
+
+
+def _request_head(address: Address, agent: str) -> bytes:
+    login = f"Authorization: Basic {address.credentials}\r\n" if address.credentials else ""
+    return (
+        f"GET {address.target} HTTP/1.1\r\nHost: {address.server.netloc}\r\nUser-Agent: {agent}\r\n"
+        f"Accept: */*\r\nAccept-Encoding: identity\r\nIcy-MetaData: 1\r\n{login}Connection: close\r\n\r\n"
+    ).encode()
+
+
+def _offline(error: OSError) -> ProbeFailed:
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return ProbeFailed("offline", f"The certificate is not trusted: {error.verify_message}.")
+    if isinstance(error, ssl.SSLError):
+        return ProbeFailed("offline", f"TLS failed: {error.reason}.")
+    return ProbeFailed("offline", f"{os.strerror(error.errno) if error.errno else 'The connection failed'}.")

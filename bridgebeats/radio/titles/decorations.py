@@ -1,0 +1,99 @@
+"""What stations put around a song: labels, the next song, web addresses and their own name."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from bridgebeats.radio.titles.text import words
+
+_NOW = (
+    r"(?:now|currently) (?:playing|on air)|you(?:['’]re| are) listening to|(?:ora )?in onda|brano attuale"
+    r"|jetzt läuft|es läuft|en ce moment|à l['’]antenne|(?:ahora suena|sonando ahora|tocando agora)"
+    r"|nu (?:op de radio|speelt)|teraz gramy|сейчас (?:играет|в эфире)|正在播放"
+)
+# Words that songs also start with count as a label only before a colon.
+_NOW_WITH_COLON = (
+    r"on[ -]?air|now|np|playing|current(?: song| track)?|auto ?dj|jetzt|aktuell|ahora|sonando|no ar|в эфире"
+)
+_NEXT = (
+    r"(?:up |coming up |playing )?next(?: up| song| track)?|coming up|a seguire?|brano successivo|seguirà"
+    r"|als nächstes|danach|à suivre|a continuación|straks|далее"
+)
+_LABEL = re.compile(
+    rf"^[*>♪♫ ]*(?:(?:{_NOW})(?: on [^:]{{1,40}}(?=:))?(?: ?[:：]| [-–—>|]| )|(?:{_NOW_WITH_COLON}) ?[:：]) ?",
+    re.IGNORECASE,
+)
+_NEXT_FIRST = re.compile(rf"^(?:{_NEXT}) ?:.*?(?=\b(?:{_NOW}|now) ?:|$)", re.IGNORECASE)
+_NEXT_AFTER = re.compile(rf"(?:,| [-–—|/*+]{{1,3}}) (?:{_NEXT}) ?:.*| [(\[](?:{_NEXT}) ?:.*", re.IGNORECASE)
+
+_DOMAIN = (
+    r"[\w-]{2,63}(?:\.[\w-]{2,63}){0,3}\.(?:com|net|org|info|fm|radio|live|eu|uk|de|fr|it|es|nl|pl|ru|br|ch)"
+)
+_ADDRESS = r"(?:https?://|\bwww\.)[^\s)\]}]+"
+_WEB = re.compile(
+    rf""" [ ]?[(\[{{] (?:[^()\[\]{{}}]{{0,20}}[ ])? (?:{_ADDRESS}|{_DOMAIN}) [ ]?[)\]}}]
+        | (?:[ ][-–—|@])? [ ]? {_ADDRESS}
+        | [ ][-–—|@][ ] (?:[^-–—|]{{1,40}}[ ]on[ ])? {_DOMAIN}/?$""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+_BRACKETED = re.compile(r" ?[(\[{]([^()\[\]{}]+)[)\]}]")
+_JOINT = re.compile(r" (?:[-–—|/@•·*~:]{1,3}|on|auf|sur) |: ")
+_NAME_ENDS = re.compile(r" [-–—|:/] |: | [(\[]")
+_FREQUENCY = re.compile(r"\d{2,3}[.,]\d{1,2}")
+_RADIO_WORDS = frozenset({"radio", "radyo", "webradio", "fm", "am", "dab", "радио"})
+
+
+def strip_labels(text: str) -> str:
+    text = _NEXT_AFTER.sub("", _NEXT_FIRST.sub("", text))
+    return _LABEL.sub("", text)
+
+
+def strip_addresses(text: str) -> str:
+    return _WEB.sub("", text).strip()
+
+
+def is_station(text: str, names: Sequence[str]) -> bool:
+    """Strict, because "Radio Queen" plays Queen."""
+    return any(_without_frequency(text) in _spellings(name) for name in names)
+
+
+def resembles_station(text: str, names: Sequence[str]) -> bool:
+    """Looser, for text that cannot be a song anyway: "ONEDANCE" on "Radio One Dance"."""
+    cores = {_core(spelling) for name in names for spelling in _spellings(name)} - {""}
+    core = _core(words(text))
+    return core in cores or any(len(known) > 4 and known in core for known in cores)
+
+
+def strip_station(text: str, names: Sequence[str]) -> str:
+    """Removes the station's name from brackets and from either end."""
+    if not names:
+        return text
+    text = _BRACKETED.sub(lambda found: "" if is_station(found[1], names) else found[0], text).strip()
+    # A name can hold a joint itself, so the longest match wins.
+    for joint in reversed(list(_JOINT.finditer(text))[:3]):
+        if is_station(text[: joint.start()], names):
+            text = text[joint.end() :]
+            break
+    for joint in list(_JOINT.finditer(text))[-3:]:
+        if is_station(text[joint.end() :], names):
+            return text[: joint.start()]
+    return text
+
+
+@lru_cache(maxsize=256)
+def _spellings(name: str) -> frozenset[tuple[str, ...]]:
+    """Directories and `icy-name` often add a slogan or a bitrate to the name that is said on air."""
+    short = _without_frequency(_NAME_ENDS.split(name)[0])
+    is_a_name = len(short) > 1 and not _RADIO_WORDS.isdisjoint(short)
+    return frozenset({_without_frequency(name), short if is_a_name else ()} - {()})
+
+
+def _without_frequency(text: str) -> tuple[str, ...]:
+    every = words(text)
+    rest = tuple(word for word in every if not _FREQUENCY.fullmatch(word))
+    return rest if len(rest) > 1 else every
+
+
+def _core(name: Sequence[str]) -> str:
+    return "".join(word for word in name if word not in _RADIO_WORDS)

@@ -1,0 +1,54 @@
+"""What a stream says, how its station wants that read, and what it turns out to mean."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+Order = Literal["artist-title", "title-artist"]
+TitleKind = Literal["track", "ad", "station", "other", "empty"]
+
+
+@dataclass(frozen=True, slots=True)
+class Tag:
+    """One piece of metadata, as it was sent."""
+
+    text: bytes | str = ""
+    """Bytes where the format declares no charset."""
+    artist: str = ""
+    """Only from formats that have a field for it; `text` is then the song's title."""
+    advert: bool = False
+    preroll: bool = False
+    """An advert played to each new listener, which says nothing about what is on air."""
+
+    @property
+    def tells_what_is_on_air(self) -> bool:
+        return not self.preroll and bool(self.advert or self.text.strip())
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    """A station's own settings."""
+
+    names: tuple[str, ...] = ()
+    order: Order = "artist-title"
+    charset: str = ""
+    ignore: tuple[str, ...] = ()
+
+
+class Meaning(NamedTuple):
+    """Only a `track` has an artist and a title."""
+
+    kind: TitleKind
+    artist: str | None = None
+    title: str | None = None
+
+
+def in_order(first: str, second: str, order: Order) -> Meaning:
+    return Meaning("track", first, second) if order == "artist-title" else Meaning("track", second, first)
+
+
+def is_charset(name: str) -> bool:
+    try:
+        b"\xe9".decode(name, "replace")
+    except (LookupError, ValueError):
+        return False
+    return True
