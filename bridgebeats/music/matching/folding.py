@@ -1,0 +1,124 @@
+"""Reducing text to what stays the same when two people write one name."""
+
+import html
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from anyascii import anyascii
+from rapidfuzz import fuzz
+
+from bridgebeats.music.matching import vocabulary
+
+LONGEST_FUZZY_KEY = 300
+"""Edit distance is quadratic, so longer keys are compared for equality only."""
+
+_ESCAPE = re.compile(r"\\u([0-9a-cA-C][0-9a-fA-F]{3})")
+_ENTITY = re.compile(r"&#?\w{2,8};")
+_STYLISED = re.compile(r"(?<=[a-z])!(?=[a-z])")
+_SOUNDALIKE = re.compile("|".join(vocabulary.SOUNDALIKES))
+_DOUBLED = re.compile(r"([a-z])\1+")
+_KANA_SHIFT = ord("ア") - ord("あ")
+
+
+class _Letters(dict[int, str]):
+    """A `str.translate` table that works out each character when it first meets it."""
+
+    def __missing__(self, point: int) -> str:
+        character = chr(point)
+        category = unicodedata.category(character)
+        if category[0] not in "LMN":
+            return "" if category == "Cf" else " "
+        if point < 0x530 or 0x1E00 <= point < 0x2000:
+            # Accents are optional in Latin, Greek and Cyrillic; in other scripts a mark makes another letter.
+            bare = "".join(filter(str.isalnum, unicodedata.normalize("NFD", character)))
+            self[point] = anyascii(bare).lower() if bare < "\u0250" else bare
+        else:
+            self[point] = chr(point + _KANA_SHIFT) if "ぁ" <= character <= "ゖ" else character
+        return self[point]
+
+
+_LETTERS = _Letters(
+    {point: " " for point in range(128) if not chr(point).isalnum()}
+    | dict.fromkeys(map(ord, "'`’‘ʼʻ′"), "")
+    | {ord("$"): "s", ord("♭"): " flat ", ord("♯"): " sharp "}
+)
+
+
+def tidy(text: str) -> str:
+    """Undo what transport does to a name: escapes, full-width forms, underscores and odd spaces."""
+    if "\\u" in text:
+        text = _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text)
+    if ";" in text:
+        text = _ENTITY.sub(lambda found: html.unescape(found[0]), text)
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text.replace("´", "'").replace("º", "o").replace("™", ""))
+    return " ".join(text.replace("_", " ").split())
+
+
+def fold(text: str) -> list[str]:
+    """The words of tidy text, without case, accents or punctuation."""
+    text = text.casefold()
+    if "!" in text:
+        text = _STYLISED.sub("i", text)
+    return text.replace("&", " and ").replace(" + ", " and ").translate(_LETTERS).split()
+
+
+def standardise(words: Sequence[str]) -> list[str]:
+    """Write conjunctions, short forms and numbers one way: "Pt. II" and "Part Two" are both "2"."""
+    standard: list[str] = []
+    last = len(words) - 1
+    for position, word in enumerate(words):
+        labelled = position > 0 and words[position - 1] in vocabulary.NUMBER_LABELS
+        if word in vocabulary.NUMBERS and (len(word) > 1 or labelled):
+            word = vocabulary.NUMBERS[word]
+        if labelled and word.isdigit():
+            standard.pop()
+        elif word in vocabulary.CONJUNCTIONS and 0 < position < last:
+            word = "and"
+        standard.append(vocabulary.SHORT_FORMS.get(word, word) if last else word)
+    return standard
+
+
+def symbols(text: str) -> str:
+    """The key of a name that has no letters, such as "÷" or "!!!"."""
+    return "".join(character for character in text if character.isprintable() and character != " ")
+
+
+def sound(key: str) -> str:
+    """A key without the differences that are not heard: "believing" and "believin", "oe" and "ö"."""
+    return _DOUBLED.sub(r"\1", _SOUNDALIKE.sub(lambda found: vocabulary.SOUNDALIKES[found[0]], key))
+
+
+def numbers(words: Iterable[str]) -> list[str]:
+    return [word for word in words if word.isdigit()]
+
+
+def in_other_scripts(one: str, other: str) -> bool:
+    """Whether two keys are written so differently that comparing their letters says nothing."""
+    return not (one.isascii() and other.isascii()) and _scripts(one) != _scripts(other)
+
+
+def _scripts(key: str) -> set[str]:
+    names = {unicodedata.name(letter, "").partition(" ")[0] for letter in set(key) if letter.isalpha()}
+    return {"CJK" if name.startswith("KATAKANA") else name for name in names}
+
+
+def romanise(text: str) -> str:
+    return "".join(fold(anyascii(text)))
+
+
+def resemblance(one: str, other: str) -> float:
+    """How alike two keys look, from 0 to 100."""
+    if max(len(one), len(other)) > LONGEST_FUZZY_KEY:
+        return 100 * (one == other)
+    return fuzz.ratio(one, other)
+
+
+def transliterates(one: str, other: str) -> bool:
+    """Whether two keys are one name in two scripts, or in traditional and simplified characters."""
+    if one.isascii() and other.isascii():
+        return False
+    if in_other_scripts(one, other):
+        return resemblance(sound(romanise(one)), sound(romanise(other))) >= 85
+    return len(one) > 1 and _scripts(one) == {"CJK"} and romanise(one) == romanise(other)

@@ -1,0 +1,57 @@
+"""What to ask a catalogue or a provider for, in order to find candidates."""
+
+from typing import NamedTuple
+
+from bridgebeats.music.matching import vocabulary
+from bridgebeats.music.matching.folding import fold, standardise
+from bridgebeats.music.matching.readings import Reading, read_names
+from bridgebeats.music.models import Music
+
+LONGEST_KEY = 200
+LONGEST_TERM = 200
+MOST_QUERIES = 3
+
+
+class Terms(NamedTuple):
+    title: str
+    artist: str
+
+
+def name_key(music: Music) -> str:
+    """An index key that listings of one recording usually share. `choose` must still verify what it finds."""
+    reading = read_names(music)[0]
+    title = reading.title
+    if not title.key:
+        return ""
+    lead = reading.credit.main[0].key if reading.credit.main else ""
+    version = [*sorted(name.partition(" ")[2] for name in title.performances), *standardise(title.details)]
+    return f"{music.kind}|{lead[:60]}|{title.key[:100]}|{' '.join(version)}"[:LONGEST_KEY]
+
+
+def search_terms(music: Music) -> list[Terms]:
+    """A few distinct queries, best first."""
+    readings = read_names(music)
+    if not readings[0].title.key:
+        return []
+    first = readings[0]
+    others = [reading for reading in readings[1:] if reading.video and reading.guess != "title before artist"]
+    queries = [*_queries(first)[:1], *(_queries(other)[0] for other in others[:1]), *_queries(first)[1:]]
+    distinct: dict[tuple[str, ...], Terms] = {}
+    for title, artist in queries:
+        terms = Terms(_printable(title), _printable(artist))
+        distinct.setdefault((*fold(terms.title), "|", *fold(terms.artist)), terms)
+    return list(distinct.values())[:MOST_QUERIES]
+
+
+def _queries(reading: Reading) -> list[Terms]:
+    title, credit = reading.title, reading.credit
+    artist = "" if credit.key in vocabulary.VARIOUS_ARTISTS else credit.text
+    lead = credit.main[0].text if artist and credit.main else artist
+    return [
+        Terms(" ".join([title.text, *title.versions]), artist),
+        Terms(title.text, lead),
+    ]
+
+
+def _printable(text: str) -> str:
+    return "".join(filter(str.isprintable, text[:LONGEST_TERM])).strip()

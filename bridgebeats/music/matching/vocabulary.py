@@ -1,0 +1,234 @@
+"""The words that the matcher knows, in folded form: lower case, no accents, no apostrophes."""
+
+
+def _list(text: str) -> tuple[str, ...]:
+    return tuple(" ".join(phrase.split()) for phrase in text.split(","))
+
+
+def _set(text: str) -> frozenset[str]:
+    return frozenset(_list(text))
+
+
+# Spelling
+
+ARTICLES = _set("the, a, an, der, die, das, le, la, les, el, los, las, il, de, het")
+CONJUNCTIONS = _set("and, n, und, et, y, e, en, och, og, ja, и")
+NUMBER_LABELS = _set("part, pt, parts, pts, vol, volume, no, nr, number, chapter, teil, partie, parte, act")
+NUMBERS = {
+    word: str(number)
+    for words in (
+        "one, two, three, four, five, six, seven, eight, nine, ten, eleven, twelve",
+        "i, ii, iii, iv, v, vi, vii, viii, ix, x, xi, xii, xiii, xiv, xv, xvi, xvii, xviii, xix, xx",
+        "eins, zwei, drei, vier, funf",
+    )
+    for number, word in enumerate(_list(words), start=1)
+}
+SHORT_FORMS = {
+    "u": "you",
+    "ur": "your",
+    "luv": "love",
+    "til": "till",
+    "until": "till",
+    "cause": "because",
+    "saint": "st",
+    "mister": "mr",
+    "doctor": "dr",
+    "junior": "jr",
+    "versus": "vs",
+    "brothers": "bros",
+    "okay": "ok",
+    "xmas": "christmas",
+    "opus": "op",
+    "kv": "k",
+}
+SOUNDALIKES = {"ae": "a", "oe": "o", "ue": "u", "ph": "f", "ck": "k", "y": "i", "ing": "in", "our": "or"}
+
+# What a note in brackets, or after a dash, can say
+
+PERFORMANCES = {
+    "a live version": _list(
+        """live, en vivo, ao vivo, en directo, dal vivo, en concert, en public, in concert, concert, unplugged,
+        tour, canli, na zywo, ライブ, ライヴ, 라이브, 现场, 現場, 现场版, 現場版, концерт, tiny desk, performance"""
+    ),
+    "a session": _list("session, sessions, recorded at, spotify singles, bbc, peel, like a version"),
+    "a remix": _list(
+        """remix, remixes, remixed, rmx, rework, reworked, bootleg, flip, refix, re edit, reedit, mashup,
+        mash up, ремикс, リミックス, 리믹스"""
+    ),
+    "a club mix": _list("club"),
+    "a dub": _list("dub"),
+    "a VIP mix": _list("vip"),
+    "an extended version": _list(
+        "extended, 12, 12 inch, 12in, maxi, long version, version longue, langversion, full length"
+    ),
+    "a cut from a DJ mix": _list("mixed, mix cut, dj mix, continuous mix, megamix"),
+    "a karaoke version": _list(
+        """karaoke, backing track, playback, sing along, singalong, originally performed, made famous,
+        made popular, in the style, カラオケ, 노래방, караоке, минус"""
+    ),
+    "a cover": _list("cover, covers, covered, tribute, parody, カバー, 歌ってみた, 커버, 翻唱, кавер"),
+    "an instrumental": _list(
+        """instrumental, instrumentals, instrumentale, strumentale, inst, instr, off vocal, no vocals,
+        without vocals, インスト, 伴奏, 伴奏版, инструментал"""
+    ),
+    "an a cappella version": _list(
+        "a cappella, a capella, acappella, acapella, vocals only, isolated vocals"
+    ),
+    "an acoustic version": _list(
+        """acoustic, acoustique, acustico, acustica, akustik, akustisch, akustisk, akoestisch, stripped,
+        アコースティック, 어쿠스틱, акустика"""
+    ),
+    "a piano version": _list("piano"),
+    "an orchestral version": _list("orchestral, symphonic, sinfonico"),
+    "a sped-up version": _list("sped up, speed up, spedup, nightcore, fast version"),
+    "a slowed version": _list("slowed, slowed down, slow version, daycore, screwed"),
+    "a version with effects": _list("8d, bass boosted, lofi, lo fi, 8 bit, music box, reversed"),
+    "a re-recording": _list(
+        """rerecorded, re recorded, rerecording, re recording, re record, new recording, new version, remake,
+        neuaufnahme, reimagined, revisited, redux, 再録"""
+    ),
+    "a demo": _list("demo, demos, rehearsal, work tape, voice memo, home recording, rough mix, デモ"),
+    "an alternate take": _list("alternate, alternative, alt, outtake, outtakes"),
+    "a reprise": _list("reprise"),
+    "an interlude": _list("interlude, intro, outro, skit"),
+    "an excerpt": _list("excerpt, snippet, preview, teaser, trailer, ringtone, tv size"),
+    "a medley": _list("medley"),
+    "a commentary": _list(
+        "commentary, interview, track by track, reaction, tutorial, lesson, behind the scenes, making of"
+    ),
+    "a score": _list("score"),
+    "a cast recording": _list("cast"),
+}
+LIVE, REMIX, KARAOKE = "a live version", "a remix", "a karaoke version"
+OTHER_VERSION = "another version"
+ALTERNATE_TAKE = "an alternate take"
+
+AS_LONG_AS_THE_ORIGINAL = frozenset({KARAOKE, "a cover", "an instrumental", "an a cappella version"})
+"""Performances that length cannot tell from the original."""
+
+LANGUAGES = {
+    "an English version": _list("english, eng, ingles, anglaise, englisch, englische, inglese"),
+    "a Spanish version": _list("spanish, espanol, espanola, castellano, spanglish"),
+    "a French version": _list("french, francais, francaise"),
+    "a German version": _list("german, deutsch, deutsche, deutscher, deutsches"),
+    "an Italian version": _list("italian, italiano, italiana"),
+    "a Portuguese version": _list("portuguese, portugues"),
+    "a Dutch version": _list("dutch, nederlands, nederlandse"),
+    "a Swedish version": _list("swedish, svensk, svenska"),
+    "a Russian version": _list("russian, русская"),
+    "a Japanese version": _list("japanese, jp, jpn, 日本語"),
+    "a Korean version": _list("korean, kr, kor, 한국어"),
+    "a Chinese version": _list("chinese, mandarin, 中文版, 国语, 國語, 国语版, 國語版"),
+    "a Cantonese version": _list("cantonese, 粤语, 粵語, 粤语版, 粵語版"),
+    **{
+        f"a version in {language}": (language.lower(),)
+        for language in _list(
+            """Arabic, Bengali, Danish, Finnish, Greek, Hebrew, Hindi, Indonesian, Kannada, Malayalam,
+            Norwegian, Polish, Punjabi, Tagalog, Tamil, Telugu, Thai, Turkish, Ukrainian, Vietnamese"""
+        )
+    },
+}
+
+MARKS = {
+    "edit": _list(
+        """radio edit, radio version, radio mix, radio cut, radio, single version, single edit, single mix,
+        short version, short edit, short mix, video edit, video version, video mix, 7, 7 inch, 7 mix,
+        7 inch mix, 45 version, version courte, radioversion, edit"""
+    ),
+    "mono": _list("mono, mono mix"),
+    "remaster": _list(
+        """remaster, remastered, remasters, remastering, re mastered, remasterise, remasterisee,
+        remasterizado, remasterizada, rimasterizzato, master, mastered, リマスター"""
+    ),
+    "original": _list(
+        """original mix, original version, album version, album mix, lp version, lp mix, main version,
+        main mix, stereo, stereo mix, studio version, soundtrack version, version originale, albumversion,
+        originalversion, bonus track, hidden track, standard"""
+    ),
+    "explicit": _list("explicit, dirty, uncensored, unedited"),
+    "clean": _list("clean, edited, censored, amended, non explicit"),
+    "single": _list("single"),
+    "ep": _list("ep, e p"),
+    "deluxe": _list("deluxe, de luxe"),
+    "super": _list("super deluxe, box set"),
+    "expanded": _list(
+        "expanded, extended edition, bonus track version, bonus tracks, bonus, complete edition"
+    ),
+    "anniversary": _list("anniversary"),
+    "special": _list("special edition, collectors, limited edition, platinum edition, tour edition, legacy"),
+    "regional": _list("international, us, u s, uk, u k, eu, european, japan"),
+    "edition": _list("edition"),
+    "video": _list(
+        """video, videoclip, clip, musikvideo, mv, m v, pv, official, officiel, oficial, ufficiale, offizielles,
+        officiele, visualizer, visualiser, lyric, lyrics, letra, paroles, audio, hd, hq, 4k, vod, клип"""
+    ),
+}
+"""What a note can say that leaves the performance the same."""
+
+EDITIONS = frozenset({"deluxe", "super", "expanded", "anniversary", "special", "edition"})
+MIX_WORDS = _set("mix, mixes")
+VERSION_WORDS = _set("version, versions, ver, versao, versione, versie, fassung, версия, バージョン, 버전")
+FILLER = _set(
+    """the, a, an, and, at, in, on, of, by, from, with, for, to, as, de, en, con, avec, mit, original, music,
+    musica, musical, digital, digitally, booklet, album, lp, cd, track, only, full, new, high, quality, 720p,
+    1080p, 2160p, 60fps, upscale, upgrade, out, now, free, download, premiere, exclusive, itunes, amazon,
+    reissue, recorded, recording, reverb, content, subtitles, sub, color, coded, vinyl"""
+)
+"""Words in a note that neither name a version nor tell one from another."""
+
+ORIGIN_OPENERS = _list(
+    """from, theme from, love theme, music from, taken from, as featured, featured in, as heard, aus, de la,
+    du film, extrait, tema, prod, produced by, dir, directed by, inspired by"""
+)
+ORIGIN_WORDS = _set("soundtrack, ost, picture, records, recordings")
+"""A note with such an opener or word says where a recording comes from, not which one it is."""
+
+GUEST_WORDS = _list("featuring, feat, ft")
+GUEST_OPENERS = _list("with, duet with, w/, con, avec, mit, duett mit, en duo avec, part.")
+UNBRACKETED_NOTES = _list(
+    """official video, official music, official audio, official lyric, official mv, music video, lyric video,
+    video oficial, video official, clip officiel, videoclip, with lyrics, lyrics, hd, hq, 4k, mv, m/v,
+    remastered, radio edit, original mix, prod., ep"""
+)
+"""Phrases that start a note even with no bracket or dash before them."""
+
+# Titles and albums
+
+GENERIC_TITLES = _set(
+    "intro, outro, interlude, skit, untitled, prelude, overture, reprise, prologue, epilogue"
+)
+CLASSICAL_WORDS = _set(
+    """op, bwv, hwv, rv, hob, woo, symphony, sonata, concerto, suite, quartet, nocturne, etude, partita,
+    allegro, adagio, andante, largo, presto, allegretto"""
+)
+ALBUM_PERFORMANCES = {
+    LIVE: r"^live$|\blive (at|in|from|on|aus|\d{4})\b|\b(unplugged|in concert|en vivo|ao vivo|en directo)\b",
+    KARAOKE: r"\b(karaoke|backing tracks|in the style of|made famous by)\b",
+    "a cover": r"\b(tribute to|renditions of)\b",
+    "an instrumental": r"\binstrumentals\b",
+    "an acoustic version": r"\bacoustic (sessions?|versions?)\b",
+    "a demo": r"\bdemos\b",
+    "a re-recording": r"\bre ?recorded\b",
+}
+"""Patterns in an album's name that hold for every track on it."""
+
+ALBUM_WIDE = frozenset({*ALBUM_PERFORMANCES, "a sped-up version", "a slowed version", "a cut from a DJ mix"})
+"""Performances in a note on an album's name that hold for every track on it."""
+
+COMPILATIONS = (
+    r"\b(hits|best of|very best|greatest|collection|anthology|essentials?|singles|now thats what)\b"
+)
+
+# Artists
+
+ARTIST_JOINERS = _list("and, und, et, y, e, x, vs, vs., with, con, avec, mit, meets, presents, pres., и")
+VARIOUS_ARTISTS = _set(
+    "variousartists, various, va, verschiedeneinterpreten, multiinterpretes, variosartistas, artistivari"
+)
+NOT_THE_ARTIST = _set(
+    """tribute, karaoke, cover, covers, revival, style, soundalike, nightcore, piano, lullaby, kids, players,
+    singers, jr, sr, 2, 3"""
+)
+"""Words that make a longer name somebody else."""
+
+CHANNEL_ENDINGS = _list("- topic, vevo, official channel, official, oficial, officiel")
