@@ -16,9 +16,10 @@ MAX_LINES_IN_A_ROW = 30
 MAX_COLUMNS = 500
 SEPARATORS = "\t;,|"
 _SAMPLE_LINES = 200
-_ENCODINGS = (
-    "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 cp1250 cp1251 mac-roman cp932 gb18030 cp949"
-)
+_ENCODINGS = """
+    utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 cp1250 cp1251 mac-roman cp932 gb18030 cp949
+"""
+
 
 HeaderScore = Callable[[list[str]], int]
 """How many of a row's cells are known column names, or -1 for a row that is certainly data."""
@@ -57,7 +58,7 @@ def column_key(name: str) -> str:
 
 def read_lines(file: IO[bytes]) -> Iterator[str]:
     """The lines of a seekable file in any common encoding. An over-long line is cut."""
-    text = TextIOWrapper(file, _encoding(file), errors="replace")  # type: ignore[type-var]
+    text = TextIOWrapper(file, _encoding(file), errors="replace")
     try:
         while line := text.readline(MAX_LINE_LENGTH):
             yield line.replace("\0", "").replace("\ufeff", "")
