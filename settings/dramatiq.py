@@ -1,7 +1,13 @@
 """The broker and its middleware, as django-dramatiq builds them."""
 
+from settings.stores import REDIS_URL
+
 DRAMATIQ_BROKER = {
-    "BROKER": "dramatiq.brokers.stub.StubBroker",
-    "OPTIONS": {},
-    "MIDDLEWARE": [],
+    "BROKER": "bridgebeats.queueing.broker.StreamsBroker",
+    "OPTIONS": {"url": REDIS_URL, "policy": "bridgebeats.control.policy.TunedPolicy"},
+    "MIDDLEWARE": ["bridgebeats.control.middleware.DjangoWorker"],
 }
+
+# Only a worker imports the actors: `actors/tasks.py` gathers them.
+DRAMATIQ_AUTODISCOVER_MODULES = ["tasks"]
+DRAMATIQ_IGNORED_MODULES = ["django_dramatiq.tasks"]

@@ -1,0 +1,1 @@
+"""How the service runs: tunable settings, provider limits and pauses, heartbeats and the schedule."""

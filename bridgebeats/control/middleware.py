@@ -1,0 +1,39 @@
+"""What a worker needs around each message because its actors use Django."""
+
+from typing import Any, cast
+
+import redis
+from django.db import InterfaceError, OperationalError
+from dramatiq import Broker, MessageProxy, Middleware, Worker
+
+from bridgebeats.control.database import release_connection
+from bridgebeats.queueing.delivery import Delivery
+
+STORE_OUTAGE_WAIT = 2  # seconds
+
+
+class DjangoWorker(Middleware):
+    """Built before Django's apps are ready, so it imports what needs models only when a worker runs."""
+
+    def after_worker_boot(self, broker: Broker, worker: Worker) -> None:
+        from bridgebeats.control.heartbeats import Heartbeat
+
+        self._heartbeat = Heartbeat("worker", lambda: {"threads": worker.worker_threads})
+        self._heartbeat.start()
+
+    def before_worker_shutdown(self, broker: Broker, worker: Worker) -> None:
+        self._heartbeat.stop()
+
+    def after_process_message(
+        self,
+        broker: Broker,
+        message: MessageProxy,
+        *,
+        result: Any = None,
+        exception: BaseException | None = None,
+    ) -> None:
+        if isinstance(exception, OperationalError | InterfaceError | redis.RedisError):
+            # Our own stores are away or full, which is no fault of the message.
+            for entry in cast(Delivery, message).undecided:
+                entry.put_back("waits", STORE_OUTAGE_WAIT)
+        release_connection()

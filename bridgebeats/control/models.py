@@ -1,0 +1,46 @@
+from django.db import models
+
+
+class Setting(models.Model):
+    """An operator's override of a tunable. `tunables.change` validates and stores it."""
+
+    key = models.CharField(max_length=100, primary_key=True)
+    value = models.CharField(max_length=100)
+    changed_at = models.DateTimeField(auto_now=True)
+
+    def __str__(self) -> str:
+        return f"{self.key} = {self.value}"
+
+
+class ProviderPause(models.Model):
+    """The latest pause of one operation of a provider, or of all of them."""
+
+    provider = models.CharField(max_length=32)
+    operation = models.CharField(max_length=32)
+    until = models.DateTimeField()
+    cause = models.CharField(max_length=16)
+    reason = models.TextField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["provider", "operation"], name="one_pause_per_operation")
+        ]
+
+
+class HourlySpend(models.Model):
+    """A copy of what Redis has counted against a provider's budget."""
+
+    provider = models.CharField(max_length=32)
+    hour = models.IntegerField()
+    total = models.IntegerField()
+    discovered = models.IntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["provider", "hour"], name="one_spend_per_hour")]
+
+
+class LastRun(models.Model):
+    """When a scheduled chore last ran."""
+
+    name = models.CharField(max_length=100, primary_key=True)
+    at = models.DateTimeField()

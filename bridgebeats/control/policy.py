@@ -1,0 +1,122 @@
+"""The broker's policy: limits from the tunables, and pauses and spending kept in SQL."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from django.dispatch import Signal
+from django.utils import timezone
+
+from bridgebeats.control import tunables
+from bridgebeats.control.database import release_connection, writing
+from bridgebeats.control.models import HourlySpend, ProviderPause
+from bridgebeats.control.providers import askable
+from bridgebeats.control.tunable import overrides
+from bridgebeats.queueing.broker import get_broker
+from bridgebeats.queueing.policy import Cause, Limits, Pause, Policy, Spend
+from bridgebeats.queueing.store import HOUR
+
+SLOW_BULK_SHARE = 0.5  # of a slow provider's pace, so that people's lookups find it free
+
+provider_paused = Signal()
+"""Sent with `provider` once a pause is stored."""
+
+
+class TunedPolicy(Policy):
+    def __init__(self) -> None:
+        self._limits: dict[str, tuple[Mapping[str, str], Limits]] = {}
+
+    def limits(self, queue: str) -> Limits:
+        stored = overrides.current()
+        made_from, limits = self._limits.get(queue, (None, None))
+        if limits is None or made_from is not stored:
+            limits = _provider_limits(queue) if queue in askable() else _general_limits()
+            self._limits[queue] = stored, limits
+        return limits
+
+    def remember(self, queue: str, pause: Pause) -> None:
+        until = datetime.fromtimestamp(pause.until, UTC)
+        news = {"until": until, "cause": pause.cause, "reason": pause.reason}
+        with writing():
+            row, made = ProviderPause.objects.get_or_create(news, provider=queue, operation=pause.operation)
+            if not made:
+                ProviderPause.objects.filter(pk=row.pk, until__lt=until).update(**news)
+        release_connection()
+        provider_paused.send(None, provider=queue)
+
+    def recall(self, queue: str) -> tuple[Sequence[Pause], Sequence[Spend]]:
+        try:
+            spending = HourlySpend.objects.filter(provider=queue).values_list("hour", "total", "discovered")
+            return current_pauses().get(queue, []), [Spend(*row) for row in spending]
+        finally:
+            release_connection()
+
+
+def current_pauses() -> dict[str, list[Pause]]:
+    pauses: dict[str, list[Pause]] = {}
+    for row in ProviderPause.objects.filter(until__gt=timezone.now()):
+        pause = Pause(row.operation, row.until.timestamp(), Cause(row.cause), row.reason)
+        pauses.setdefault(row.provider, []).append(pause)
+    return pauses
+
+
+def pause_provider(name: str) -> None:
+    tunables.change({tunables.of_provider(name).paused.key: "true"})
+    provider_paused.send(None, provider=name)
+
+
+def resume_provider(name: str) -> None:
+    """Undo an operator's pause. Also lifts any other, except one that the provider itself asked for."""
+    tunables.change({tunables.of_provider(name).paused.key: "false"})
+    ProviderPause.objects.filter(provider=name).exclude(cause=Cause.RATE_LIMIT).delete()
+    get_broker().store(name).resume(keep=current_pauses().get(name, []))
+
+
+def save_spending() -> None:
+    """Copy Redis's counts to SQL, from where they come back after a wipe."""
+    saved = {(row.provider, Spend(row.hour, row.total, row.discovered)) for row in HourlySpend.objects.all()}
+    changed = []
+    for name in askable():
+        changed += [
+            HourlySpend(provider=name, hour=spend.hour, total=spend.total, discovered=spend.discovered)
+            for spend in get_broker().store(name).spending()
+            if (name, spend) not in saved
+        ]
+    if changed:
+        with writing():
+            HourlySpend.objects.filter(hour__lt=time.time() // HOUR - 24).delete()
+            HourlySpend.objects.bulk_create(
+                changed,
+                update_conflicts=True,
+                unique_fields=["provider", "hour"],
+                update_fields=["total", "discovered"],
+            )
+
+
+def _general_limits() -> Limits:
+    return Limits(
+        aging_interval=tunables.AGING_INTERVAL.value,
+        gate_size=tunables.BULK_GATE_SIZE.value,
+        gate_age=tunables.BULK_GATE_SECONDS.value,
+        background_linger=tunables.BACKGROUND_LINGER.value,
+        bulk_linger=tunables.BULK_LINGER.value,
+        follow_up_linger=tunables.FOLLOW_UP_LINGER.value,
+        attempts=tunables.ATTEMPTS.value,
+        retry_backoff=tunables.RETRY_BACKOFF.value,
+        cooldown=tunables.COOLDOWN.value,
+        reclaim_after=tunables.RECLAIM.value,
+    )
+
+
+def _provider_limits(name: str) -> Limits:
+    general, own = _general_limits(), tunables.of_provider(name)
+    return replace(
+        general,
+        requests_per_second=own.pace.value,
+        bulk_share=SLOW_BULK_SHARE if askable()[name].slow else 1,
+        daily_budget=own.budget.value,
+        paused=own.paused.value,
+        batch_sizes={operation: size.value for operation, size in own.batch_sizes.items()},
+        gate_size=general.gate_size if own.gate_size.value < 0 else own.gate_size.value,
+    )

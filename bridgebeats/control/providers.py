@@ -1,0 +1,39 @@
+"""The providers that this installation has."""
+
+from collections.abc import Mapping
+from functools import cache
+
+from django.conf import settings
+
+from bridgebeats.providers.base import Provider
+from bridgebeats.providers.config import ProviderSettings
+from bridgebeats.providers.registry import enabled_providers, missing_settings
+from bridgebeats.providers.short_links import ShortLinks
+
+
+@cache
+def provider_settings() -> ProviderSettings:
+    return ProviderSettings()
+
+
+@cache
+def enabled() -> Mapping[str, Provider]:
+    """The music services that can be asked, in the order in which they are tried for a name."""
+    return enabled_providers(provider_settings())
+
+
+@cache
+def askable() -> Mapping[str, Provider]:
+    """Those, and the follower of short links. Each has a queue of the same name."""
+    return {**enabled(), ShortLinks.name: ShortLinks(settings.ALLOWED_NETWORKS)}
+
+
+def targets() -> tuple[str, ...]:
+    """The services on which music is looked for unless the caller names some."""
+    return tuple(name for name, provider in enabled().items() if not provider.source_only)
+
+
+def how_to_enable(name: str) -> str:
+    if missing := missing_settings(name, provider_settings()):
+        return f"set {' and '.join(missing)}"
+    return f"add {name} to BRIDGEBEATS_PROVIDERS"

@@ -1,0 +1,129 @@
+"""Runs the schedule in whichever process holds the lease, so a second scheduler only stands by."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Self
+
+import redis
+from apscheduler.schedulers.background import BackgroundScheduler
+from django.db import Error as DatabaseError
+from django.utils import timezone
+
+from bridgebeats.control.database import release_connection
+from bridgebeats.control.heartbeats import Heartbeat
+from bridgebeats.control.models import LastRun
+from bridgebeats.queueing.broker import get_broker
+from bridgebeats.queueing.inspection import flush_aged
+from bridgebeats.queueing.lanes import Lane
+from bridgebeats.queueing.leases import Lease
+
+logger = logging.getLogger(__name__)
+
+HOUSEKEEPING = "housekeeping"
+TICK = 0.5  # seconds
+LEASE = 5
+SHORTEST_RECORDED = 5  # a chore that runs more often has no last run worth a write
+
+
+@dataclass(frozen=True, slots=True)
+class Chore:
+    """An actor that is sent a message every so many seconds, unless one is still waiting for it."""
+
+    actor: str
+    every: float
+    about: str
+    first_after: float = 0
+    queue: str = HOUSEKEEPING
+
+    def next_run(self, last_run: datetime | None) -> datetime:
+        return last_run + timedelta(seconds=self.every) if last_run else timezone.now()
+
+    def send(self) -> None:
+        # The interactive lane, so that housekeeping finds a thread however busy the providers are.
+        get_broker().send(self.queue, self.actor, lane=Lane.INTERACTIVE, once=True)
+
+
+def last_runs() -> dict[str, datetime]:
+    return dict(LastRun.objects.values_list("name", "at"))
+
+
+class Scheduler:
+    """`on_dead_letters` is sent whenever the tick sees some."""
+
+    def __init__(self, chores: Sequence[Chore], on_dead_letters: Chore) -> None:
+        self.leading = False
+        self._chores = chores
+        self._on_dead_letters = on_dead_letters
+        self._lease = Lease(get_broker().client, "scheduler", LEASE)
+        self._heartbeat = Heartbeat("scheduler", lambda: {"leading": self.leading})
+        self._clock = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
+
+    def __enter__(self) -> Self:
+        logging.getLogger("apscheduler").setLevel(logging.ERROR)  # it warns of every tick that overlaps
+        self._clock.add_job(self.tick, "interval", seconds=TICK, next_run_time=timezone.now())
+        self._clock.start()
+        self._heartbeat.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._clock.shutdown()
+        self._heartbeat.stop()
+        with suppress(redis.RedisError):
+            self._lease.release()
+
+    def tick(self) -> None:
+        try:
+            if not self._lease.hold():
+                self.leading = False
+                return
+            if not self.leading:
+                self._plan()
+                self.leading = True
+            self._tend_queues()
+        except (redis.RedisError, DatabaseError) as error:
+            logger.warning("Skipping a tick: %s", error)
+        finally:
+            release_connection()
+
+    def _plan(self) -> None:
+        """Carry on from the last runs, whichever process made them."""
+        known = last_runs()
+        for chore in self._chores:
+            earliest = timezone.now() + timedelta(seconds=chore.first_after)
+            self._clock.add_job(
+                self._run,
+                "interval",
+                [chore],
+                id=chore.actor,
+                seconds=chore.every,
+                next_run_time=max(earliest, chore.next_run(known.get(chore.actor))),
+                replace_existing=True,
+            )
+
+    def _run(self, chore: Chore) -> None:
+        if not self.leading:
+            return
+        try:
+            chore.send()
+            if chore.every >= SHORTEST_RECORDED:
+                LastRun(chore.actor, timezone.now()).save()
+        except (redis.RedisError, DatabaseError) as error:
+            logger.warning("Skipping %s: %s", chore.actor, error)
+        finally:
+            release_connection()
+
+    def _tend_queues(self) -> None:
+        broker = get_broker()
+        stores = [broker.store(queue) for queue in broker.used_queues()]
+        with broker.client.pipeline(transaction=False) as pipe:
+            for store in stores:
+                pipe.exists(store.key("batches")).xlen(store.key("dlq"))
+            found = pipe.execute()
+        for store, has_batches in zip(stores, found[::2], strict=True):
+            if has_batches:
+                flush_aged(store, broker.policy.limits(store.queue))
+        if any(found[1::2]):
+            self._on_dead_letters.send()

@@ -1,0 +1,136 @@
+"""Every tunable. Read one with `.value`; change them with `change`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from bridgebeats.control.database import writing
+from bridgebeats.control.models import Setting
+from bridgebeats.control.providers import askable
+from bridgebeats.control.tunable import GREATEST, T, Tunable, overrides
+
+MOST_LATER_RUNGS = 8  # paddings, searches and details that one provider may need after the first rung
+
+_general: list[Tunable[Any]] = []
+
+
+def _add(
+    group: str, name: str, default: T, help: str, least: float = 0.001, most: float = GREATEST
+) -> Tunable[T]:
+    tunable = Tunable(f"BRIDGEBEATS_{name}", default, help, least, most, group)
+    _general.append(tunable)
+    return tunable
+
+
+AGING_INTERVAL = _add("Lanes", "AGING_INTERVAL", 8, "Every Nth dequeue serves a lower lane first.", 2)
+BULK_GATE_SIZE = _add("Lanes", "BULK_GATE_SIZE", 5, "Messages that open the bulk lane; 0 or 1 is no gate.", 0)
+BULK_GATE_SECONDS = _add("Lanes", "BULK_GATE_SECONDS", 60.0, "Age at which one message opens the bulk lane.")
+
+BACKGROUND_LINGER = _add("Batches", "BACKGROUND_LINGER_SECONDS", 2.0, "How long a job's batch waits to fill.")
+BULK_LINGER = _add("Batches", "BULK_LINGER_SECONDS", 86_400.0, "How long a bulk lookup's first batch waits.")
+FOLLOW_UP_LINGER = _add("Batches", "FOLLOW_UP_LINGER_SECONDS", 600.0, "The most that a later batch waits.")
+
+ATTEMPTS = _add("Failures", "ATTEMPTS", 5, "Failed tries before a message becomes a dead letter.", 1, 100)
+RETRY_BACKOFF = _add("Failures", "RETRY_SECONDS", 1.0, "The wait after a first failure. It doubles.", most=60)
+COOLDOWN = _add("Failures", "COOLDOWN_SECONDS", 5.0, "The rest after a failed batch. It doubles.", most=60)
+RECLAIM = _add(
+    "Failures", "RECLAIM_SECONDS", 60.0, "Silence after which a worker's messages are taken back.", 0.5
+)
+SAGA_EXPIRY = _add("Failures", "SAGA_EXPIRY_SECONDS", 172_800.0, "When a lookup that is stuck is given up.")
+
+FRESH_DAYS = _add(
+    "Catalogue", "FRESH_DAYS", 7.0, "After this a link is served while it is refreshed.", most=3650
+)
+MISS_DAYS = _add("Catalogue", "MISS_DAYS", 1.0, "After this a miss is asked again.", most=3650)
+DETAIL_DAYS = _add(
+    "Catalogue", "DETAIL_DAYS", 30.0, "Unrefreshed, an item then keeps only name and links.", 1, 3650
+)
+
+SAGA_DAYS = _add("Retention", "SAGA_RETENTION_DAYS", 7.0, "How long finished lookups are kept.", 0.1, 3650)
+JOB_DAYS = _add("Retention", "JOB_RETENTION_DAYS", 30.0, "How long job results are kept.", 0.1, 3650)
+DEAD_LETTER_DAYS = _add(
+    "Retention", "DEAD_LETTER_RETENTION_DAYS", 30.0, "How long dead letters are kept.", 0.1, 3650
+)
+PLAY_DAYS = _add("Retention", "PLAY_RETENTION_DAYS", 90.0, "How long radio plays are kept.", 0.1, 3650)
+MOST_PLAYS = _add("Retention", "PLAY_RETENTION_COUNT", 10_000_000, "The most radio plays that are kept.", 1)
+
+PROBE_INTERVAL = _add("Radio", "PROBE_INTERVAL_SECONDS", 60.0, "How often each station is read.", 0.1, 86_400)
+PROBE_TIMEOUT = _add("Radio", "PROBE_TIMEOUT_SECONDS", 8.0, "The deadline of one probe.", 0.1, 120)
+PROBES_AT_ONCE = _add("Radio", "PROBES_AT_ONCE", 300, "Connections that one prober keeps open.", 1, 20_000)
+PROBES_HELD = _add(
+    "Radio", "PROBES_HELD", 50, "Of those, how many follow stations with listeners.", 0, 20_000
+)
+ENRICHMENT_RATE = _add("Radio", "ENRICHMENT_PER_SECOND", 2.0, "New songs looked up each second.", most=1000)
+
+
+@dataclass(frozen=True)
+class ProviderTunables:
+    paused: Tunable[bool]
+    pace: Tunable[float]
+    budget: Tunable[int]
+    gate_size: Tunable[int]
+    batch_sizes: Mapping[str, Tunable[int]]
+
+    def all(self) -> list[Tunable[Any]]:
+        return [self.paused, self.pace, self.budget, self.gate_size, *self.batch_sizes.values()]
+
+
+@cache
+def of_provider(name: str) -> ProviderTunables:
+    provider = askable()[name]
+
+    def tunable(suffix: str, default: T, help: str, least: float = 0, most: float = GREATEST) -> Tunable[T]:
+        return Tunable(
+            f"{name}_{suffix}".upper().replace("-", "_"), default, help, least, most, provider.label
+        )
+
+    return ProviderTunables(
+        paused=tunable("paused", False, "Make no calls. Work waits."),
+        pace=tunable(
+            "requests_per_second", float(provider.requests_per_second), "Across all processes.", 0.001
+        ),
+        budget=tunable(
+            "daily_budget", provider.daily_budget, "Values a day for the lower lanes; 0 is no budget."
+        ),
+        gate_size=tunable("bulk_gate_size", -1, "This provider's own bulk gate; -1 is the general one.", -1),
+        batch_sizes={
+            operation: tunable(f"{operation}_batch_size", size, f"Values in one {operation} call.", 1, size)
+            for operation, size in provider.batch_sizes.items()
+            if size > 1
+        },
+    )
+
+
+def every() -> dict[str, Tunable[Any]]:
+    per_provider = (tunable for name in askable() for tunable in of_provider(name).all())
+    return {tunable.key: tunable for tunable in (*_general, *per_provider)}
+
+
+def lingers_in_all(stored: Mapping[str, str]) -> float:
+    """The longest that a lookup can spend waiting for batches to fill."""
+    first = max(BULK_LINGER.given(stored), BACKGROUND_LINGER.given(stored))
+    return first + MOST_LATER_RUNGS * min(first, FOLLOW_UP_LINGER.given(stored))
+
+
+def change(changes: Mapping[str, str | None]) -> None:
+    """Override these tunables, or with None restore their defaults. Raises ValueError with the reason."""
+    known = every()
+    if unknown := changes.keys() - known.keys():
+        raise ValueError(f"There is no setting named {min(unknown)}.")
+    values = {key: str(known[key].parse(text)) for key, text in changes.items() if text is not None}
+    with writing():
+        kept = Setting.objects.exclude(key__in=list(changes))
+        if changes.keys() & {t.key for t in (SAGA_EXPIRY, BULK_LINGER, BACKGROUND_LINGER, FOLLOW_UP_LINGER)}:
+            _check_expiry(dict(kept.values_list("key", "value")) | values)
+        Setting.objects.filter(key__in=list(changes)).delete()
+        Setting.objects.bulk_create(Setting(key=key, value=value) for key, value in values.items())
+    overrides.forget()
+
+
+def _check_expiry(stored: Mapping[str, str]) -> None:
+    if (lingers := lingers_in_all(stored)) >= (expiry := SAGA_EXPIRY.given(stored)):
+        raise ValueError(
+            f"The lingers add up to {lingers:,.0f} s, which must be below the saga expiry of {expiry:,.0f} s,"
+            " or a lookup could expire before its batch leaves."
+        )

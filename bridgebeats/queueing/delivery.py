@@ -1,0 +1,95 @@
+"""Work on its way into a queue, and on its way out."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from dramatiq import Message, MessageProxy
+
+from bridgebeats.queueing.keys import Stream
+from bridgebeats.queueing.lanes import Lane
+
+Outcome = dict[str, Any]
+"""One instruction to `lua/settle.lua`."""
+
+DONE: Outcome = {"action": "done"}
+
+
+@dataclass(frozen=True, slots=True)
+class Work:
+    """A message for an actor, and what decides where and how long it waits."""
+
+    message: Message[Any]
+    lane: Lane = Lane.BACKGROUND
+    operation: str = ""
+    partition: str = ""
+    value: str = ""
+    """Entries with the same value share one slot of a batch."""
+    follow_up: bool = False
+    """Continues work that has already lingered, so it lingers less."""
+    discovered: bool = False
+    """Nobody asked for it, so it gets only half the budget."""
+    since: float | None = None
+    """When it first began to wait, if not now."""
+    delay: float = 0
+    once: bool = False
+    """Dropped if the same actor already waits with the same arguments."""
+
+
+@dataclass(slots=True)
+class Entry:
+    """One stream entry in a delivery."""
+
+    id: str
+    message: Message[Any]
+    value: str
+    failures: int
+    outcome: Outcome | None = None
+
+    def finish(self) -> None:
+        self.outcome = DONE
+
+    def put_back(
+        self, counted_as: Literal["failures", "waits"] | None, delay: float = 0, to: Stream | None = None
+    ) -> None:
+        self.outcome = {"action": "move", "delay": delay * 1000}
+        if counted_as:
+            self.outcome["counter"] = counted_as
+        if to:
+            self.outcome["to"] = str(to)
+
+    def bury(self, reason: str) -> None:
+        self.outcome = {"action": "bury", "reason": reason}
+
+
+class Delivery(MessageProxy):
+    """The entries that make one call. An actor declared with `takes_delivery=True` is given this.
+
+    When the actor returns, entries with no outcome are done, except those it listed as `unanswered`.
+    """
+
+    def __init__(self, stream: Stream, entries: list[Entry], receipt: str) -> None:
+        super().__init__(entries[0].message)
+        self.queue_name = stream.queue
+        self.stream = stream
+        self.entries = entries
+        self.receipt = receipt
+        """What the claim took from the pace and the budget; empty for work that calls nobody."""
+        self.made_call = True
+        self.answered = False
+        self.unanswered: list[Entry] = []
+
+    @property
+    def undecided(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.outcome is None]
+
+    def outcomes(self) -> list[Outcome]:
+        """Everything to store. An entry that nobody decided on goes back as it came."""
+        for entry in self.undecided:
+            entry.put_back(None)
+        stream = str(self.stream)
+        outcomes = [{"stream": stream, "id": entry.id, **(entry.outcome or {})} for entry in self.entries]
+        if self.receipt and not self.made_call:
+            outcomes.append({"action": "refund", "receipt": self.receipt})
+        elif self.receipt and self.answered:
+            outcomes.append({"action": "answered", "stream": stream})
+        return outcomes

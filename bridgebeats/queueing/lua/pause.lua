@@ -1,0 +1,14 @@
+-- Applies request.pauses and request.spent, never shortening a pause or lowering a count.
+
+redis.call('DEL', prefix .. 'nothing') -- lets the script run on a full Redis
+for _, pause in ipairs(request.pauses) do
+  local current = redis.call('HGET', prefix .. 'pauses', pause.operation)
+  if not current or cjson.decode(current)['until'] < pause['until'] then
+    redis.call('HSET', prefix .. 'pauses', pause.operation, cjson.encode(pause))
+  end
+end
+for field, amount in pairs(request.spent) do
+  if tonumber(redis.call('HGET', prefix .. 'spent', field) or 0) < amount then
+    redis.call('HSET', prefix .. 'spent', field, whole(amount))
+  end
+end

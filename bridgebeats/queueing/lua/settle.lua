@@ -1,0 +1,108 @@
+-- Stores outcomes and recovers abandoned entries. An entry leaves its stream in the same step as its
+-- successor is written, and only if it is still pending, so a repeated or late outcome changes nothing.
+
+local MOST_CRASHES = 5
+local MOST_DEAD = '100000'
+
+-- A full Redis refuses a script only before its first write. Draining must go on, so write at once.
+redis.call('DEL', prefix .. 'nothing')
+
+local function remove(stream, id)
+  return redis.pcall('XACK', stream, GROUP, id) == 1 and redis.call('XDEL', stream, id) == 1
+end
+
+local function take_out(stream, id)
+  local found = redis.call('XRANGE', stream, id, id)[1]
+  if not (found and remove(stream, id)) then return nil end
+  local entry = to_map(found[2])
+  entry.enqueuedAt = whole(enqueued_at(id, entry))
+  return entry
+end
+
+local function bump(entry, counter)
+  local times = (tonumber(entry[counter] or '') or 0) + 1
+  entry[counter] = whole(times)
+  count(counter)
+  return times
+end
+
+local function move(stream, entry, delay, id)
+  if delay > 0 then add_later(stream, entry, now + delay, id) else add(stream, entry, true) end
+end
+
+local function bury(stream, entry, reason)
+  entry.stream, entry.reason = stream, reason
+  append(prefix .. 'dlq', entry)
+  redis.call('XTRIM', prefix .. 'dlq', 'MAXLEN', '~', MOST_DEAD)
+  count('dead')
+end
+
+local function spend(hour, total, discovered)
+  if total ~= 0 then redis.call('HINCRBY', prefix .. 'spent', hour, whole(total)) end
+  if discovered ~= 0 then redis.call('HINCRBY', prefix .. 'spent', hour .. ':discovered', whole(discovered)) end
+end
+
+-- Gives back what a delivery that made no call took, unless a later call has been paced after it.
+local function refund(receipt)
+  for clock_name, mark in pairs(receipt.pace) do
+    if redis.call('HGET', prefix .. 'pace', clock_name) == mark then
+      redis.call('HDEL', prefix .. 'pace', clock_name)
+    end
+  end
+  spend(receipt.hour, -receipt.spent, -receipt.discovered)
+  count('calls', -1)
+  count('values', -receipt.values)
+end
+
+for _, outcome in ipairs(request.outcomes) do
+  if outcome.action == 'done' then
+    if remove(outcome.stream, outcome.id) then count('done') end
+  elseif outcome.action == 'answered' then
+    redis.call('DEL', prefix .. 'streak')
+    redis.call('HDEL', prefix .. 'strikes', outcome.stream, 'outage')
+    redis.call('HDEL', prefix .. 'cooldowns', outcome.stream)
+  elseif outcome.action == 'refund' then
+    refund(cjson.decode(outcome.receipt))
+  else
+    local entry = take_out(outcome.stream, outcome.id)
+    if entry and outcome.action == 'bury' then
+      bury(outcome.stream, entry, outcome.reason)
+    elseif entry then
+      if outcome.counter then bump(entry, outcome.counter) end
+      move(outcome.to or outcome.stream, entry, outcome.delay, outcome.id)
+    end
+  end
+end
+
+-- After a second crash an entry comes back alone and a second apart from the others, so that the
+-- one which kills workers does not take its neighbours to the dead letters with it.
+local suspects = 0
+local function recover(stream, id)
+  local entry = take_out(stream, id)
+  if not entry then return end
+  local crashes = bump(entry, 'crashes')
+  if crashes >= MOST_CRASHES then
+    bury(stream, entry, 'its worker died ' .. whole(crashes) .. ' times while running it')
+  elseif crashes == 1 then
+    move(stream, entry, 0, id)
+  else
+    move(prefix .. describe(stream), entry, suspects * 1000, id)
+    suspects = suspects + 1
+  end
+end
+
+local function reclaim(stream)
+  local _, running = depth(stream)
+  if running == 0 then return end
+  local cursor = '0-0'
+  repeat
+    local page = redis.call('XAUTOCLAIM', stream, GROUP, CONSUMER, whole(request.reclaim_after), cursor)
+    cursor = page[1]
+    for _, found in ipairs(page[2]) do recover(stream, found[1]) end
+  until cursor == '0-0'
+end
+
+if request.reclaim_after then
+  for _, lane in ipairs({'interactive', 'background', 'bulk'}) do reclaim(prefix .. lane) end
+  for _, stream in ipairs(redis.call('SMEMBERS', prefix .. 'batches')) do reclaim(stream) end
+end

@@ -1,0 +1,134 @@
+"""The middleware that decides what becomes of each entry once its actor has run."""
+
+import hashlib
+import logging
+import secrets
+import time
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, cast
+
+from dramatiq import Broker, MessageProxy, Middleware, Retry
+
+from bridgebeats.queueing.delivery import Delivery, Entry
+from bridgebeats.queueing.policy import EVERY_OPERATION, Cause, Pause
+from bridgebeats.queueing.setbacks import BadValueError, CallFailedError, NoBatchesError, PauseError
+from bridgebeats.queueing.timing import backoff
+
+if TYPE_CHECKING:
+    from bridgebeats.queueing.broker import StreamsBroker
+
+logger = logging.getLogger(__name__)
+
+OUTAGE_STREAK = 3  # different calls that fail in a row before the other side counts as down
+LONGEST_OUTAGE_PAUSE = 30.0  # seconds
+SINGLY_FOR = 6 * 3600  # seconds before batches that were refused are tried again
+
+
+class Outcomes(Middleware):
+    """Only marks the entries. The consumer stores each outcome and its acknowledgement in one step."""
+
+    @property
+    def actor_options(self) -> set[str]:
+        return {"takes_delivery"}
+
+    def before_process_message(self, broker: Broker, message: MessageProxy) -> None:
+        if broker.get_actor(message.actor_name).options.get("takes_delivery"):
+            message.args, message.kwargs = (message,), {}
+
+    def after_skip_message(self, broker: Broker, message: MessageProxy) -> None:
+        self.after_process_message(broker, message)
+
+    def after_process_message(
+        self,
+        broker: Broker,
+        message: MessageProxy,
+        *,
+        result: Any = None,
+        exception: BaseException | None = None,
+    ) -> None:
+        delivery = cast(Delivery, message)
+        if exception and delivery.undecided:
+            _Setback(cast("StreamsBroker", broker), delivery).handle(exception)
+        elif not (exception or delivery.failed):
+            delivery.answered = True
+            if delivery.unanswered:
+                setback = _Setback(cast("StreamsBroker", broker), delivery)
+                setback.retry(delivery.unanswered, "the reply left it out")
+            for entry in delivery.undecided:
+                entry.finish()
+
+
+class _Setback:
+    """Failures spend attempts; waits do not."""
+
+    def __init__(self, broker: "StreamsBroker", delivery: Delivery) -> None:
+        self._broker = broker
+        self._stream = delivery.stream
+        self._entries = delivery.undecided
+        self._values = sorted({entry.value for entry in self._entries})
+        self._store = broker.store(delivery.queue_name)
+        self._limits = broker.policy.limits(delivery.queue_name)
+
+    def handle(self, error: BaseException) -> None:
+        match error:
+            case PauseError():
+                self._pause(error.operation, error.seconds, error.cause, str(error))
+            case NoBatchesError():
+                logger.warning("Serving %s singly: %s", self._stream, error)
+                self._store.serve_singly(self._stream.operation, SINGLY_FOR)
+                self._wait()
+            case BadValueError() if len(self._values) > 1:
+                self._split()
+            case BadValueError():
+                for entry in self._entries:
+                    entry.bury(str(error))
+            case CallFailedError():
+                self._call_failed(str(error))
+            case Retry():
+                self._wait(error.delay / 1000 if error.delay else self._limits.retry_backoff)
+            case _:
+                self._fail(f"{type(error).__name__}: {error}")
+
+    def retry(self, entries: list[Entry], reason: str) -> None:
+        for entry in entries:
+            if entry.failures + 1 >= self._limits.attempts:
+                entry.bury(f"failed after {entry.failures + 1} attempts: {reason}")
+            else:
+                entry.put_back("failures", backoff(self._limits.retry_backoff, entry.failures))
+
+    def _call_failed(self, reason: str) -> None:
+        fingerprint = hashlib.sha1("\n".join(self._values).encode(), usedforsecurity=False).hexdigest()
+        if self._store.extend_streak(fingerprint) < OUTAGE_STREAK:
+            self._fail(reason)
+            return
+        seconds = min(backoff(self._limits.cooldown, self._store.strike("outage")), LONGEST_OUTAGE_PAUSE)
+        self._pause(EVERY_OPERATION, seconds, Cause.OUTAGE, reason)
+
+    def _fail(self, reason: str) -> None:
+        """A batch gets one more try whole and is then halved, so only a value on its own is ever given up."""
+        if self._stream.operation:
+            self._store.cool_down(self._stream, self._limits.cooldown)
+        if len(self._values) <= 1:
+            self.retry(self._entries, reason)
+        elif any(entry.failures for entry in self._entries):
+            self._split(self._limits.retry_backoff)
+        else:
+            for entry in self._entries:
+                entry.put_back("failures")
+
+    def _split(self, delay: float = 0) -> None:
+        halves = [replace(self._stream, split=secrets.token_hex(4)) for _ in range(2)]
+        half_of = {value: halves[place % 2] for place, value in enumerate(self._values)}
+        for entry in self._entries:
+            entry.put_back(None, delay, to=half_of[entry.value])
+
+    def _pause(self, operation: str, seconds: float, cause: Cause, reason: str) -> None:
+        logger.warning("Pausing %s for %.0f s: %s", self._stream.queue, seconds, reason)
+        pause = Pause(operation, time.time() + seconds, cause, reason)
+        self._wait()
+        self._store.impose([pause])
+        self._broker.policy.remember(self._stream.queue, pause)
+
+    def _wait(self, delay: float = 0) -> None:
+        for entry in self._entries:
+            entry.put_back("waits", delay)

@@ -1,0 +1,76 @@
+"""What the broker asks of the application: each queue's limits, and a memory that outlasts Redis."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from bridgebeats.queueing.lanes import Lane
+
+EVERY_OPERATION = "*"
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """How one queue is served. Times are in seconds."""
+
+    requests_per_second: float = 0
+    """0 is unpaced."""
+    bulk_share: float = 1
+    """The part of the pace that the bulk lane may use."""
+    daily_budget: int = 0
+    """Values that the lower lanes may ask for in a rolling day, discovered work half of it; 0 is no budget."""
+    paused: bool = False
+    batch_sizes: Mapping[str, int] = field(default_factory=dict)
+    """Only the operations that can take several values."""
+    aging_interval: int = 8
+    gate_size: int = 5
+    gate_age: float = 60
+    background_linger: float = 2
+    bulk_linger: float = 86_400
+    follow_up_linger: float = 600
+    attempts: int = 5
+    retry_backoff: float = 1
+    cooldown: float = 5
+    reclaim_after: float = 60
+
+    def linger(self, lane: Lane, *, follow_up: bool) -> float:
+        linger = self.bulk_linger if lane is Lane.BULK else self.background_linger
+        return min(linger, self.follow_up_linger) if follow_up else linger
+
+
+class Cause(StrEnum):
+    RATE_LIMIT = "rate_limit"
+    OUTAGE = "outage"
+    DENIED = "denied"
+
+
+@dataclass(frozen=True, slots=True)
+class Pause:
+    """No calls to one operation of a queue, or to all of them, until a Unix time."""
+
+    operation: str
+    until: float
+    cause: Cause
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Spend:
+    """The values that the lower lanes asked for in one hour, counted from 1970."""
+
+    hour: int
+    total: int
+    discovered: int
+
+
+class Policy:
+    """Default limits and no memory."""
+
+    def limits(self, queue: str) -> Limits:
+        return Limits()
+
+    def remember(self, queue: str, pause: Pause) -> None:
+        """Keep a pause where a wiped Redis cannot lose it."""
+
+    def recall(self, queue: str) -> tuple[Sequence[Pause], Sequence[Spend]]:
+        return (), ()

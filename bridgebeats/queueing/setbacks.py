@@ -1,0 +1,31 @@
+"""What an actor raises to say why its delivery got no answer. `Outcomes` decides what follows."""
+
+from dramatiq import Retry
+
+from bridgebeats.queueing.policy import EVERY_OPERATION, Cause
+
+
+class SetbackError(Retry):
+    """An expected failure. Dramatiq logs no traceback for a `Retry`."""
+
+
+class PauseError(SetbackError):
+    """The other side wants no calls for a while. Costs no attempt."""
+
+    def __init__(self, reason: str, seconds: float, cause: Cause, operation: str = EVERY_OPERATION) -> None:
+        super().__init__(reason)
+        self.seconds = seconds
+        self.cause = cause
+        self.operation = operation
+
+
+class CallFailedError(SetbackError):
+    """The call failed, perhaps because of a value in it and perhaps because the other side is down."""
+
+
+class BadValueError(SetbackError):
+    """A value in the call will always be refused."""
+
+
+class NoBatchesError(SetbackError):
+    """The other side takes this operation's values only one at a time, for now."""
