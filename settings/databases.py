@@ -25,8 +25,13 @@ def sqlite(path: Path | str) -> dict[str, Any]:
 
 
 def from_url(url: str, pool_size: int) -> dict[str, Any]:
-    database = dj_database_url.parse(url, conn_health_checks=True)
+    database = dj_database_url.parse(url)
     if url.startswith("sqlite:"):
         return sqlite(database["NAME"])
-    pool = {"min_size": 1, "max_size": pool_size, "max_idle": 60, "timeout": 10}
-    return {**database, "OPTIONS": {"connect_timeout": 5, **database.get("OPTIONS", {}), "pool": pool}}
+    # The pool backs off until `reconnect_timeout`; a short one notices soon that the server is back.
+    pool = {"min_size": 1, "max_size": pool_size, "max_idle": 60, "timeout": 10, "reconnect_timeout": 4}
+    return {
+        **database,
+        "ENGINE": "settings.postgresql",
+        "OPTIONS": {"connect_timeout": 5, **database.get("OPTIONS", {}), "pool": pool},
+    }

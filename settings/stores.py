@@ -1,5 +1,6 @@
 """The checked environment, and where it says that the data lives."""
 
+from bridgebeats.hosting import private_redis
 from bridgebeats.hosting.environment import read_environment
 from bridgebeats.hosting.folder import DataFolder
 from settings import databases
@@ -11,7 +12,7 @@ folder = DataFolder.named_in(ENVIRONMENT)
 
 DATA_DIR = folder.path
 SECRET_KEY = given.secret_key or folder.secret_key()
-REDIS_URL = given.redis_url or folder.redis_url
+REDIS_URL = given.redis_url or private_redis.url(folder)
 
 DATABASES = {
     "default": databases.from_url(given.database_url, given.database_pool_size)

@@ -1,11 +1,9 @@
 """The data folder: the embedded stores, the generated secret and the locks that guard them."""
 
-import fcntl
 import hashlib
 import os
 import secrets
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -14,6 +12,7 @@ from urllib.parse import quote
 from platformdirs import user_data_path
 
 from bridgebeats.hosting.errors import SetupError
+from bridgebeats.hosting.locks import Lock
 
 MAX_SOCKET_PATH_BYTES = 103  # macOS; Linux allows 107
 
@@ -58,15 +57,11 @@ class DataFolder:
             raise self._unusable(f"this user may not write {name}")
         return file
 
-    @contextmanager
-    def locked(self, name: str) -> Iterator[None]:
-        """Takes turns with every other process that asks for this name."""
-        with self.private_file(f"{name}.lock").open() as file:
-            fcntl.flock(file, fcntl.LOCK_EX)
-            yield
+    def lock(self, name: str) -> Lock:
+        return Lock(self.private_file(f"{name}.lock"))
 
     def secret_key(self) -> str:
-        with self.locked("secret-key"):
+        with self.lock("secret-key").acquire():
             file = self.private_file("secret-key")
             if not file.stat().st_size:
                 file.write_text(secrets.token_urlsafe(48))

@@ -3,9 +3,11 @@
 from typing import Any
 
 import orjson
+from django.conf import settings
 from django.core.management.base import BaseCommand as DjangoCommand
 from django.core.management.base import CommandError, CommandParser
 
+from bridgebeats.hosting import demo
 from bridgebeats.management.schema import migrate_if_needed
 
 DJANGO_OPTIONS = {"--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--force-color"}
@@ -27,17 +29,22 @@ class BaseCommand(DjangoCommand):
     suppressed_base_arguments = DJANGO_OPTIONS
 
     needs_database = True
-    """False for a command that works offline. Otherwise it migrates first and takes `--demo`."""
+    """False for a command that works offline. Otherwise it migrates first."""
 
     offers_json = False
     """Adds `--json`. Standard output must then hold nothing but what `write_json` writes."""
+
+    _called_from_command_line: bool
 
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
         parser = super().create_parser(prog_name, subcommand, allow_abbrev=False, **kwargs)
         if self.offers_json:
             parser.add_argument("--json", action="store_true", help="Print JSON Lines.")
-        if self.needs_database:
-            parser.add_argument("--demo", action="store_true", help="Use the demo's simulator and data.")
+        # `cli` has already taken the flag out and acted on it.
+        in_demo = demo.SIMULATOR_URL in settings.ENVIRONMENT
+        parser.add_argument(
+            "--demo", action="store_true", default=in_demo, help="Use the demo's simulator and data."
+        )
         return parser
 
     def execute(self, *args: Any, **options: Any) -> str | None:

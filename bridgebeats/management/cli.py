@@ -2,22 +2,97 @@
 
 import os
 import sys
+from importlib import import_module, metadata
+from pathlib import Path
+from typing import NoReturn
 
+from bridgebeats.hosting import demo
+from bridgebeats.hosting.environment import read_environment
 from bridgebeats.hosting.errors import SetupError
+from bridgebeats.hosting.processes import require_lasting_stores
+
+DJANGO_COMMANDS_THAT_READ_DATA = {"changepassword", "createsuperuser", "dumpdata", "loaddata", "shell"}
 
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "settings"
-    from django.core.management import execute_from_command_line
-
     try:
-        execute_from_command_line(sys.argv)
+        _run(_enter_demo_if_asked(sys.argv[1:]))
         sys.stdout.flush()
     except SetupError as error:
-        print(error, file=sys.stderr)
-        sys.exit(2)
+        _fail(str(error), status=2)
     except BrokenPipeError:
+        # Python flushes once more as it exits, and would complain again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
     except KeyboardInterrupt:
         sys.exit(130)
+    except Exception as error:
+        from bridgebeats.management.outages import describe
+
+        if message := describe(error):
+            _fail(message, status=1)
+        raise
+
+
+def _enter_demo_if_asked(arguments: list[str]) -> list[str]:
+    """`--demo` changes the settings, so it is taken out, wherever it stands, before Django starts."""
+    end = arguments.index("--") if "--" in arguments else len(arguments)
+    if "--demo" in arguments[:end]:
+        from bridgebeats.simulator import environment
+
+        overrides = demo.overrides(read_environment())
+        os.environ.update({**environment(overrides[demo.SIMULATOR_URL]), **overrides})
+    return [word for word in arguments[:end] if word != "--demo"] + arguments[end:]
+
+
+def _run(arguments: list[str]) -> None:
+    command = arguments[0] if arguments else "help"
+    if command == "--version":
+        print(_version())
+        return
+    if not {"-h", "--help"} & set(arguments):
+        require_lasting_stores(command, read_environment())
+
+    import django
+    from django.core.management import execute_from_command_line, get_commands
+
+    django.setup()
+    if command in ("help", "-h", "--help") and len(arguments) < 2:
+        print(_overview())
+        return
+    if command not in (*get_commands(), "help"):
+        _fail(f"There is no command {command!r}. `{_program()} help` lists them.", status=2)
+    if command in DJANGO_COMMANDS_THAT_READ_DATA:
+        from bridgebeats.management.schema import migrate_if_needed
+
+        migrate_if_needed()
+    execute_from_command_line([_program(), *arguments])
+
+
+def _overview() -> str:
+    names = sorted(file.stem for file in Path(__file__).with_name("commands").glob("[a-z]*.py"))
+    summaries = {name: import_module(f"{__package__}.commands.{name}").Command.help for name in names}
+    return "\n".join(
+        [
+            f"usage: {_program()} COMMAND [--help]\n",
+            *(f"  {name:<12}{summary.splitlines()[0]}" for name, summary in summaries.items() if summary),
+            "\nDjango's own commands, such as changepassword and dumpdata, work too.",
+        ]
+    )
+
+
+def _program() -> str:
+    return "manage.py" if sys.argv[0].endswith("manage.py") else "bridgebeats"
+
+
+def _version() -> str:
+    try:
+        return f"bridgebeats {metadata.version('bridgebeats')}"
+    except metadata.PackageNotFoundError:
+        return "bridgebeats, from a checkout"
+
+
+def _fail(message: str, *, status: int) -> NoReturn:
+    print(message, file=sys.stderr)
+    sys.exit(status)

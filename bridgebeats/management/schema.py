@@ -11,8 +11,11 @@ from bridgebeats.hosting.folder import DataFolder
 
 
 def migrate_if_needed() -> None:
-    # Even the look takes its turn: SQLite does not wait for a rival while it switches a new file to WAL.
-    with DataFolder(settings.DATA_DIR).locked("migrate"):
+    # A database server is looked at without the lock, because its hosts may have no data folder. SQLite
+    # is not: two connections that both switch a new file to WAL do not wait for each other.
+    if connection.vendor != "sqlite" and _shipped() <= _applied():
+        return
+    with DataFolder(settings.DATA_DIR).lock("migrate").acquire():
         if _shipped() - _applied():
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
 

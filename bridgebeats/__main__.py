@@ -1,0 +1,3 @@
+from bridgebeats.management.cli import main
+
+main()

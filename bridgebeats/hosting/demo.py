@@ -1,0 +1,50 @@
+"""The demo: a data folder of its own and a simulator in place of every outside service."""
+
+from collections.abc import Mapping
+
+from bridgebeats.hosting import ports
+from bridgebeats.hosting.child import python_module
+from bridgebeats.hosting.folder import DataFolder
+from bridgebeats.hosting.shared import SharedServer, is_running
+
+SIMULATOR_URL = "BRIDGEBEATS_SIMULATOR_URL"  # set only in the demo's processes
+
+# The demo must never reach, or link to, the real installation.
+REAL_INSTALLATION = (
+    "DATABASE_URL",
+    "DATABASE_REPLICA_URL",
+    "REDIS_URL",
+    "SECRET_KEY",
+    "BRIDGEBEATS_BASE_URL",
+)
+
+
+def overrides(environment: Mapping[str, str]) -> dict[str, str]:
+    """The variables that move a process from the real data folder to the demo's."""
+    folder = DataFolder(DataFolder.named_in(environment).path / "demo")
+    return {
+        **dict.fromkeys(REAL_INSTALLATION, ""),
+        "BRIDGEBEATS_DATA_DIR": str(folder.path),
+        "BRIDGEBEATS_ALLOWED_NETWORKS": f"{ports.LOOPBACK}/32",
+        SIMULATOR_URL: f"http://{ports.LOOPBACK}:{_simulator_port(folder)}",
+    }
+
+
+def simulator(folder: DataFolder, url: str) -> SharedServer:
+    port = url.rpartition(":")[2]
+    return SharedServer(
+        "simulator",
+        folder,
+        python_module("bridgebeats.simulator", "--port", port),
+        answers=lambda: ports.http_status(int(port), "/") is not None,
+    )
+
+
+def _simulator_port(folder: DataFolder) -> int:
+    """The same port from run to run where possible, since the demo's stations and artwork point at it."""
+    with folder.lock("simulator-port").acquire():
+        file = folder.private_file("simulator-port")
+        saved = file.read_text()
+        if not saved or (ports.why_unusable(int(saved)) and not is_running("simulator", folder)):
+            file.write_text(str(ports.free_port()))
+        return int(file.read_text())

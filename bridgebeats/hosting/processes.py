@@ -1,0 +1,28 @@
+"""The service's processes. Each is the command of the same name, under `up` and in the Procfile alike."""
+
+from collections.abc import Mapping
+
+from bridgebeats.hosting import demo
+from bridgebeats.hosting.errors import SetupError
+
+RELEASE = "release"
+ALWAYS = ("web", "worker", "scheduler", "prober")
+ON_REQUEST = ("firehose",)
+
+UNDER_UP = "BRIDGEBEATS_UNDER_UP"  # set in the processes that `up` starts
+LASTING_STORES = ("DATABASE_URL", "REDIS_URL", "SECRET_KEY")
+
+
+def is_local(environment: Mapping[str, str]) -> bool:
+    return UNDER_UP in environment or demo.SIMULATOR_URL in environment
+
+
+def require_lasting_stores(command: str, environment: Mapping[str, str]) -> None:
+    """On a host with no lasting disk, the embedded stores would lose everything at each restart."""
+    if command not in (RELEASE, *ALWAYS, *ON_REQUEST, "rundramatiq") or is_local(environment):
+        return
+    if missing := [name for name in LASTING_STORES if name not in environment]:
+        raise SetupError(
+            f"`{command}` needs {', '.join(missing)} to be set. "
+            "To run everything on this machine with embedded stores, use `up`."
+        )

@@ -1,0 +1,98 @@
+"""Keeps the processes running: `supervisor PORT NAME...`.
+
+`up` turns into this program once the database is ready, so that Django's memory is given back.
+"""
+
+import os
+import signal
+import sys
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+
+from bridgebeats.hosting import demo, ports
+from bridgebeats.hosting.child import Child, python_module, stop
+from bridgebeats.hosting.environment import read_environment
+from bridgebeats.hosting.errors import SetupError
+from bridgebeats.hosting.local_servers import local_servers
+
+TICK_SECONDS = 0.2
+GRACE_SECONDS = 25
+STEADY_SECONDS = 10  # a process that dies sooner is restarted after a pause, which doubles
+MAX_PAUSE_SECONDS = 30
+
+
+@dataclass
+class Supervised:
+    name: str
+    command: list[str]
+    child: Child | None = None
+    pause: float = 0
+    start_at: float = 0
+
+    def tend(self, now: float) -> None:
+        if self.child and not self.child.running:
+            self.child.kill()
+            steady = now - self.child.started >= STEADY_SECONDS
+            self.pause = 0 if steady else min(self.pause * 2 or 0.5, MAX_PAUSE_SECONDS)
+            self.start_at = now + self.pause
+            status = self.child.process.returncode
+            self.child = None
+            say(f"The {self.name} process ended with status {status}. Restarting it in {self.pause:g} s.")
+        if not self.child and now >= self.start_at:
+            self.child = Child(self.command)
+
+
+class Supervisor:
+    def __init__(self, port: int, names: list[str]) -> None:
+        self.port = port
+        self.processes = [Supervised(name, python_module("bridgebeats", name)) for name in names]
+        self.errands: list[Child] = []
+        self.stopping = False
+
+    def run(self) -> None:
+        environment = read_environment()
+        with local_servers(environment):
+            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+                if (number, signal.getsignal(number)) != (signal.SIGHUP, signal.SIG_IGN):  # nohup
+                    signal.signal(number, self._on_signal)
+            try:
+                self._tend(with_samples=demo.SIMULATOR_URL in environment)
+            finally:
+                stop(self._children(), GRACE_SECONDS)
+
+    def _tend(self, *, with_samples: bool) -> None:
+        ready = False
+        while not self.stopping:
+            for process in self.processes:
+                process.tend(time.monotonic())
+            if not ready and (ready := ports.http_status(self.port, "/healthz") == 200):
+                say(f"BridgeBeats is ready at http://{ports.LOOPBACK}:{self.port}/ (Ctrl-C stops it).")
+                if with_samples:
+                    self.errands.append(Child(python_module("bridgebeats", "samples")))
+            time.sleep(TICK_SECONDS)
+
+    def _children(self) -> list[Child]:
+        return [process.child for process in self.processes if process.child] + self.errands
+
+    def _on_signal(self, *_: object) -> None:
+        if self.stopping:  # a second Ctrl-C does not wait for work in hand
+            for child in self._children():
+                child.process.kill()
+        self.stopping = True
+
+
+def say(message: str) -> None:
+    # A closed terminal or pipe is no reason to stop serving.
+    with suppress(OSError):
+        os.write(sys.stdout.fileno(), f"{message}\n".encode())
+
+
+if __name__ == "__main__":
+    try:
+        Supervisor(int(sys.argv[1]), sys.argv[2:]).run()
+    except SetupError as error:
+        print(error, file=sys.stderr)
+        sys.exit(2)
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,69 @@
+import os
+import secrets
+import sys
+import time
+from typing import Any, BinaryIO
+
+import redis
+from django.conf import settings
+from django.core.management.base import CommandParser
+
+from bridgebeats.hosting import ports, private_redis, processes
+from bridgebeats.hosting.child import python_module
+from bridgebeats.hosting.folder import DataFolder
+from bridgebeats.management.admin_account import USERNAME, create_admin
+from bridgebeats.management.base import BaseCommand, UsageError
+
+
+class Command(BaseCommand):
+    help = "Run the whole service on this machine."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--firehose", action="store_true", help="Also read the Bluesky firehose.")
+
+    def handle(self, *, demo: bool, firehose: bool, **options: Any) -> None:
+        with claim_folder() as claim:
+            check_machine()
+            self.introduce(demo=demo)
+            names = processes.ALWAYS + (processes.ON_REQUEST if demo or firehose else ())
+            command = python_module("bridgebeats.hosting.supervisor", str(settings.PORT), *names)
+            os.set_inheritable(claim.fileno(), True)
+            os.execve(command[0], command, os.environ | {processes.UNDER_UP: "1"})
+
+    def introduce(self, *, demo: bool) -> None:
+        address = f"http://{ports.LOOPBACK}:{settings.PORT}"
+        self.stdout.write(f"Starting {'the demo' if demo else 'BridgeBeats'} on {address}/")
+        self.stdout.write(f"  Data folder: {settings.DATA_DIR}")
+        self.stdout.write(f"  Console:     {address}/admin/")
+        chosen = settings.ENVIRONMENT.get("BRIDGEBEATS_ADMIN_PASSWORD")
+        password = chosen or secrets.token_urlsafe(12)
+        if create_admin(password) and not chosen:
+            self.stdout.write(f"  User:        {USERNAME}")
+            self.stdout.write(f"  Password:    {password}")
+            self.stdout.write(
+                f"  Shown only now. `changepassword {USERNAME}{' --demo' if demo else ''}` sets another."
+            )
+        sys.stdout.flush()
+
+
+def claim_folder() -> BinaryIO:
+    lock = DataFolder(settings.DATA_DIR).lock("up")
+    for _ in range(10):  # other commands take the lock for an instant, to see whether it is free
+        if claim := lock.try_acquire():
+            return claim
+        time.sleep(0.02)
+    raise UsageError(
+        f"BridgeBeats is already running on {settings.DATA_DIR}. "
+        "Stop it first, or set BRIDGEBEATS_DATA_DIR and PORT to run a second one."
+    )
+
+
+def check_machine() -> None:
+    if reason := ports.why_unusable(settings.PORT):
+        raise UsageError(f"Cannot listen on port {settings.PORT}: {reason}. Set PORT to another.")
+    if "REDIS_URL" not in settings.ENVIRONMENT:
+        private_redis.require_program()
+    elif settings.REDIS_URL.startswith(private_redis.IN_MEMORY_URL):
+        raise UsageError("The service's processes cannot share a Redis in memory. Unset REDIS_URL.")
+    else:
+        redis.Redis.from_url(settings.REDIS_URL, socket_connect_timeout=5, socket_timeout=5).ping()

@@ -1,0 +1,32 @@
+from typing import Any
+
+import uvicorn
+from django.conf import settings
+from django.core.management.base import CommandParser
+from django.db import connections
+
+from bridgebeats.hosting import ports, processes
+from bridgebeats.management.base import BaseCommand
+
+
+class Command(BaseCommand):
+    help = "Serve the API, the pages and the console on $PORT."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        default = ports.LOOPBACK if processes.is_local(settings.ENVIRONMENT) else "0.0.0.0"
+        parser.add_argument("--host", default=default, help="The address to listen on.")
+
+    def handle(self, *, host: str, **options: Any) -> None:
+        connections.close_all()
+        uvicorn.run(
+            "settings.asgi:application",
+            host=host,
+            port=settings.PORT,
+            workers=1,
+            ws="none",
+            log_config=None,
+            access_log=False,  # a query string can hold an API key
+            server_header=False,
+            forwarded_allow_ips=settings.ENVIRONMENT.get("FORWARDED_ALLOW_IPS"),
+            timeout_graceful_shutdown=3,  # event streams never end by themselves
+        )
