@@ -39,7 +39,7 @@ def _enter_demo_if_asked(arguments: list[str]) -> list[str]:
     """`--demo` changes the settings, so it is taken out, wherever it stands, before Django starts."""
     end = arguments.index("--") if "--" in arguments else len(arguments)
     if "--demo" in arguments[:end]:
-        from bridgebeats.simulator import environment
+        from bridgebeats.simulator.credentials import environment
 
         overrides = demo.overrides(read_environment())
         os.environ.update({**environment(overrides[demo.SIMULATOR_URL]), **overrides})

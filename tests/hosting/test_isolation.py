@@ -4,6 +4,7 @@ from urllib.parse import urlsplit
 from django.contrib.auth.models import User
 from django.db import connection
 
+from bridgebeats.providers.config import ProviderSettings
 from tests.fixtures.isolation import RUN_DIR
 
 
@@ -13,8 +14,8 @@ def test_the_suite_has_a_data_folder_and_a_redis_of_its_own(settings, redis_serv
 
 
 def test_every_outside_address_is_on_loopback(settings):
-    addresses = [url for name, url in settings.ENVIRONMENT.items() if name.endswith(("API_URL", "TOKEN_URL"))]
-    assert len(addresses) >= 10
+    names = [name.upper() for name in ProviderSettings.model_fields if name.endswith("_url")]
+    addresses = [settings.ENVIRONMENT[name] for name in (*names, "JETSTREAM_URL", "BLUESKY_API_URL")]
     assert {urlsplit(url).hostname for url in addresses} == {"127.0.0.1"}
 
 

@@ -1,0 +1,141 @@
+"""Installs BridgeBeats into clean environments outside the checkout, and tries the demo there."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from argparse import ArgumentParser
+from pathlib import Path
+
+import requests
+
+from bridgebeats.hosting import ports
+from bridgebeats.hosting.child import CODE_ROOT
+from tests.fixtures.environment import isolated_environment
+from tests.fixtures.postgres_server import unprivileged
+from tests.fixtures.service import Process
+from tests.fixtures.waiting import wait_until
+
+UV = str(Path(sys.executable).with_name("uv"))
+VERSIONS = ("3.11", "3.13")
+PAGES = ("/", "/admin/", "/api/docs")
+
+
+def uv(*arguments):
+    subprocess.run([UV, "--quiet", *arguments], check=True, cwd=CODE_ROOT)
+
+
+def usable_python(python, scratch):
+    """That interpreter, or a copy of it if it lives in a home that the unprivileged user cannot enter."""
+    ask = "import sys; print(sys.base_prefix); print('python%d.%d' % sys.version_info[:2])"
+    prefix, name = subprocess.check_output([python, "-c", ask], text=True).splitlines()
+    prefix = Path(prefix)
+    if unprivileged() and not all(folder.stat().st_mode & 0o001 for folder in (prefix, *prefix.parents)):
+        skipped = shutil.ignore_patterns("site-packages", "test", "config-*", "share")
+        prefix = shutil.copytree(prefix, scratch / name, symlinks=True, ignore=skipped)
+    return prefix / "bin" / name
+
+
+def found_pythons():
+    for version in VERSIONS:
+        found = subprocess.run(
+            [UV, "python", "find", "--system", "--no-project", "--no-python-downloads", version],
+            capture_output=True,
+            text=True,
+        )
+        if found.returncode:
+            print(f"Python {version} is not on this machine. Name an interpreter to check it too.")
+        else:
+            yield found.stdout.strip()
+
+
+class Installation:
+    def __init__(self, home, python, source, *pins):
+        self.home = home
+        self.bin = home / "venv" / "bin"
+        uv("venv", "--python", python, home / "venv")
+        uv("pip", "install", "--python", self.bin / "python", "--link-mode", "copy", source, *pins)
+        if owner := unprivileged():
+            subprocess.run(["chown", "-hR", f"{owner['user']}:{owner['group']}", home], check=True)
+        (home / "settings.py").write_text("raise SystemExit('A file in the working folder was imported')")
+        self.url = f"http://{ports.LOOPBACK}:{ports.free_port()}"
+        self.environment = {
+            **{name: value for name, value in isolated_environment().items() if name.endswith("_URL")},
+            "HOME": str(home),
+            "PATH": os.environ["PATH"],
+            "PORT": self.url.rpartition(":")[2],
+            "LD_LIBRARY_PATH": str(python.parent.parent / "lib"),
+        }
+
+    def options(self, **variables):
+        return {"cwd": self.home, "env": self.environment | variables, **unprivileged()}
+
+    def check(self):
+        up = Process([self.bin / "bridgebeats", "up", "--demo"], self.home / "up.log", **self.options())
+        try:
+            wait_until(lambda: "deezer.com" in up.output or not up.running, timeout=180, interval=0.2)
+            links = re.findall(r"https://\S+", up.output)
+            self.serves_styled_pages(re.search(r"Password: +(\S+)", up.output)[1])
+            self.resolves(links[0])
+            assert up.stop() == 0
+            assert "Traceback" not in up.output
+            assert "Restarting" not in up.output
+        except BaseException:
+            print(up.output)
+            raise
+        finally:
+            up.kill()
+        self.resolves(links[1])
+        self.resolves(links[2], PATH=str(self.bin))  # no Redis program to be found
+
+    def serves_styled_pages(self, password):
+        with requests.Session() as browser:
+            browser.trust_env = False
+            browser.get(f"{self.url}/admin/login/")
+            form = {
+                "username": "admin",
+                "password": password,
+                "csrfmiddlewaretoken": browser.cookies["csrftoken"],
+            }
+            browser.post(f"{self.url}/admin/login/?next=/admin/", form)
+            for path in PAGES:
+                page = browser.get(self.url + path, allow_redirects=False)
+                assert page.status_code == 200, (path, page.status_code)
+                assets = re.findall(r'(?:href|src)="(/static/[^"]+)"', page.text)
+                assert any(".css" in asset for asset in assets), f"{path} has no style sheet"
+                for asset in assets:
+                    assert browser.get(self.url + asset).status_code == 200, asset
+
+    def resolves(self, link, **variables):
+        command = [self.bin / "bridgebeats", "lookup", "--demo", "--json", link]
+        output = subprocess.check_output(command, timeout=120, **self.options(**variables))
+        assert json.loads(output)["links"].keys() >= {"spotify", "applemusic", "tidal", "deezer"}, output
+
+
+def main():
+    parser = ArgumentParser(prog="scripts/check-wheel", description=__doc__)
+    parser.add_argument("pythons", nargs="*", metavar="PYTHON", help="default: 3.11 and 3.13, where present")
+    parser.add_argument(
+        "--quick", action="store_true", help="only the wheel, on this Python, at pinned versions"
+    )
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory(prefix="bridgebeats-wheel-", dir="/tmp") as name:
+        scratch = Path(name)
+        scratch.chmod(0o755)
+        uv("build", "--wheel", "--out-dir", scratch)
+        sources = {"the wheel": next(scratch.glob("*.whl"))}
+        if not options.quick:
+            sources["the git URL"] = f"git+{CODE_ROOT.as_uri()}"
+        pins = ["--constraint", "requirements.txt"] if options.quick else []
+        for given in options.pythons or ([sys.executable] if options.quick else found_pythons()):
+            python = usable_python(given, scratch)
+            for label, source in sources.items():
+                Installation(Path(tempfile.mkdtemp(dir=scratch)), python, source, *pins).check()
+                print(f"Installed from {label} on {python.name}: the demo works.", flush=True)
+
+
+if __name__ == "__main__":
+    main()
