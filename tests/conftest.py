@@ -2,6 +2,7 @@ from hypothesis import HealthCheck, settings
 
 pytest_plugins = [
     "tests.fixtures.service",
+    "tests.fixtures.simulator",
     "tests.fixtures.stores",
 ]
 

@@ -1,0 +1,164 @@
+"""The Apple Music API."""
+
+import time
+from collections.abc import Sequence
+from functools import partial
+
+from pydantic import Field
+
+from bridgebeats.music.codes import canonical_barcode, read_isrc
+from bridgebeats.music.models import Kind, Music
+from bridgebeats.providers.apple import ARTWORK_PIXELS, AppleProvider, apple_link, split_album_name
+from bridgebeats.providers.base import Replies
+from bridgebeats.providers.config import ProviderSettings
+from bridgebeats.providers.errors import AccessDeniedError
+from bridgebeats.providers.http import Endpoint
+from bridgebeats.providers.standard import ID_OPERATIONS, SEARCH_HITS, kind_of
+from bridgebeats.providers.tokens import Token
+from bridgebeats.providers.wire import (
+    CamelWire,
+    Count,
+    Id,
+    Items,
+    Name,
+    Reply,
+    Wire,
+    hits,
+    pair,
+    sift,
+    web_address,
+)
+
+THROTTLE_SECONDS = 10.0
+TOKEN_SECONDS = 12 * 3600
+COLLECTIONS = {"track": "songs", "album": "albums"}
+
+
+class Artwork(Wire):
+    url: str
+
+
+class Attributes(CamelWire):
+    name: Name
+    artist_name: str
+    album_name: str = ""
+    duration_in_millis: Count | None = None
+    track_count: Count | None = None
+    isrc: str = ""
+    upc: str = ""
+    url: str | None = None
+    genre_names: tuple[str, ...] = ()
+    content_rating: str | None = None
+    release_date: str | None = None
+    is_compilation: bool = False
+    artwork: Artwork | None = None
+
+
+class Resource(Wire):
+    id: Id
+    attributes: Attributes
+
+    def music(self, kind: Kind) -> Music:
+        it = self.attributes
+        is_track = kind == "track"
+        album, album_type = split_album_name(it.album_name if is_track else it.name)
+        artwork = it.artwork and it.artwork.url.replace("{w}", ARTWORK_PIXELS).replace("{h}", ARTWORK_PIXELS)
+        if not (is_track or album_type):
+            album_type = "compilation" if it.is_compilation else "album"
+        return Music(
+            kind=kind,
+            title=it.name if is_track else album,
+            artists=(it.artist_name,),
+            album=album or None if is_track else None,
+            code=read_isrc(it.isrc) if is_track else canonical_barcode(it.upc),
+            duration_ms=it.duration_in_millis or None,
+            explicit=it.content_rating == "explicit",
+            track_count=it.track_count,
+            album_type=album_type,
+            release_date=it.release_date,
+            artwork_url=web_address(artwork or None),
+            genres=tuple(genre for genre in it.genre_names if genre != "Music"),
+            link=apple_link(kind, self.id, it.url),
+        )
+
+
+class Reference(Wire):
+    id: str
+
+
+class Meta(Wire):
+    filters: dict[str, dict[str, list[Reference]]] = Field(default_factory=dict)
+
+
+class Page(Wire):
+    data: Items[Resource]
+    meta: Meta | None = None
+
+
+class Results(Wire):
+    songs: Page | None = None
+    albums: Page | None = None
+
+
+class Search(Wire):
+    results: Results
+
+
+class AppleMusic(AppleProvider):
+    batch_sizes = {
+        "track-id": 100,
+        "album-id": 100,
+        "isrc": 25,
+        "upc": 25,
+        "track-search": 1,
+        "album-search": 1,
+    }
+    requests_per_second = 5.0
+
+    def __init__(self, settings: ProviderSettings) -> None:
+        self._api = Endpoint(self.label, settings.applemusic_api_url, token=Token(partial(_sign, settings)))
+
+    def fetch(self, operation: str, values: Sequence[str], country: str) -> Replies:
+        kind = kind_of(operation)
+        if operation.endswith("-search"):
+            return self._search(kind, values[0], country)
+        parameter = "ids" if operation in ID_OPERATIONS else f"filter[{operation}]"
+        page = self._get(country, COLLECTIONS[kind], {parameter: ",".join(values)}).parse(Page)
+        resources, unreadable = sift(page.data, Resource)
+        found = {resource.id: resource.music(kind) for resource in resources}
+        if operation in ID_OPERATIONS:
+            return pair(values, found.items(), unreadable)
+        canonical = read_isrc if operation == "isrc" else canonical_barcode
+        # `meta.filters` also files other editions under a code, pads it its own way, and names absent ids.
+        filters = page.meta.filters.get(operation, {}) if page.meta else {}
+        filed = [(music.code, id) for id, music in found.items()]
+        filed += [(canonical(code), it.id) for code, references in filters.items() for it in references]
+        known = ((code, found[id]) for code, id in dict.fromkeys(filed) if id in found)
+        return pair(values, known, unreadable, canonical)
+
+    def _search(self, kind: Kind, text: str, country: str) -> Replies:
+        query = {"term": text, "types": COLLECTIONS[kind], "limit": str(SEARCH_HITS)}
+        results = self._get(country, "search", query).parse(Search).results
+        page = results.songs if kind == "track" else results.albums
+        resources, unreadable = sift(page.data if page else (), Resource)
+        return hits(text, [resource.music(kind) for resource in resources], unreadable)
+
+    def _get(self, country: str, path: str, query: dict[str, str]) -> Reply:
+        reply = self._api.get("catalog", country.lower(), path, query=query)
+        if reply.status != 200:
+            advice = "; check APPLEMUSIC_TEAM_ID, APPLEMUSIC_KEY_ID and APPLEMUSIC_PRIVATE_KEY"
+            raise reply.failure(THROTTLE_SECONDS, advice)
+        return reply
+
+
+def _sign(settings: ProviderSettings) -> tuple[str, float]:
+    import jwt
+
+    # Keys pasted into a one-line setting arrive with a literal backslash and n.
+    key = settings.applemusic_private_key.get_secret_value().replace("\\n", "\n")
+    now = int(time.time())
+    claims = {"iss": settings.applemusic_team_id, "iat": now, "exp": now + TOKEN_SECONDS}
+    try:
+        return jwt.encode(claims, key, "ES256", {"kid": settings.applemusic_key_id}), TOKEN_SECONDS
+    except (ValueError, TypeError, AttributeError, jwt.PyJWTError):
+        raise AccessDeniedError("APPLEMUSIC_PRIVATE_KEY must hold the whole text of the .p8 file") from None

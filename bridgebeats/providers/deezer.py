@@ -1,0 +1,133 @@
+"""The Deezer API, which needs no key. Its catalogue follows the caller's address, not a chosen country."""
+
+from collections.abc import Sequence
+
+from bridgebeats.music.codes import canonical_barcode, read_isrc
+from bridgebeats.music.links import link_to
+from bridgebeats.music.models import Kind, Music
+from bridgebeats.providers.base import Replies
+from bridgebeats.providers.config import ProviderSettings
+from bridgebeats.providers.errors import AccessDeniedError, RejectedError, UnavailableError
+from bridgebeats.providers.http import Endpoint
+from bridgebeats.providers.standard import ID_OPERATIONS, SEARCH_HITS, StandardProvider, kind_of
+from bridgebeats.providers.wire import (
+    Count,
+    Duration,
+    Id,
+    Items,
+    Name,
+    Named,
+    Reply,
+    Wire,
+    hits,
+    milliseconds,
+    sift,
+    web_address,
+    with_version,
+)
+
+THROTTLE_SECONDS = 5.0
+BLOCKED_SECONDS = 300.0
+QUOTA, NO_DATA = 4, 800
+DENIED = (200, 300)
+BAD_REQUEST = (100, 500, 501, 600)
+
+
+class Genres(Wire):
+    data: tuple[Named, ...] = ()
+
+
+class Release(Wire):
+    title: str = ""
+    cover_xl: str | None = None
+    release_date: str | None = None
+
+
+class Listing(Release):
+    """A track or an album. Search hits lack the code, the contributors and the genres."""
+
+    id: Id
+    title: Name
+    title_version: str | None = None
+    artist: Named
+    contributors: tuple[Named, ...] = ()
+    album: Release | None = None
+    isrc: str | None = None
+    upc: str | None = None
+    duration: Duration | None = None
+    explicit_lyrics: bool | None = None
+    nb_tracks: Count | None = None
+    record_type: str | None = None
+    genres: Genres | None = None
+
+    def music(self, kind: Kind) -> Music:
+        release, is_track = self.album or self, kind == "track"
+        return Music(
+            kind=kind,
+            title=with_version(self.title, self.title_version),
+            artists=tuple(dict.fromkeys(artist.name for artist in (self.artist, *self.contributors))),
+            album=self.album.title if self.album else None,
+            code=read_isrc(self.isrc or "") if is_track else canonical_barcode(self.upc or ""),
+            duration_ms=milliseconds(self.duration) if is_track else None,
+            explicit=self.explicit_lyrics,
+            track_count=self.nb_tracks,
+            album_type="compilation" if self.record_type == "compile" else self.record_type,
+            release_date=release.release_date,
+            artwork_url=web_address(release.cover_xl),
+            genres=tuple(genre.name for genre in self.genres.data) if self.genres else (),
+            link=link_to("deezer", kind, self.id),
+        )
+
+
+class Page(Wire):
+    data: Items[Listing]
+
+
+class Problem(Wire):
+    code: int = 0
+
+
+class Envelope(Wire):
+    error: Problem | None = None
+
+
+class Deezer(StandardProvider):
+    name = "deezer"
+    label = "Deezer"
+    batch_sizes = dict.fromkeys(("track-id", "album-id", "isrc", "upc", "track-search", "album-search"), 1)
+    requests_per_second = 9.0
+
+    def __init__(self, settings: ProviderSettings) -> None:
+        # Genre names come in the language of the caller's address unless one is asked for.
+        self._api = Endpoint(self.label, settings.deezer_api_url, {"Accept-Language": "en"})
+
+    def fetch(self, operation: str, values: Sequence[str], country: str) -> Replies:
+        kind, value = kind_of(operation), values[0]
+        if operation.endswith("-search"):
+            reply = self._api.get("search", kind, query={"q": value, "limit": SEARCH_HITS})
+            listings, unreadable = sift(reply.parse(Page).data if _has_data(reply) else (), Listing)
+            return hits(value, [listing.music(kind) for listing in listings], unreadable)
+        reply = self._api.get(kind, value if operation in ID_OPERATIONS else f"{operation}:{value}")
+        if not _has_data(reply):
+            return {value: ()}
+        music = reply.parse(Listing).music(kind)
+        another_edition = operation == "upc" and music.code != canonical_barcode(value)
+        return {value: () if another_edition else (music,)}
+
+
+def _has_data(reply: Reply) -> bool:
+    """Deezer sends its errors with HTTP 200; any other status comes from the network in front of it."""
+    if reply.status in (403, 429):
+        raise reply.throttled(BLOCKED_SECONDS)
+    if reply.status != 200:
+        raise reply.failure(THROTTLE_SECONDS)
+    problem = reply.parse(Envelope).error if b'"error"' in reply.body else None
+    if problem is None or problem.code == NO_DATA:
+        return problem is None
+    if problem.code == QUOTA:
+        raise reply.throttled(THROTTLE_SECONDS)
+    if problem.code in BAD_REQUEST:
+        raise RejectedError(f"Deezer rejected the request (error {problem.code})")
+    if problem.code in DENIED:
+        raise AccessDeniedError(f"Deezer refused access (error {problem.code})")
+    raise UnavailableError(f"Deezer is busy (error {problem.code})")

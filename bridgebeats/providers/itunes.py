@@ -1,0 +1,116 @@
+"""Apple's catalogue through the iTunes API, which needs no key but knows no ISRCs and allows few calls."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bridgebeats.music.codes import canonical_barcode
+from bridgebeats.music.models import Kind, Music
+from bridgebeats.providers.apple import ARTWORK_PIXELS, AppleProvider, apple_link, split_album_name
+from bridgebeats.providers.base import Replies
+from bridgebeats.providers.config import ProviderSettings
+from bridgebeats.providers.http import Endpoint
+from bridgebeats.providers.standard import ID_OPERATIONS, kind_of
+from bridgebeats.providers.wire import CamelWire, Count, Items, Wire, hits, pair, sift, web_address
+
+THROTTLE_SECONDS = 120.0
+SEARCH_HITS = "25"
+"""More than elsewhere: there is no code to try first, and a second call is dear."""
+
+
+class Row(CamelWire):
+    """A song, an album, or one of the videos, artists and books that come with them."""
+
+    wrapper_type: str
+    kind: str | None = None
+    track_id: int | None = None
+    collection_id: int | None = None
+    track_name: str = ""
+    collection_name: str = ""
+    artist_name: str = ""
+    track_time_millis: Count | None = None
+    track_count: Count | None = None
+    track_explicitness: str | None = None
+    collection_explicitness: str | None = None
+    primary_genre_name: str | None = None
+    release_date: str = ""
+    artwork_url100: str = ""
+    track_view_url: str | None = None
+    collection_view_url: str | None = None
+
+    def is_a(self, kind: Kind) -> bool:
+        return self.kind == "song" if kind == "track" else self.wrapper_type == "collection"
+
+    def id(self, kind: Kind) -> str:
+        """Empty if the row lacks its id or its name."""
+        id, name = (
+            (self.track_id, self.track_name)
+            if kind == "track"
+            else (self.collection_id, self.collection_name)
+        )
+        return str(id) if id and name else ""
+
+    def music(self, kind: Kind) -> Music:
+        is_track = kind == "track"
+        album, album_type = split_album_name(self.collection_name)
+        return Music(
+            kind=kind,
+            title=self.track_name if is_track else album,
+            artists=(self.artist_name,),
+            album=album or None if is_track else None,
+            duration_ms=self.track_time_millis or None,
+            explicit=(self.track_explicitness if is_track else self.collection_explicitness) == "explicit",
+            track_count=None if is_track else self.track_count,
+            album_type=album_type,
+            release_date=self.release_date[:10] or None,
+            artwork_url=web_address(
+                self.artwork_url100.replace("100x100", f"{ARTWORK_PIXELS}x{ARTWORK_PIXELS}")
+            ),
+            genres=(self.primary_genre_name,) if self.primary_genre_name else (),
+            link=apple_link(
+                kind, self.id(kind), self.track_view_url if is_track else self.collection_view_url
+            ),
+        )
+
+
+class Page(Wire):
+    results: Items[Row]
+
+
+class ITunes(AppleProvider):
+    batch_sizes = {"track-id": 200, "album-id": 200, "upc": 1, "track-search": 1, "album-search": 1}
+    requests_per_second = 0.3
+    slow = True
+    states_codes = False
+
+    def __init__(self, settings: ProviderSettings) -> None:
+        self._api = Endpoint("iTunes", settings.itunes_api_url)
+
+    def fetch(self, operation: str, values: Sequence[str], country: str) -> Replies:
+        kind = kind_of(operation)
+        rows, unreadable = sift(self._call(operation, values, country).results, Row)
+        rows = [row for row in rows if row.is_a(kind)]
+        unreadable += [row for row in rows if not row.id(kind)]
+        found = {id: row.music(kind) for row in rows if (id := row.id(kind))}
+        if operation in ID_OPERATIONS:
+            return pair(values, found.items(), unreadable)
+        candidates = list(found.values())
+        if operation == "upc" and len(candidates) == 1 and not unreadable:
+            # No row states its barcode, and other editions can come along, so only a lone album is sure.
+            candidates = [replace(candidates[0], code=canonical_barcode(values[0]))]
+        return hits(values[0], candidates, unreadable)
+
+    def _call(self, operation: str, values: Sequence[str], country: str) -> Page:
+        if operation.endswith("-search"):
+            entity = "song" if operation == "track-search" else "album"
+            path, query = (
+                "search",
+                {"term": values[0], "media": "music", "entity": entity, "limit": SEARCH_HITS},
+            )
+        else:
+            path, query = "lookup", {"upc" if operation == "upc" else "id": ",".join(values)}
+        reply = self._api.get(path, query={**query, "country": country.lower()})
+        if reply.status == 403:
+            raise reply.throttled(THROTTLE_SECONDS)
+        if reply.status != 200:
+            raise reply.failure(THROTTLE_SECONDS)
+        return reply.parse(Page)

@@ -1,0 +1,225 @@
+"""MusicBrainz: a bridge from a service's link to its recording, and from a recording to other services."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from urllib.parse import quote
+
+from pydantic import ConfigDict, Field
+
+from bridgebeats.music.codes import canonical_barcode, read_isrc
+from bridgebeats.music.links import link_to, read_link
+from bridgebeats.music.models import Kind, Music, Query
+from bridgebeats.providers.base import Replies, Step
+from bridgebeats.providers.config import ProviderSettings
+from bridgebeats.providers.elsewhere import service_links
+from bridgebeats.providers.errors import UnavailableError
+from bridgebeats.providers.http import USER_AGENT, Endpoint, Parameters
+from bridgebeats.providers.standard import ID_OPERATIONS, SEARCH_HITS, StandardProvider, kind_of
+from bridgebeats.providers.wire import (
+    Count,
+    Id,
+    Items,
+    Name,
+    Named,
+    Reply,
+    Wire,
+    hits,
+    pair,
+    sift,
+    with_version,
+)
+
+THROTTLE_SECONDS = 5.0
+ENTITIES = {"track": "recording", "album": "release"}
+INCLUDES = {
+    "track": "url-rels artist-credits genres isrcs",
+    "album": "url-rels artist-credits genres media release-groups",
+}
+LISTENING = ("free streaming", "streaming", "purchase for download", "download for free")
+RATINGS = {"explicit": True, "clean": False}
+
+
+class KebabWire(Wire):
+    model_config = ConfigDict(alias_generator=lambda name: name.replace("_", "-"))
+
+
+class Address(Wire):
+    resource: str
+
+
+class LinkRelation(Wire):
+    type: str
+    ended: bool = False
+    url: Address | None = None
+
+
+class Genre(Named):
+    count: int = 0
+
+
+class Medium(KebabWire):
+    track_count: Count = 0
+
+
+class ReleaseGroup(KebabWire):
+    primary_type: str | None = None
+    secondary_types: tuple[str, ...] = ()
+
+    @property
+    def album_type(self) -> str | None:
+        if "Compilation" in self.secondary_types:
+            return "compilation"
+        return self.primary_type.lower() if self.primary_type in ("Album", "Single", "EP") else None
+
+
+class Entity(KebabWire):
+    """A recording or a release."""
+
+    id: Id
+    title: Name
+    disambiguation: str | None = None
+    video: bool | None = None
+    artist_credit: tuple[Named, ...] = ()
+    length: Count | None = None
+    isrcs: tuple[str, ...] = ()
+    barcode: str | None = None
+    date: str | None = None
+    first_release_date: str | None = None
+    media: tuple[Medium, ...] = ()
+    release_group: ReleaseGroup | None = None
+    genres: tuple[Genre, ...] = ()
+    relations: tuple[LinkRelation, ...] = ()
+
+    def music(self, kind: Kind) -> Music:
+        # Editors keep "live" or "demo" out of the title and put it in this note.
+        notes = [note.strip() for note in (self.disambiguation or "").split(",")]
+        version = ", ".join(note for note in notes if note not in RATINGS)
+        urls = (it.url.resource for it in self.relations if it.url and it.type in LISTENING and not it.ended)
+        isrc = next(filter(None, map(read_isrc, self.isrcs)), None)
+        return Music(
+            kind=kind,
+            title=with_version(self.title, version),
+            artists=tuple(artist.name for artist in self.artist_credit),
+            code=isrc if kind == "track" else canonical_barcode(self.barcode or ""),
+            duration_ms=self.length or None,
+            explicit=next((RATINGS[note] for note in notes if note in RATINGS), None),
+            track_count=sum(medium.track_count for medium in self.media) or None,
+            album_type=self.release_group.album_type if self.release_group else None,
+            release_date=self.date or self.first_release_date or None,
+            genres=tuple(genre.name for genre in sorted(self.genres, key=lambda genre: -genre.count)),
+            link=link_to("musicbrainz", kind, self.id),
+            elsewhere=service_links(kind, urls),
+        )
+
+
+class Recordings(Wire):
+    entities: Items[Entity] = Field(alias="recordings")
+
+
+class Releases(Wire):
+    entities: Items[Entity] = Field(alias="releases")
+
+
+class EntityRelation(Wire):
+    ended: bool = False
+    recording: Entity | None = None
+    release: Entity | None = None
+
+
+class Url(Address):
+    relations: tuple[EntityRelation, ...] = ()
+
+    def music(self) -> list[Music]:
+        kind: Kind = "album" if read_link(self.resource).kind == "album" else "track"
+        entities = (it.release if kind == "album" else it.recording for it in self.relations if not it.ended)
+        return list(dict.fromkeys(entity.music(kind) for entity in entities if entity))
+
+
+class Urls(Wire):
+    urls: Items[Url]
+
+
+class MusicBrainz(StandardProvider):
+    name = "musicbrainz"
+    label = "MusicBrainz"
+    batch_sizes = {
+        "link": 100,
+        "track-id": 1,
+        "album-id": 1,
+        "isrc": 1,
+        "upc": 1,
+        "track-search": 1,
+        "album-search": 1,
+    }
+    requests_per_second = 0.9
+    slow = True
+
+    def __init__(self, settings: ProviderSettings) -> None:
+        contact = quote(settings.musicbrainz_contact, safe=":/@+?=&")
+        user_agent = f"{USER_AGENT} ( {contact} )" if contact else USER_AGENT
+        self._api = Endpoint(self.label, settings.musicbrainz_api_url, {"User-Agent": user_agent})
+
+    def read(self, link: Query) -> Sequence[Step]:
+        if link.provider != self.name and link.kind in ("track", "album") and link.url:
+            return (Step("link", link.url, "musicbrainz"),)
+        return super().read(link)
+
+    def is_partial(self, step: Step, hit: Music, need_code: bool) -> bool:
+        """Only a look-up by ISRC comes with the links, which are what MusicBrainz is asked for."""
+        return step.operation != "isrc" or not hit.artists
+
+    def search_text(self, kind: Kind, title: str, artist: str) -> str:
+        text = f"{ENTITIES[kind]}:{_words(title)}"
+        return f"{text} AND artist:{_words(artist)}" if artist else text
+
+    def fetch(self, operation: str, values: Sequence[str], country: str) -> Replies:
+        if operation == "link":
+            return self._by_link(values)
+        kind, value = kind_of(operation), values[0]
+        if operation in ID_OPERATIONS:
+            reply = self._get(ENTITIES[kind], value, query={"inc": INCLUDES[kind]})
+            return {value: (reply.parse(Entity).music(kind),) if reply else ()}
+        if operation == "isrc":
+            reply = self._get("isrc", value, query={"inc": "url-rels artist-credits"})
+        else:
+            text = _any_padding(value) if operation == "upc" else value
+            reply = self._get(ENTITIES[kind], query={"query": text, "limit": SEARCH_HITS})
+        if reply is None:
+            return {value: ()}
+        page = reply.parse(Recordings) if kind == "track" else reply.parse(Releases)
+        entities, unreadable = sift(page.entities, Entity)
+        found = [entity.music(kind) for entity in entities if not entity.video]
+        if operation == "isrc":
+            found = [replace(music, code=value) for music in found]
+        elif operation == "upc":
+            found = [music for music in found if music.code == canonical_barcode(value)]
+        return hits(value, found, unreadable)
+
+    def _by_link(self, links: Sequence[str]) -> Replies:
+        reply = self._get("url", query={"resource": links, "inc": "recording-rels release-rels"})
+        if len(links) == 1:
+            return {links[0]: reply.parse(Url).music() if reply else ()}
+        if reply is None:
+            raise UnavailableError("MusicBrainz answered HTTP 404")
+        urls, unreadable = sift(reply.parse(Urls).urls, Url)
+        return pair(links, ((url.resource, music) for url in urls for music in url.music()), unreadable)
+
+    def _get(self, *path: str, query: Parameters) -> Reply | None:
+        reply = self._api.get(*path, query={**query, "fmt": "json"})
+        if reply.is_not_found():
+            return None
+        if reply.status == 503:
+            raise reply.throttled(THROTTLE_SECONDS)
+        if reply.status != 200:
+            raise reply.failure(THROTTLE_SECONDS, "; set MUSICBRAINZ_CONTACT to your e-mail address")
+        return reply
+
+
+def _words(name: str) -> str:
+    """A name as a group of plain Lucene terms: operators are upper case, and the rest is escaped."""
+    return "(" + re.sub(r'[-+&|!(){}\[\]^"~*?:\\/]', r"\\\g<0>", name.lower()) + ")"
+
+
+def _any_padding(barcode: str) -> str:
+    return " OR ".join(dict.fromkeys(f"barcode:{barcode.zfill(width)}" for width in (12, 13, 14)))

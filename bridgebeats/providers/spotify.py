@@ -1,0 +1,225 @@
+"""The Spotify Web API."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from pydantic import Field
+
+from bridgebeats.music.codes import canonical_barcode, read_isrc
+from bridgebeats.music.links import link_to
+from bridgebeats.music.models import Kind, Link, Music
+from bridgebeats.providers.base import Replies
+from bridgebeats.providers.config import ProviderSettings
+from bridgebeats.providers.errors import (
+    AccessDeniedError,
+    BatchRefusedError,
+    ProviderError,
+    ThrottledError,
+    UnavailableError,
+)
+from bridgebeats.providers.http import Endpoint
+from bridgebeats.providers.standard import SEARCH_HITS, StandardProvider, kind_of
+from bridgebeats.providers.tokens import client_credentials
+from bridgebeats.providers.wire import Count, Id, Items, Name, Reply, Wire, hits, sift, web_address
+
+THROTTLE_SECONDS = 30.0
+QUOTA_SECONDS = 3600.0
+
+
+class Credit(Wire):
+    id: str | None = None
+    name: str
+
+
+class Image(Wire):
+    url: str
+
+
+class Codes(Wire):
+    isrc: str | None = None
+    upc: str | None = None
+    ean: str | None = None
+
+
+class Release(Wire):
+    name: str = ""
+    album_type: str | None = None
+    release_date: str | None = None
+    images: tuple[Image, ...] = ()
+
+    @property
+    def artwork_url(self) -> str | None:
+        return web_address(self.images[0].url) if self.images else None
+
+
+class Listing(Wire):
+    id: Id
+    name: str
+    artists: tuple[Credit, ...]
+    external_ids: Codes | None = None
+    is_playable: bool | None = None
+
+
+class Album(Listing, Release):
+    total_tracks: Count | None = None
+
+    def music(self) -> Music:
+        barcode = self.external_ids and (self.external_ids.upc or self.external_ids.ean)
+        return Music(
+            kind="album",
+            title=self.name,
+            artists=tuple(artist.name for artist in self.artists),
+            code=canonical_barcode(barcode or ""),
+            track_count=self.total_tracks,
+            album_type=self.album_type and self.album_type.lower(),
+            release_date=self.release_date,
+            artwork_url=self.artwork_url,
+            artist_ids=tuple(artist.id for artist in self.artists if artist.id),
+            link=link_to("spotify", "album", self.id),
+        )
+
+
+class Track(Listing):
+    album: Release = Field(default_factory=Release)
+    duration_ms: Count | None = None
+    explicit: bool | None = None
+
+    def music(self) -> Music:
+        return Music(
+            title=self.name,
+            artists=tuple(artist.name for artist in self.artists),
+            album=self.album.name or None,
+            code=read_isrc((self.external_ids and self.external_ids.isrc) or ""),
+            duration_ms=self.duration_ms or None,
+            explicit=self.explicit,
+            album_type=self.album.album_type and self.album.album_type.lower(),
+            release_date=self.album.release_date,
+            artwork_url=self.album.artwork_url,
+            artist_ids=tuple(artist.id for artist in self.artists if artist.id),
+            link=link_to("spotify", "track", self.id),
+        )
+
+
+class Artist(Wire):
+    id: Id
+    name: Name
+    genres: tuple[str, ...] | None = None
+
+    def music(self) -> Music:
+        link = Link("spotify", self.id, f"https://open.spotify.com/artist/{self.id}")
+        return Music(title=self.name, genres=self.genres or (), link=link)
+
+
+class Batch(Wire):
+    tracks: Items[Track] = Field(default_factory=list)
+    albums: Items[Album] = Field(default_factory=list)
+    artists: Items[Artist] = Field(default_factory=list)
+
+
+class TrackPage(Wire):
+    items: Items[Track]
+
+
+class AlbumPage(Wire):
+    items: Items[Album]
+
+
+class TrackSearch(Wire):
+    tracks: TrackPage
+
+
+class AlbumSearch(Wire):
+    albums: AlbumPage
+
+
+COLLECTIONS: dict[str, tuple[str, type[Track | Album | Artist]]] = {
+    "track-id": ("tracks", Track),
+    "album-id": ("albums", Album),
+    "artist-id": ("artists", Artist),
+}
+
+
+class Spotify(StandardProvider):
+    name = "spotify"
+    label = "Spotify"
+    batch_sizes = {
+        "track-id": 50,
+        "album-id": 20,
+        "artist-id": 50,
+        "isrc": 1,
+        "upc": 1,
+        "track-search": 1,
+        "album-search": 1,
+    }
+    requests_per_second = 2.0
+    daily_budget = 1000
+    barcode_widths = (14, 13, 12)
+
+    def __init__(self, settings: ProviderSettings) -> None:
+        token = client_credentials(
+            self.label, settings.spotify_token_url, settings.spotify_client_id, settings.spotify_client_secret
+        )
+        self._api = Endpoint(self.label, settings.spotify_api_url, token=token)
+
+    def search_text(self, kind: Kind, title: str, artist: str) -> str:
+        # A colon inside a name would start another field.
+        title, artist = title.replace(":", " "), artist.replace(":", " ")
+        return f"{kind}:{title} artist:{artist}" if artist else title
+
+    def fetch(self, operation: str, values: Sequence[str], country: str) -> Replies:
+        if operation not in COLLECTIONS:
+            return self._search(operation, values[0], country)
+        collection, model = COLLECTIONS[operation]
+        market = {} if model is Artist else {"market": country}
+        if len(values) == 1:
+            reply = self._api.get(collection, values[0], query=market)
+            return {values[0]: () if reply.is_not_found() else _named(_ok(reply).parse(model))}
+        reply = self._api.get(collection, query={"ids": ",".join(values), **market})
+        slots = getattr(_ok(reply, batch=True).parse(Batch), collection)
+        if len(slots) != len(values):
+            raise UnavailableError(f"Spotify answered {len(values)} ids with {len(slots)} {collection}")
+        # By position, because a track can come back relinked under another id.
+        return {
+            value: _named(slot) if slot else ()
+            for value, slot in zip(values, slots, strict=True)
+            if slot is None or isinstance(slot, model)
+        }
+
+    def _search(self, operation: str, value: str, country: str) -> Replies:
+        kind = kind_of(operation)
+        text = f"{operation}:{value}" if operation in ("isrc", "upc") else value
+        query = {"type": kind, "q": text, "market": country, "limit": str(SEARCH_HITS)}
+        reply = _ok(self._api.get("search", query=query))
+        listings: Sequence[Track | Album]
+        if kind == "track":
+            listings, unreadable = sift(reply.parse(TrackSearch).tracks.items, Track)
+        else:
+            listings, unreadable = sift(reply.parse(AlbumSearch).albums.items, Album)
+        found = [listing.music() for listing in listings if listing.is_playable is not False]
+        if operation == "isrc":
+            found = [music for music in found if music.code == value]
+        elif operation == "upc":
+            found = [replace(music, code=canonical_barcode(value)) for music in found]
+        return hits(value, found, unreadable)
+
+
+def _named(listing: Track | Album | Artist) -> Sequence[Music]:
+    """Spotify blanks the name of what it has taken down."""
+    return (listing.music(),) if listing.name else ()
+
+
+def _ok(reply: Reply, *, batch: bool = False) -> Reply:
+    if reply.status != 200:
+        raise _failure(reply, batch)
+    return reply
+
+
+def _failure(reply: Reply, batch: bool) -> ProviderError:
+    if reply.status == 429 and b"QUOTA_EXCEEDED" in reply.body:
+        # Quota is counted per group of endpoints, so the other operations may still have some.
+        return ThrottledError("Spotify's quota is spent", reply.wait(QUOTA_SECONDS), whole_provider=False)
+    if reply.status == 403 and b"premium subscription" in reply.body.lower():
+        return AccessDeniedError("Spotify requires the owner of the app to have a Premium subscription")
+    if reply.status == 403 and batch:
+        return BatchRefusedError("Spotify refuses this app several ids in one call")
+    return reply.failure(THROTTLE_SECONDS, "; check the app in Spotify's developer dashboard")

@@ -1,0 +1,169 @@
+"""The Tidal API, version 2."""
+
+from collections.abc import Sequence
+
+from pydantic import AliasChoices, Field
+
+from bridgebeats.music.codes import canonical_barcode, read_isrc
+from bridgebeats.music.links import link_to
+from bridgebeats.music.models import Kind, Music
+from bridgebeats.providers.base import Replies
+from bridgebeats.providers.config import ProviderSettings
+from bridgebeats.providers.http import Endpoint, Parameters
+from bridgebeats.providers.standard import ID_OPERATIONS, StandardProvider, kind_of
+from bridgebeats.providers.tokens import client_credentials
+from bridgebeats.providers.wire import (
+    CamelWire,
+    Count,
+    Duration,
+    Items,
+    Wire,
+    hits,
+    milliseconds,
+    pair,
+    sift,
+    web_address,
+    with_version,
+)
+
+THROTTLE_SECONDS = 5.0
+FILTERS = {"track-id": "id", "album-id": "id", "isrc": "isrc", "upc": "barcodeId"}
+INCLUDES = {"track": ("artists", "albums.coverArt"), "album": ("artists", "coverArt")}
+
+
+class File(Wire):
+    href: str
+
+
+class Attributes(CamelWire):
+    """Of a track, an album, an artist or a piece of artwork."""
+
+    title: str = Field("", validation_alias=AliasChoices("title", "name"))
+    version: str | None = None
+    isrc: str | None = None
+    barcode_id: str | None = None
+    duration: Duration | None = None
+    explicit: bool | None = None
+    number_of_items: Count | None = None
+    album_type: str | None = Field(None, validation_alias=AliasChoices("albumType", "type"))
+    release_date: str | None = None
+    files: tuple[File, ...] = ()
+
+
+class Reference(Wire):
+    id: str
+    type: str
+
+
+class Relationship(Wire):
+    data: tuple[Reference, ...] | None = None
+
+
+class Relationships(CamelWire):
+    artists: Relationship | None = None
+    albums: Relationship | None = None
+    tracks: Relationship | None = None
+    cover_art: Relationship | None = None
+
+
+class Resource(Reference):
+    attributes: Attributes = Field(default_factory=Attributes)
+    relationships: Relationships = Field(default_factory=Relationships)
+
+    @property
+    def is_listing(self) -> bool:
+        return self.id.isdecimal() and bool(self.attributes.title)
+
+
+class Document(Wire):
+    data: Items[Resource]
+    included: Items[Resource] = Field(default_factory=list)
+
+
+class Included:
+    """The resources that a document refers to. Any of them can be missing."""
+
+    def __init__(self, document: Document) -> None:
+        resources, self.unreadable = sift(document.included, Resource)
+        self._resources = {(resource.type, resource.id): resource for resource in resources}
+
+    def follow(self, relationship: Relationship | None) -> list[Resource]:
+        references = (relationship and relationship.data) or ()
+        return [found for it in references if (found := self._resources.get((it.type, it.id)))]
+
+    def music(self, kind: Kind, resource: Resource) -> Music:
+        it, is_track = resource.attributes, kind == "track"
+        album = next(iter(self.follow(resource.relationships.albums)), None) if is_track else resource
+        release = album.attributes if album else Attributes()
+        covers = self.follow(album.relationships.cover_art) if album else []
+        return Music(
+            kind=kind,
+            title=with_version(it.title, it.version),
+            artists=tuple(artist.attributes.title for artist in self.follow(resource.relationships.artists)),
+            album=with_version(release.title, release.version) or None if is_track else None,
+            code=read_isrc(it.isrc or "") if is_track else canonical_barcode(it.barcode_id or ""),
+            duration_ms=milliseconds(it.duration) if is_track else None,
+            explicit=it.explicit,
+            track_count=it.number_of_items,
+            album_type=release.album_type and release.album_type.lower(),
+            release_date=release.release_date,
+            artwork_url=next((web_address(f.href) for cover in covers for f in cover.attributes.files), None),
+            link=link_to("tidal", kind, resource.id),
+        )
+
+
+class Tidal(StandardProvider):
+    name = "tidal"
+    label = "Tidal"
+    batch_sizes = {
+        "track-id": 20,
+        "album-id": 20,
+        "isrc": 20,
+        "upc": 20,
+        "track-search": 1,
+        "album-search": 1,
+    }
+    requests_per_second = 1.0
+    barcode_widths = (13, 14, 12)
+
+    def __init__(self, settings: ProviderSettings) -> None:
+        token = client_credentials(
+            self.label, settings.tidal_token_url, settings.tidal_client_id, settings.tidal_client_secret
+        )
+        self._api = Endpoint(
+            self.label, settings.tidal_api_url, {"Accept": "application/vnd.api+json"}, token
+        )
+
+    def fetch(self, operation: str, values: Sequence[str], country: str) -> Replies:
+        kind = kind_of(operation)
+        if operation not in FILTERS:
+            return self._search(kind, values[0], country)
+        query = {f"filter[{FILTERS[operation]}]": values, "include": ",".join(INCLUDES[kind])}
+        document = self._get(f"{kind}s", query, country)
+        included = Included(document)
+        resources, unreadable = sift(document.data, Resource)
+        unreadable += [resource for resource in resources if not resource.is_listing]
+        found = {it.id: included.music(kind, it) for it in resources if it.is_listing}
+        if operation in ID_OPERATIONS:
+            return pair(values, found.items(), unreadable)
+        canonical = read_isrc if operation == "isrc" else canonical_barcode
+        return pair(values, ((music.code, music) for music in found.values()), unreadable, canonical)
+
+    def _search(self, kind: Kind, text: str, country: str) -> Replies:
+        include = ",".join(f"{kind}s.{path}" for path in INCLUDES[kind])
+        document = self._get("searchResults", {"filter[query]": text, "include": include}, country)
+        included = Included(document)
+        results, unreadable = sift(document.data, Resource)
+        found = [
+            included.music(kind, resource)
+            for result in results
+            for resource in included.follow(getattr(result.relationships, f"{kind}s"))
+            if resource.is_listing
+        ]
+        return hits(text, found, unreadable + included.unreadable)
+
+    def _get(self, path: str, query: Parameters, country: str) -> Document:
+        reply = self._api.get(path, query={**query, "countryCode": country})
+        if reply.status != 200:
+            raise reply.failure(THROTTLE_SECONDS, "; check the app in Tidal's developer dashboard")
+        return reply.parse(Document)

@@ -1,0 +1,52 @@
+"""The simulator as a process of its own."""
+
+import asyncio
+import signal
+from argparse import ArgumentParser, Namespace
+
+from bridgebeats.simulator.catalogue import Catalogue
+from bridgebeats.simulator.world import RateLimit, World
+
+DOCUMENTED_LIMITS = {"deezer": (50, 5.0), "itunes": (20, 60.0), "musicbrainz": (1, 1.0), "tidal": (4, 1.0)}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--port", type=int, default=8900, help="0 takes any free port (default: %(default)s)")
+    add("--size", type=int, default=Catalogue.size, help="tracks in the catalogue (default: %(default)s)")
+    add("--seed", type=int, default=Catalogue.seed, help="another seed invents other music")
+    add("--latency", type=float, default=0.0, help="seconds that each call takes")
+    add("--missing", type=float, default=0.0, help="share of the music that each provider lacks")
+    add(
+        "--refiled", type=float, default=0.0, help="share of tracks that each provider has under another ISRC"
+    )
+    add("--regional", type=float, default=0.0, help="share of albums sold only in Japan")
+    add(
+        "--limits",
+        action="store_true",
+        help="enforce the rate limits that the real services are known to have",
+    )
+
+
+def run(options: Namespace) -> None:
+    """Serve until interrupted. The first line printed ends with the base address."""
+    catalogue = Catalogue(options.size, options.seed, options.missing, options.refiled, options.regional)
+    world = World(catalogue, options.latency)
+    if options.limits:
+        world.limits = {name: RateLimit(*limit) for name, limit in DOCUMENTED_LIMITS.items()}
+    try:
+        asyncio.run(_serve(world, options.port))
+    except (OSError, OverflowError) as error:
+        raise SystemExit(f"The simulator cannot listen on port {options.port}: {error}") from None
+
+
+async def _serve(world: World, port: int) -> None:
+    from bridgebeats.simulator.app import start
+
+    stop = asyncio.Event()
+    for signal_number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(signal_number, stop.set)
+    runner, url = await start(world, port)
+    print(f"Simulating the music services at {url}", flush=True)
+    await stop.wait()
+    await runner.cleanup()

@@ -1,0 +1,173 @@
+"""What every simulated service shares: counting, latency, rate limits and faults."""
+
+import asyncio
+import math
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import orjson
+from aiohttp import web
+
+from bridgebeats.simulator.catalogue import Album, Kind, Track
+from bridgebeats.simulator.world import Call, Fault, World
+
+Json = dict[str, Any]
+Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
+
+GARBLED_FIELDS = ("name", "title", "trackName", "collectionName")
+
+
+@dataclass(frozen=True, slots=True)
+class Canned:
+    """A fixed reply: JSON, or text of some other type."""
+
+    status: int
+    body: Json | str = ""
+    content_type: str = "text/html"
+    retry_after: int | None = None
+
+    def response(self) -> web.Response:
+        if isinstance(self.body, str):
+            response = web.Response(status=self.status, text=self.body, content_type=self.content_type)
+        else:
+            response = json_response(self.body, self.status)
+        if self.retry_after is not None:
+            response.headers["Retry-After"] = str(self.retry_after)
+        return response
+
+
+class Refusal(Exception):
+    """Ends a call early with an error reply."""
+
+    def __init__(self, reply: Canned) -> None:
+        self.reply = reply
+
+
+COMMON_FAULTS = {
+    "server_error": Canned(500, "Internal Server Error", "text/plain"),
+    "bad_gateway": Canned(502, "<html><body><h1>502 Bad Gateway</h1></body></html>"),
+    "gateway_timeout": Canned(504, "<html><body><h1>504 Gateway Time-out</h1></body></html>"),
+    "html": Canned(200, "<html><body>Please sign in to this network</body></html>"),
+    "empty": Canned(200),
+    "wrong_shape": Canned(200, {"unexpected": True}),
+}
+DELIVERY_FAULTS = ("stall", "disconnect", "truncated", "drip", "garbled")
+"""The call is answered, but: only once released; with a closed connection; with half its JSON; a byte at a
+time; with an unreadable object for the fault's value, or for all if it has none."""
+
+
+class Service:
+    """Subclass this and add it to `app.SERVICES`. Its routes are served under `/{name}`."""
+
+    name: ClassVar[str]
+    faults: ClassVar[Mapping[str, Canned]] = {}
+    """Its documented error replies. `throttle` also answers calls beyond a rate limit."""
+    content_type: ClassVar[str] = "application/json"
+
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self._faults = {**COMMON_FAULTS, **self.faults}
+        world.fault_names[self.name] = {*self._faults, *DELIVERY_FAULTS}
+
+    def routes(self) -> Iterable[web.RouteDef]:
+        raise NotImplementedError
+
+    def authenticate(self, request: web.Request) -> None:
+        """Raise a `Refusal` unless the request may be served."""
+
+    def refuse(self, fault: str) -> Refusal:
+        return Refusal(self._faults[fault])
+
+    async def serve(
+        self,
+        request: web.Request,
+        operation: str,
+        values: Sequence[str],
+        answer: Callable[[], Json],
+        country: str = "US",
+    ) -> web.StreamResponse:
+        """Count a call and answer it as the world's latency, limits and faults have it."""
+        world, call = self.world, Call(self.name, operation, values, country.upper())
+        world.record(call)
+        wait = limit.wait() if (limit := world.limits.get(self.name)) and operation != "token" else 0
+        if wait:
+            world.violations[self.name] += 1
+        if latency := world.latencies.get(self.name, world.latencies[""]):
+            await asyncio.sleep(latency)
+        if wait:
+            reply = self._faults["throttle"]
+            return replace(reply, retry_after=reply.retry_after and math.ceil(wait)).response()
+        if operation != "token":
+            self.authenticate(request)
+        if fault := world.take_fault(call):
+            return await self._misbehave(request, fault, answer)
+        return json_response(answer(), content_type=self.content_type)
+
+    async def _misbehave(
+        self, request: web.Request, fault: Fault, answer: Callable[[], Json]
+    ) -> web.StreamResponse:
+        if reply := self._faults.get(fault.name):
+            return replace(reply, retry_after=fault.retry_after or reply.retry_after).response()
+        if fault.name == "stall":
+            await self.world.stall(fault)
+        body = orjson.dumps(_garble(answer(), fault.value) if fault.name == "garbled" else answer())
+        if fault.name == "disconnect" and request.transport:
+            request.transport.abort()
+        elif fault.name == "truncated":
+            body = body[: len(body) // 2]
+        elif fault.name == "drip":
+            return await _drip(request, body)
+        return web.Response(body=body, content_type=self.content_type)
+
+
+class MusicService(Service):
+    """A service that lists the catalogue."""
+
+    lists_as: ClassVar[str | None] = None
+    """The provider whose ids it uses, if not its own."""
+
+    @property
+    def provider(self) -> str:
+        return self.lists_as or self.name
+
+    def find(self, operation: str, value: str, country: str | None = None) -> list[Track | Album]:
+        """What one value finds, among the music sold in a country if one is given."""
+        catalogue = self.world.catalogue
+        kind: Kind = "album" if operation in ("album-id", "upc", "album-search") else "track"
+        if operation.endswith("-search"):
+            found = catalogue.search(self.provider, kind, value)
+        else:
+            look_up = catalogue.by_id if operation.endswith("-id") else catalogue.by_code
+            found = [item] if (item := look_up(self.provider, kind, value)) else []
+        return [item for item in found if country is None or item.is_sold_in(country)]
+
+
+def json_response(body: object, status: int = 200, content_type: str = "application/json") -> web.Response:
+    return web.Response(status=status, body=orjson.dumps(body), content_type=content_type)
+
+
+@web.middleware
+async def answer_refusals(request: web.Request, handler: Handler) -> web.StreamResponse:
+    try:
+        return await handler(request)
+    except Refusal as refusal:
+        return refusal.reply.response()
+
+
+def _garble(node: Any, value: str | None) -> Any:
+    """Turn the names in the objects that mention a value into something that is not text."""
+    if isinstance(node, list):
+        return [_garble(item, value) if not value or value in repr(item) else item for item in node]
+    if isinstance(node, dict):
+        return {key: [] if key in GARBLED_FIELDS else _garble(item, value) for key, item in node.items()}
+    return node
+
+
+async def _drip(request: web.Request, body: bytes) -> web.StreamResponse:
+    response = web.StreamResponse()
+    await response.prepare(request)
+    for byte in body:
+        await response.write(bytes([byte]))
+        await asyncio.sleep(0.05)
+    return response
