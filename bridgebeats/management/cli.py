@@ -1,5 +1,6 @@
 """The `bridgebeats` command, which is `manage.py` in a checkout."""
 
+import gc
 import os
 import sys
 from importlib import import_module, metadata
@@ -54,10 +55,9 @@ def _run(arguments: list[str]) -> None:
     if not {"-h", "--help"} & set(arguments):
         require_lasting_stores(command, read_environment())
 
-    import django
+    _set_up_django()
     from django.core.management import execute_from_command_line, get_commands
 
-    django.setup()
     if command in ("help", "-h", "--help") and len(arguments) < 2:
         print(_overview())
         return
@@ -68,6 +68,16 @@ def _run(arguments: list[str]) -> None:
 
         migrate_if_needed()
     execute_from_command_line([_program(), *arguments])
+
+
+def _set_up_django() -> None:
+    # Start-up makes many objects and little garbage: searching them for it takes a quarter of the time.
+    gc.disable()
+    import django
+
+    django.setup()
+    gc.freeze()
+    gc.enable()
 
 
 def _overview() -> str:
