@@ -61,6 +61,10 @@ PROBES_AT_ONCE = _add("Radio", "PROBES_AT_ONCE", 300, "Connections that one prob
 PROBES_HELD = _add(
     "Radio", "PROBES_HELD", 50, "Of those, how many follow stations with listeners.", 0, 20_000
 )
+PROBES_PER_SERVER = _add("Radio", "PROBES_PER_SERVER", 8, "Probes at once on one host and port.", 1, 1000)
+PROBE_BACK_OFF = _add(
+    "Radio", "PROBE_BACK_OFF_SECONDS", 1800.0, "The longest that a dead station is left; 0 is no back-off.", 0
+)
 ENRICHMENT_RATE = _add("Radio", "ENRICHMENT_PER_SECOND", 2.0, "New songs looked up each second.", most=1000)
 
 
