@@ -53,7 +53,7 @@ class NowPlayingProbed(BaseModel):
     bytes_read: int = 0
     source: Literal["stream", "status_page"] = "stream"
     preroll: bool = False
-    """An advert played to each new listener. It says nothing about what is on air: keep the previous state."""
+    """An advert played to each new listener, which says nothing about what is on air."""
     detail: str = ""
     """Why the status is not `ok`, for an operator."""
 

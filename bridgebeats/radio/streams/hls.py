@@ -2,7 +2,7 @@
 
 import asyncio
 
-import m3u8
+import m3u8  # type: ignore[import-untyped]
 from pydantic import BaseModel
 
 from bridgebeats.radio.streams.addresses import Address

@@ -33,7 +33,7 @@ def _read(segment: bytes, header: re.Match[bytes]) -> Tag | None:
     # The header must own up to the cut, or the frames before it would be lost too.
     cut_size = bytes(len(frames) >> shift & 0x7F for shift in (21, 14, 7, 0))
     try:
-        found = ID3(BytesIO(header[0][:6] + cut_size + frames), load_v1=False)
+        found = ID3(BytesIO(header[0][:6] + cut_size + frames), load_v1=False)  # type: ignore[no-untyped-call]
     except MutagenError:
         return None
     title, artist = (", ".join(found[key].text) if key in found else "" for key in ("TIT2", "TPE1"))

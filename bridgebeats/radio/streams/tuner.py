@@ -77,8 +77,8 @@ class Tuner:
     def _heard(self, otherwise: Status, detail: str, latency_ms: int = 0) -> Heard:
         """A title that came before a failure still counts."""
         tag = self.feed.tag if self.feed else None
-        status, detail = ("ok", "") if tag else (otherwise, detail)
-        return Heard(status, tag, self._about, detail, self._visit.bytes_read, latency_ms)
+        status: Status = "ok" if tag else otherwise
+        return Heard(status, tag, self._about, "" if tag else detail, self._visit.bytes_read, latency_ms)
 
     async def _open(self, address: Address) -> Feed:
         response = await self._visit.get(address)

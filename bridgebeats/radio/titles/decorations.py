@@ -20,7 +20,8 @@ _NEXT = (
     r"|als nächstes|danach|à suivre|a continuación|straks|далее"
 )
 _LABEL = re.compile(
-    rf"^[*>♪♫ ]*(?:(?:{_NOW})(?: on [^:]{{1,40}}(?=:))?(?: ?[:：]| [-–—>|]| )|(?:{_NOW_WITH_COLON}) ?[:：]) ?",
+    rf"^[*>♪♫ ]*(?:(?:{_NOW})(?: on [^:]{{1,40}}(?=:))?(?: ?[:：]| [-–—>|]| )"
+    rf"|(?:{_NOW_WITH_COLON}) ?[:：]) ?",
     re.IGNORECASE,
 )
 _NEXT_FIRST = re.compile(rf"^(?:{_NEXT}) ?:.*?(?=\b(?:{_NOW}|now) ?:|$)", re.IGNORECASE)

@@ -1,0 +1,45 @@
+import asyncio
+import gc
+import resource
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any
+
+import uvloop
+from django.conf import settings
+from django.db import connections
+from redis.asyncio import Redis
+
+from bridgebeats.control.heartbeats import Heartbeat
+from bridgebeats.management.base import BaseCommand
+from bridgebeats.queueing.connection import SOCKET_TIMEOUT
+from bridgebeats.radio.prober.service import Prober
+
+
+class Command(BaseCommand):
+    help = "Run a radio prober. Several of them share the stations."
+
+    def handle(self, **options: Any) -> None:
+        connections.close_all()
+        allow_many_connections()
+        gc.freeze()  # spares each collection a walk over Django
+        uvloop.run(serve())
+
+
+def allow_many_connections() -> None:
+    """The usual limit of 256 or 1,024 open files can be fewer than the probes at once."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, hard if hard > 0 else 10_240), hard))
+
+
+async def serve() -> None:
+    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+    loop.set_default_executor(ThreadPoolExecutor(1))  # so one database connection
+    for number in (signal.SIGINT, signal.SIGTERM):
+        loop.add_signal_handler(number, stop.set)
+    async with Redis.from_url(settings.REDIS_URL, protocol=2, socket_timeout=SOCKET_TIMEOUT) as client:
+        prober = Prober(client, settings.ALLOWED_NETWORKS)
+        with Heartbeat("prober", prober.details):
+            await prober.run(stop)

@@ -1,0 +1,1 @@
+"""Adding stations from the lists that people have."""

@@ -1,0 +1,65 @@
+"""Hands events to the writers' streams."""
+
+import asyncio
+from collections import deque
+
+from redis import RedisError
+from redis.asyncio import Redis
+
+from bridgebeats.radio.events import (
+    EVENT_FIELD,
+    MAX_EVENTS_PER_SHARD,
+    SHARDS,
+    NowPlayingProbed,
+    probe_stream,
+    shard_of,
+)
+
+MAX_UNSENT = 20_000
+BATCH_SIZE = 500
+RETRY_SECONDS = 0.5
+
+
+class Producer:
+    """Sends each event at once, or with those that gathered during the previous send."""
+
+    def __init__(self, client: Redis) -> None:
+        self._client = client
+        self._unsent: deque[tuple[str, bytes]] = deque()
+        self._wanted = asyncio.Event()
+        self.dropped = 0
+
+    def send(self, event: NowPlayingProbed) -> None:
+        if len(self._unsent) >= MAX_UNSENT:
+            self._unsent.popleft()
+            self.dropped += 1
+        self._unsent.append((probe_stream(shard_of(event.radio_id)), event.to_entry()[EVENT_FIELD]))
+        self._wanted.set()
+
+    async def run(self) -> None:
+        while await self._wanted.wait():
+            self._wanted.clear()
+            try:
+                await self.flush()
+            except RedisError:
+                await asyncio.sleep(RETRY_SECONDS)
+                self._wanted.set()
+
+    async def flush(self) -> None:
+        """After an error some events are sent twice, which the writer expects."""
+        while self._unsent:
+            batch = [self._unsent.popleft() for _ in range(min(BATCH_SIZE, len(self._unsent)))]
+            pipeline = self._client.pipeline(transaction=False)
+            for stream, event in batch:
+                pipeline.xadd(stream, {EVENT_FIELD: event}, maxlen=MAX_EVENTS_PER_SHARD)
+            try:
+                await pipeline.execute()
+            except BaseException:
+                self._unsent.extendleft(reversed(batch))
+                raise
+
+    async def backlog(self) -> int:
+        pipeline = self._client.pipeline(transaction=False)
+        for shard in range(SHARDS):
+            pipeline.xlen(probe_stream(shard))
+        return len(self._unsent) + int(sum(await pipeline.execute()))
