@@ -66,9 +66,11 @@ WHITENOISE_MAX_AGE = 3600
 
 _base = urlsplit(BASE_URL)
 ALLOWED_HOSTS = [*given.allowed_hosts, "localhost", "127.0.0.1", "[::1]"]
+# Behind a proxy that ends TLS, a form comes from https:// although the request arrives over http://.
+CSRF_TRUSTED_ORIGINS = [f"https://{host}" for host in given.allowed_hosts if host[0] not in "*."]
 if _base.hostname:
     ALLOWED_HOSTS.append(_base.hostname)
-    CSRF_TRUSTED_ORIGINS = [f"{_base.scheme}://{_base.netloc}"]
+    CSRF_TRUSTED_ORIGINS.append(f"{_base.scheme}://{_base.netloc}")
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _base.scheme == "https"
 
 AUTH_PASSWORD_VALIDATORS = [

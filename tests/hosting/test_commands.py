@@ -5,9 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
+import requests
 from django.contrib.auth.hashers import check_password
 
-from bridgebeats.hosting import processes
+from bridgebeats.hosting import ports, processes
 from bridgebeats.hosting.errors import SetupError
 from tests.fixtures.service import ADMIN_PASSWORD, MANAGE
 
@@ -82,3 +83,14 @@ def test_a_closed_pipe_ends_a_command_quietly(bare_service):
         assert command.stderr.read() == b""
     assert command.returncode == 141
     assert bare_service.folder.database.stat().st_size == 0, "an offline command needs no database"
+
+
+def test_a_host_behind_a_tls_proxy_accepts_the_sign_in_form_and_refuses_other_names(bare_service, wait_until):
+    bare_service.start("web", ALLOWED_HOSTS="music.example")
+    wait_until(lambda: ports.http_status(bare_service.port, "/admin/login/"), timeout=90, interval=0.1)
+    login = f"{bare_service.url}/admin/login/"
+    headers = {"Host": "music.example", "Origin": "https://music.example"}
+    token = requests.get(login, headers=headers).headers["Set-Cookie"].partition(";")[0]
+    form = {"username": "admin", "password": ADMIN_PASSWORD, "csrfmiddlewaretoken": token.partition("=")[2]}
+    assert requests.post(login, form, headers=headers | {"Cookie": token}, allow_redirects=False).is_redirect
+    assert requests.get(login, headers={"Host": "other.example"}).status_code == 400
