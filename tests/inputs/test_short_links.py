@@ -9,6 +9,8 @@ import pytest
 from bridgebeats.music.links import read_link
 from bridgebeats.providers.errors import RejectedError, ThrottledError, UnavailableError
 from bridgebeats.providers.short_links import MAX_BYTES, MAX_HOPS, ShortLinks
+from bridgebeats.simulator.runner import Simulator
+from bridgebeats.simulator.short_links import prerelease_link, short_link
 
 ID = "2plbrEY59IikOBgBGLjaoe"
 TRACK = f"https://open.spotify.com/track/{ID}"
@@ -51,7 +53,10 @@ def redirect(location):
 
 
 def follow(hosts, url, networks=LOOPBACK, **options):
-    provider = ShortLinks(networks, f"http://127.0.0.1:{hosts.server_port}", **options)
+    return destinations(ShortLinks(networks, f"http://127.0.0.1:{hosts.server_port}", **options), url)
+
+
+def destinations(provider, url):
     [step] = provider.read(read_link(url))
     answers = provider.fetch(step.operation, [step.value], "US")[step.value]
     return [music.link.url if music.link else music.title for music in answers]
@@ -151,3 +156,17 @@ def test_a_throttle_and_an_outage_are_not_dead_links(hosts):
     assert throttled.value.seconds == 7
     with pytest.raises(UnavailableError, match="503"):
         follow(hosts, "spotify.link/b")
+
+
+def test_the_simulators_short_links_lead_to_its_music():
+    with Simulator() as simulator:
+        provider = ShortLinks(LOOPBACK, simulator.environment()["SHORT_LINK_GATEWAY_URL"])
+        track, album = simulator.catalogue.track(1), simulator.catalogue.album(1)
+        expected = {
+            short_link(track): [track.url("spotify")],
+            short_link(album, "deezer"): [album.url("deezer")],
+            prerelease_link(album, released=True): [album.url("spotify")],
+            prerelease_link(album, released=False): ["not released yet"],
+            "https://link.deezer.com/s/gone": [],
+        }
+        assert {url: destinations(provider, url) for url in expected} == expected
