@@ -1,19 +1,16 @@
 """Credentials and addresses of the music services."""
 
 from pydantic import SecretStr
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, InitSettingsSource, PydanticBaseSettingsSource, SettingsConfigDict
+
+from bridgebeats.hosting.environment import read_environment
 
 
 class ProviderSettings(BaseSettings):
     """Read from the environment and `.env`. Each field is the variable of the same name in upper case."""
 
     model_config = SettingsConfigDict(
-        env_file=".env",
-        env_ignore_empty=True,
-        extra="ignore",
-        frozen=True,
-        hide_input_in_errors=True,
-        str_strip_whitespace=True,
+        extra="ignore", frozen=True, hide_input_in_errors=True, str_strip_whitespace=True
     )
 
     bridgebeats_providers: str = ""
@@ -42,3 +39,14 @@ class ProviderSettings(BaseSettings):
     youtube_oembed_url: str = "https://www.youtube.com/oembed"
     short_link_gateway_url: str = ""
     """If set, the short link `https://HOST/PATH` is asked for at `GATEWAY/HOST/PATH`."""
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        *_: PydanticBaseSettingsSource,
+        **sources: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        """Arguments first, then the same view of the environment and `.env` that Django's settings have."""
+        variables = {name.lower(): value for name, value in read_environment().items()}
+        return sources["init_settings"], InitSettingsSource(settings_cls, variables)

@@ -36,7 +36,7 @@ class Endpoint:
         """One call, repeated once with a new token if the old one is refused."""
         url = "/".join([self._url, *(quote(part, safe=":", errors="ignore") for part in path)])
         if query:
-            url += "?" + urlencode(query, doseq=True, safe=",:", errors="ignore", quote_via=quote)
+            url += "?" + urlencode(query, doseq=True, safe=",:/", errors="ignore", quote_via=quote)
         if self._token is None:
             return self._transport.send(url, self._headers)
         token = self._token.get()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from bridgebeats.hosting.errors import SetupError
 from bridgebeats.providers.applemusic import AppleMusic
 from bridgebeats.providers.base import Provider
 from bridgebeats.providers.config import ProviderSettings
@@ -44,10 +45,6 @@ _KEYLESS: dict[str, Build] = {
 }
 
 
-class ProviderSettingsError(ValueError):
-    """The message names the variables to set or correct."""
-
-
 def missing_settings(name: str, settings: ProviderSettings) -> list[str]:
     """The variables that must still be set before a provider can be asked."""
     variables = _WITH_CREDENTIALS[name][1] if name in _WITH_CREDENTIALS else ()
@@ -56,10 +53,10 @@ def missing_settings(name: str, settings: ProviderSettings) -> list[str]:
 
 
 def enabled_providers(settings: ProviderSettings) -> dict[str, Provider]:
-    """The providers to ask, in the order of `NAMES`. Raises `ProviderSettingsError`."""
+    """The providers to ask, in the order of `NAMES`. Raises `SetupError`."""
     chosen = settings.bridgebeats_providers.lower().replace(",", " ").split()
     if unknown := [name for name in chosen if name not in NAMES]:
-        raise ProviderSettingsError(
+        raise SetupError(
             f"BRIDGEBEATS_PROVIDERS names an unknown provider: {', '.join(unknown)}. "
             f"Choose from {', '.join(NAMES)}."
         )
@@ -69,7 +66,7 @@ def enabled_providers(settings: ProviderSettings) -> dict[str, Provider]:
         if not (name in chosen if chosen else has_credentials or name in _KEYLESS):
             continue
         if missing := missing_settings(name, settings):
-            raise ProviderSettingsError(f"{LABELS[name]} needs {' and '.join(missing)} to be set.")
+            raise SetupError(f"{LABELS[name]} needs {' and '.join(missing)} to be set.")
         build = _WITH_CREDENTIALS[name][0] if has_credentials else _KEYLESS[name]
         providers[name] = build(settings)
     return providers

@@ -155,6 +155,9 @@ def web_address(url: str | None) -> str | None:
 def with_version(title: str, version: str | None) -> str:
     """A title that holds its version once, whether or not the service already put it there."""
     version = (version or "").strip()
-    if not version or re.search(rf"\W{re.escape(version.strip('()[]'))}(?!\w)", title, re.IGNORECASE):
+    # Only after a bracket or a dash, or the live "Long Live" would pass for the studio one.
+    if not version or re.search(
+        rf"(?:[(\[]|- ){re.escape(version.strip('()[]- '))}(?!\w)", title, re.IGNORECASE
+    ):
         return title
     return f"{title} {version}" if version[0] in "([" else f"{title} ({version})"

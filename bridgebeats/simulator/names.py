@@ -1,7 +1,6 @@
 """Invented names that are computed from a number and can be turned back into it."""
 
 import re
-from collections.abc import Sequence
 from math import prod
 
 SCATTER = 2_654_435_761
@@ -61,25 +60,26 @@ TRACKS = Names(
     Fearless Foolish Frozen Gentle Golden Hidden Hollow Honest Hungry Jealous Lazy Little Lonely Lucky Neon
     Nervous Paper Patient Perfect Quiet Reckless Restless Rolling Rusty Sacred Secret Shallow Silver Simple
     Sleepless Stolen Strange Sudden Tender Velvet Wandering Weary Wicked""",
-    """Anchors Angels Arrows Balloons Bells Candles Comets Crowns Dancers Diamonds Dreams Echoes Embers Engines
-    Feathers Fireflies Flowers Footsteps Ghosts Hearts Horses Kisses Kites Lanterns Letters Lions Magnets
-    Mirrors Moths Pilots Prayers Promises Ribbons Rumours Sailors Shadows Signals Sirens Sparrows Statues
-    Swimmers Thieves Tigers Trains Umbrellas Voices Whispers Windows Wolves""",
+    """Anchors Angels Arrows Balloons Bells Candles Comets Crowns Dancers Diamonds Dreams Echoes Embers
+    Engines Feathers Fireflies Flowers Footsteps Ghosts Hearts Horses Kisses Kites Lanterns Letters Lions
+    Magnets Mirrors Moths Pilots Prayers Promises Ribbons Rumours Sailors Shadows Signals Sirens Sparrows
+    Statues Swimmers Thieves Tigers Trains Umbrellas Voices Whispers Windows Wolves""",
     """Afternoon Alley Attic Avenue Ballroom Basement Canyon Carnival Cathedral City Courtyard Dark Desert
-    Doorway Dust Evening Fog Forest Garden Hallway Harbour Heat Hills Kitchen Lighthouse Marsh Meadow Moonlight
-    Morning Mountains Ocean Orchard Rain River Ruins Snow Spring Station Storm Subway Summer Tide Twilight
-    Valley Water Wind Winter""",
-    overflow="Tonight Forever Yesterday Tomorrow Somehow Alone Together Below Outside Sometimes Awhile Beyond",
+    Doorway Dust Evening Fog Forest Garden Hallway Harbour Heat Hills Kitchen Lighthouse Marsh Meadow
+    Moonlight Morning Mountains Ocean Orchard Rain River Ruins Snow Spring Station Storm Subway Summer Tide
+    Twilight Valley Water Wind Winter""",
+    overflow="Tonight Forever Yesterday Tomorrow Somehow Alone Together Below Outside Sometimes Awhile",
 )
 ALBUMS = Names(
     "{} {} from {}",
-    """Ancient Borrowed Bright Common Crimson Curious Early Familiar Forgotten Fragile Humble Indigo Late Modern
-    Narrow Northern Ordinary Pale Private Scarlet Southern Unwritten Violet""",
+    """Ancient Borrowed Bright Common Crimson Curious Early Familiar Forgotten Fragile Humble Indigo Late
+    Modern Narrow Northern Ordinary Pale Private Scarlet Southern Unwritten Violet""",
     """Almanacs Atlases Blueprints Chapters Colours Diaries Fables Habits Legends Lessons Maps Memories Murals
-    Notebooks Patterns Portraits Postcards Rituals Seasons Sketches Souvenirs Stories Telegrams Visions Wishes""",
-    """Alaska Andalusia Avalon Bohemia Cairo Dakota Dublin Geneva Havana Iceland Jupiter Kyoto Lisbon Marrakesh
-    Mercury Montana Naples Neptune Nowhere Odessa Oslo Patagonia Prague Saturn Sicily Tangier Trieste Vienna
-    Zanzibar""",
+    Notebooks Patterns Portraits Postcards Rituals Seasons Sketches Souvenirs Stories Telegrams Visions
+    Wishes""",
+    """Alaska Andalusia Avalon Bohemia Cairo Dakota Dublin Geneva Havana Iceland Jupiter Kyoto Lisbon
+    Marrakesh Mercury Montana Naples Neptune Nowhere Odessa Oslo Patagonia Prague Saturn Sicily Tangier
+    Trieste Vienna Zanzibar""",
     overflow="Eastward Westward Homeward Onward Upstream Downstream Overland Offshore Inland Skyward",
 )
 ARTISTS = Names(
@@ -94,4 +94,4 @@ ARTISTS = Names(
     Yarrow Yelland Zabrine Zellwood""",
     overflow="Trio Quartet Quintet Sextet Collective Company Society Union Assembly Circle",
 )
-GENRES: Sequence[str] = ("Pop", "Rock", "Electronic", "Jazz", "Folk", "Soul", "Alternative", "Country")
+GENRES = ("Pop", "Rock", "Electronic", "Jazz", "Folk", "Soul", "Alternative", "Country")

@@ -158,7 +158,7 @@ async def answer_refusals(request: web.Request, handler: Handler) -> web.StreamR
 def _garble(node: Any, value: str | None) -> Any:
     """Turn the names in the objects that mention a value into something that is not text."""
     if isinstance(node, list):
-        return [_garble(item, value) if not value or value in repr(item) else item for item in node]
+        return [_garble(item, None) if not value or value in repr(item) else item for item in node]
     if isinstance(node, dict):
         return {key: [] if key in GARBLED_FIELDS else _garble(item, value) for key, item in node.items()}
     return node

@@ -32,23 +32,45 @@ SMILE = {"title": "Die With A Smile", "artists": ("Lady Gaga", "Bruno Mars")}
 SMILE_TRACK = {**SMILE, "code": "USUM72409273", "album": "Die With A Smile"}
 SMILE_ALBUM = {**SMILE, "code": "602475093060", "track_count": 1, "album_type": "single"}
 
-# fmt: off
 ROWS = [
     Row(
-        Spotify, "spotify", (*FULL, "artist_ids"), by_country=True,
+        Spotify,
+        "spotify",
+        (*FULL, "artist_ids"),
+        by_country=True,
         faults={**KEYED, "quota": ThrottledError, "no_premium": AccessDeniedError},
         recorded=(
             ("track", "track-id", {"3jfr0TF6DQcOLat8gGn7E2": {"artists": ("Arctic Monkeys",)}}),
             ("track_with_market", "track-id", {"6fi8e1nv4QBqODf9puRcyX": {"kind": "track"}}),
-            ("tracks_batch_with_null", "track-id",
-             {"0eGsygTp906u18L0Oimnem": {"title": "Mr. Brightside"}, "1lDWb6b6iecccdsdckTC3G": None}),
+            (
+                "tracks_batch_with_null",
+                "track-id",
+                {"0eGsygTp906u18L0Oimnem": {"title": "Mr. Brightside"}, "1lDWb6b6iecccdsdckTC3G": None},
+            ),
             ("album_die_with_a_smile", "album-id", {"10FLjwfpbxLmW8c25Xyc2N": SMILE_ALBUM}),
-            ("album_unavailable_paged", "album-id", {"32nryzA6XBCX9ZUspVc1yz": {"album_type": "compilation"}}),
-            ("albums_batch", "album-id", {
-                "41MnTivkwTO3UUJ8DrqEJJ": {"kind": "album"}, "6JWc4iAiJ9FjyK0B59ABb4": {"kind": "album"},
-                "6UXCm6bOO4gFlDQZV5yL37": {"kind": "album"}, "0X8vBD8h1Ga9eLT8jx9VCC": None}),
-            ("artists_batch", "artist-id",
-             {"0oSGxfWSnnOXhD2fKuz2Gy": {"title": "David Bowie"}, "3dBVyJ7JuOMt4GE9607Qin": {"title": "T. Rex"}}),
+            (
+                "album_unavailable_paged",
+                "album-id",
+                {"32nryzA6XBCX9ZUspVc1yz": {"album_type": "compilation"}},
+            ),
+            (
+                "albums_batch",
+                "album-id",
+                {
+                    "41MnTivkwTO3UUJ8DrqEJJ": {"kind": "album"},
+                    "6JWc4iAiJ9FjyK0B59ABb4": {"kind": "album"},
+                    "6UXCm6bOO4gFlDQZV5yL37": {"kind": "album"},
+                    "0X8vBD8h1Ga9eLT8jx9VCC": {"title": "Mirrored"},
+                },
+            ),
+            (
+                "artists_batch",
+                "artist-id",
+                {
+                    "0oSGxfWSnnOXhD2fKuz2Gy": {"title": "David Bowie"},
+                    "3dBVyJ7JuOMt4GE9607Qin": {"title": "T. Rex"},
+                },
+            ),
             ("search_upc_14_digits_hit", "upc", {"00602475093060": SMILE_ALBUM}),
             ("search_upc_12_digits_empty", "upc", {"602475093060": None}),
             ("search_text_hit", "track-search", {"Happy": {"artists": ("Pharrell Williams",)}}),
@@ -56,7 +78,11 @@ ROWS = [
         ),
     ),
     Row(
-        AppleMusic, "applemusic", (*FULL, "genres"), by_country=True, faults=KEYED,
+        AppleMusic,
+        "applemusic",
+        (*FULL, "genres"),
+        by_country=True,
+        faults=KEYED,
         recorded=(
             ("song", "track-id", {"900032829": {"code": "NLH851300057", "duration_ms": 327693}, "1": None}),
             ("song", "isrc", {"NLH851300057": {"title": "Something For the Pain"}}),
@@ -65,22 +91,47 @@ ROWS = [
         ),
     ),
     Row(
-        Tidal, "tidal", FULL, by_country=True, faults=KEYED,
+        Tidal,
+        "tidal",
+        FULL,
+        by_country=True,
+        faults=KEYED,
         recorded=(
             ("albums_filter_id_die_with_a_smile", "album-id", {"381265361": SMILE_ALBUM, "1": None}),
             ("albums_filter_id_die_with_a_smile", "upc", {"0602475093060": SMILE_ALBUM}),
             ("albums_filter_id_paged", "album-id", {"396698918": {"kind": "album"}}),
             ("albums_filter_id_missing_includes", "album-id", {"443692756": {"kind": "album"}}),
-            ("track", "track-id", {"58756128": {
-                "title": "7 Years", "artists": ("Lukas Graham",), "code": "USWB11506516", "duration_ms": 237000,
-                "album": "Lukas Graham (Blue Album) (International Version)"}}),
+            (
+                "track",
+                "track-id",
+                {
+                    "58756128": {
+                        "title": "7 Years",
+                        "artists": ("Lukas Graham",),
+                        "code": "USWB11506516",
+                        "duration_ms": 237000,
+                        "album": "Lukas Graham (Blue Album) (International Version)",
+                    }
+                },
+            ),
         ),
     ),
     Row(
-        Deezer, "deezer", FULL, faults={**REFUSALS, "busy": UnavailableError, "blocked": ThrottledError},
+        Deezer,
+        "deezer",
+        FULL,
+        faults={**REFUSALS, "busy": UnavailableError, "blocked": ThrottledError},
         recorded=(
-            ("track_die_with_a_smile.redacted", "track-id", {"2947516331": {**SMILE_TRACK, "duration_ms": 250000}}),
-            ("album_die_with_a_smile.redacted", "album-id", {"629506181": {**SMILE_ALBUM, "genres": ("Pop",)}}),
+            (
+                "track_die_with_a_smile.redacted",
+                "track-id",
+                {"2947516331": {**SMILE_TRACK, "duration_ms": 250000}},
+            ),
+            (
+                "album_die_with_a_smile.redacted",
+                "album-id",
+                {"629506181": {**SMILE_ALBUM, "genres": ("Pop",)}},
+            ),
             ("album_die_with_a_smile.redacted", "upc", {"602475093060": SMILE_ALBUM}),
             ("album_die_with_a_smile.redacted", "upc", {"602475093077": None}),
             ("track_by_isrc.redacted", "isrc", {"USRC18207933": {"title": "Maneater"}}),
@@ -94,7 +145,10 @@ ROWS = [
         ),
     ),
     Row(
-        ITunes, "itunes", ("album", "duration_ms", "explicit", "artwork_url", "genres"), by_country=True,
+        ITunes,
+        "itunes",
+        ("album", "duration_ms", "explicit", "artwork_url", "genres"),
+        by_country=True,
         faults={"bad_request": RejectedError, "too_many_requests": ThrottledError},
         recorded=(
             ("lookup_upc", "upc", {"5024545486520": {"title": "Untrue", "code": "5024545486520"}}),
@@ -106,21 +160,43 @@ ROWS = [
         ),
     ),
     Row(
-        MusicBrainz, "musicbrainz", ("code", "duration_ms", "genres", "elsewhere"),
+        MusicBrainz,
+        "musicbrainz",
+        ("code", "duration_ms", "genres", "elsewhere"),
         faults={**REFUSALS, "busy": ThrottledError},
         recorded=(
             ("recording", "track-id", {"b9ad642e-b012-41c7-b72a-42cf4911f9ff": {"code": "JPB600760301"}}),
-            ("recording_url_rels.excerpt", "track-id",
-             {"4c57fabd-ea1b-41e5-b795-d276225f82d6": {"artists": ("Linkin Park",), "duration_ms": 187933}}),
-            ("search_recording_isrc", "track-search", {"Mwah": {"title": "Blow Your Mind (Mwah)", "explicit": True}}),
+            (
+                "recording_url_rels.excerpt",
+                "track-id",
+                {
+                    "4c57fabd-ea1b-41e5-b795-d276225f82d6": {
+                        "artists": ("Linkin Park",),
+                        "duration_ms": 187933,
+                    }
+                },
+            ),
+            (
+                "search_recording_isrc",
+                "track-search",
+                {"Mwah": {"title": "Blow Your Mind (Mwah)", "explicit": True}},
+            ),
             ("search_release", "upc", {"007599251581": {"track_count": 9, "album_type": "album"}}),
             ("url_bare", "link", {"https://www.arvopart.ee/": None}),
         ),
     ),
     Row(
-        YouTubeData, "youtube", ("album", "duration_ms"), faults={**KEYED, "quota": ThrottledError},
-        recorded=(("videos_batch", "track-id", {"D-lhorsDlUQ": {"artists": ("Google Developers",)}, "x" * 11: None}),),
+        YouTubeData,
+        "youtube",
+        ("album", "duration_ms"),
+        faults={**KEYED, "quota": ThrottledError},
+        recorded=(
+            (
+                "videos_batch",
+                "track-id",
+                {"D-lhorsDlUQ": {"artists": ("Google Developers",)}, "x" * 11: None},
+            ),
+        ),
     ),
     Row(YouTubeOEmbed, "youtube", faults={"not_embeddable": RejectedError}),
 ]
-# fmt: on

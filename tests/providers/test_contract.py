@@ -40,6 +40,8 @@ def item_for(operation, index, catalogue=CATALOGUE):
 
 
 def value_for(provider, operation, item):
+    if operation == "artist-id":
+        return item.credits[0].id(provider.name)
     if operation in ID_OPERATIONS:
         return item.id(provider.name)
     if operation.endswith("-search"):

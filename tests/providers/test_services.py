@@ -1,0 +1,218 @@
+"""What is particular to each service. The replies written here are synthetic, in the documented shapes."""
+
+import pytest
+
+from bridgebeats.music.links import read_link
+from bridgebeats.music.models import Link, Music
+from bridgebeats.providers.applemusic import AppleMusic
+from bridgebeats.providers.base import Step
+from bridgebeats.providers.deezer import Deezer
+from bridgebeats.providers.elsewhere import service_links
+from bridgebeats.providers.errors import (
+    AccessDeniedError,
+    BatchRefusedError,
+    RejectedError,
+    ThrottledError,
+    UnavailableError,
+)
+from bridgebeats.providers.itunes import ITunes
+from bridgebeats.providers.musicbrainz import MusicBrainz
+from bridgebeats.providers.spotify import Spotify
+from bridgebeats.providers.tidal import Tidal
+from bridgebeats.providers.youtube import YouTubeData, YouTubeOEmbed, describe_video
+from bridgebeats.simulator.catalogue import Catalogue
+
+CATALOGUE = Catalogue()
+TRACK = CATALOGUE.track(0)
+SPOTIFY_IDS = [CATALOGUE.track(index).id("spotify") for index in range(2)]
+
+
+def ask(provider, step):
+    return provider.fetch(step.operation, [step.value], step.country or "US")[step.value]
+
+
+def test_spotify_refusing_batches_still_serves_single_ids(simulator, provider_settings):
+    spotify = Spotify(provider_settings)
+    simulator.inject("spotify", "batch_forbidden")
+    with pytest.raises(BatchRefusedError):
+        spotify.fetch("track-id", SPOTIFY_IDS, "US")
+    assert ask(spotify, Step("track-id", SPOTIFY_IDS[0], "source"))[0].title == TRACK.title
+
+
+def test_spotify_without_premium_is_not_mistaken_for_refusing_batches(simulator, provider_settings):
+    simulator.inject("spotify", "no_premium")
+    with pytest.raises(AccessDeniedError, match="Premium"):
+        Spotify(provider_settings).fetch("track-id", SPOTIFY_IDS, "US")
+
+
+@pytest.mark.parametrize(("fault", "seconds", "whole"), [("throttle", 2, True), ("quota", 48925, False)])
+def test_spotify_says_how_long_and_how_widely_to_wait(simulator, provider_settings, fault, seconds, whole):
+    simulator.inject("spotify", fault)
+    with pytest.raises(ThrottledError) as raised:
+        Spotify(provider_settings).fetch("track-id", SPOTIFY_IDS, "US")
+    assert (raised.value.seconds, raised.value.whole_provider) == (seconds, whole)
+
+
+def test_spotify_gives_artists_with_genres_without_any_or_not_at_all(provider_settings):
+    artists = [CATALOGUE.album(index).credits[0] for index in (0, 12)]
+    ids = [artist.id("spotify") for artist in artists]
+    replies = Spotify(provider_settings).fetch("artist-id", [*ids, "0" * 22], "US")
+    assert [[(it.title, it.genres) for it in found] for found in replies.values()] == [
+        [(artists[0].name, ("pop", "indie pop"))],
+        [(artists[1].name, ())],
+        [],
+    ]
+
+
+def test_spotify_pairs_a_relinked_track_by_position_and_distrusts_a_short_list(replay):
+    body = {"tracks": [None, {"id": "r" * 22, "name": "Song", "artists": []}]}
+    spotify = replay.serving(Spotify, body)
+    assert spotify.fetch("track-id", SPOTIFY_IDS, "US")[SPOTIFY_IDS[1]][0].link.id == "r" * 22
+    with pytest.raises(UnavailableError):
+        spotify.fetch("track-id", [*SPOTIFY_IDS, "x" * 22], "US")
+
+
+def test_spotify_isrc_hits_must_bear_the_code(replay):
+    other = {"id": "r" * 22, "name": "Song", "artists": [], "external_ids": {"isrc": "QZZZZ2600001"}}
+    assert (
+        ask(replay.serving(Spotify, {"tracks": {"items": [other]}}), Step("isrc", TRACK.code, "isrc")) == []
+    )
+
+
+@pytest.mark.parametrize(
+    ("client", "code", "forms"),
+    [
+        (Spotify, "602475093060", ["00602475093060", "0602475093060", "602475093060"]),
+        (Spotify, "5024545486520", ["05024545486520", "5024545486520"]),
+        (Tidal, "602475093060", ["0602475093060", "00602475093060", "602475093060"]),
+        (Deezer, "075992515817", ["075992515817"]),
+    ],
+)
+def test_a_bare_barcode_is_tried_in_each_padding(provider_settings, client, code, forms):
+    assert [step.value for step in client(provider_settings).find(Music("album", code=code))] == forms
+
+
+def test_a_very_long_name_still_fits_tidals_query(provider_settings):
+    tidal = Tidal(provider_settings)
+    steps = tidal.find(Music(title="long " * 200 + "(Live)", artists=("name " * 200,)))
+    assert 1 <= len(steps) <= 2
+    assert all(ask(tidal, step) == [] for step in steps)
+
+
+@pytest.mark.parametrize("client", [Tidal, Deezer, MusicBrainz])
+def test_a_version_kept_in_another_field_joins_the_title(provider_settings, client):
+    hits = ask(client(provider_settings), Step("track-search", TRACK.title, "search"))
+    assert f"{TRACK.title} (Live)".lower() in [hit.title.lower() for hit in hits]
+
+
+@pytest.mark.parametrize("client", [AppleMusic, ITunes])
+def test_an_apple_link_falls_back_to_its_own_storefront(simulator, provider_settings, client):
+    track, apple = simulator.use(Catalogue(regional=1.0)).track(0), client(provider_settings)
+    steps = apple.read(read_link(track.url("applemusic").replace("/us/", "/jp/")))
+    assert [[hit.title for hit in ask(apple, step)] for step in steps] == [[], [track.title]]
+
+
+def test_apple_pairs_barcodes_through_its_filters_whatever_their_padding(replay):
+    def album(id, upc):
+        return {"id": id, "attributes": {"name": "Name - EP", "artistName": "Artist", "upc": upc}}
+
+    filters = {"upc": {"0602445868162": [{"id": "1"}, {"id": "2"}, {"id": "absent"}]}}
+    body = {"data": [album("1", "602445868162"), album("2", "602445868179")], "meta": {"filters": filters}}
+    hits = ask(replay.serving(AppleMusic, body), Step("upc", "00602445868162", "upc"))
+    assert [(hit.link.id, hit.code) for hit in hits] == [("1", "602445868162"), ("2", "602445868179")]
+    assert (hits[0].title, hits[0].album_type) == ("Name", "ep")
+
+
+def test_itunes_never_asks_by_isrc_or_for_a_code_it_cannot_give(provider_settings):
+    itunes = ITunes(provider_settings)
+    assert not itunes.find(Music(code=TRACK.code))
+    step = itunes.find(Music(title=TRACK.title, artists=TRACK.artists))[0]
+    assert itunes.detail(step, ask(itunes, step)[-1], need_code=True) is None
+
+
+def test_itunes_claims_no_barcode_for_one_of_several_editions(replay):
+    rows = [{"wrapperType": "collection", "collectionId": id, "collectionName": "Name"} for id in (1, 2)]
+    hits = ask(replay.serving(ITunes, {"results": rows}), Step("upc", "602445868162", "upc"))
+    assert [hit.code for hit in hits] == [None, None]
+
+
+def test_a_deezer_hit_costs_a_second_call_only_when_its_code_is_needed(provider_settings):
+    deezer, step = Deezer(provider_settings), Step("track-search", TRACK.title, "search")
+    hit = ask(deezer, step)[-1]
+    assert deezer.detail(step, hit, need_code=False) is None
+    assert deezer.detail(step, hit, need_code=True) == Step("track-id", TRACK.id("deezer"), "search")
+
+
+@pytest.mark.parametrize("item", [TRACK, TRACK.album], ids=["track", "album"])
+@pytest.mark.parametrize("source", ["spotify", "tidal", "applemusic", "deezer", "youtube"])
+def test_musicbrainz_leads_from_a_link_to_the_code_and_the_other_services(keyless_settings, item, source):
+    musicbrainz = MusicBrainz(keyless_settings)
+    [step] = musicbrainz.read(read_link(item.url(source)))
+    detail = musicbrainz.detail(step, ask(musicbrainz, step)[0], need_code=False)
+    [music] = ask(musicbrainz, detail)
+    links = {link.provider: link.url for link in music.elsewhere}
+    assert (detail.by, music.code, music.artists) == ("musicbrainz", item.code, item.artists)
+    assert links[source] == item.url(source)
+    assert {"qobuz", "bandcamp", "youtube"} <= set(links)
+
+
+def test_a_musicbrainz_isrc_hit_needs_no_second_call(keyless_settings):
+    musicbrainz, step = MusicBrainz(keyless_settings), Step("isrc", TRACK.code, "isrc")
+    [hit] = ask(musicbrainz, step)
+    assert hit.elsewhere
+    assert musicbrainz.detail(step, hit, need_code=True) is None
+
+
+def test_musicbrainz_skips_links_that_have_ended_or_are_not_for_listening(replay):
+    relations = [
+        {"type": type, "ended": ended, "url": {"resource": f"https://www.deezer.com/track/{id}"}}
+        for id, type, ended in [(1, "streaming", True), (2, "lyrics", False), (3, "free streaming", False)]
+    ]
+    musicbrainz = replay.serving(MusicBrainz, {"id": "a", "title": "Song", "relations": relations})
+    assert [link.id for link in ask(musicbrainz, Step("track-id", "a", "search"))[0].elsewhere] == ["3"]
+
+
+def test_a_name_stays_text_in_a_musicbrainz_query(keyless_settings):
+    text = MusicBrainz(keyless_settings).search_text("track", 'This OR "That")', "AC/DC")
+    assert text == r"recording:(this or \"that\"\)) AND artist:(ac\/dc)"
+
+
+@pytest.mark.parametrize(
+    ("kind", "url", "service", "id"),
+    [
+        ("track", "https://open.qobuz.com/track/12", "qobuz", "12"),
+        ("album", "https://www.qobuz.com/us-en/album/some-name/ab12", "qobuz", "ab12"),
+        ("album", "https://band.bandcamp.com/album/name", "bandcamp", "band.bandcamp.com/album/name"),
+        ("track", "https://soundcloud.com/band/name", "soundcloud", "band/name"),
+        ("album", "https://music.amazon.co.uk/albums/B01", "amazonmusic", "B01"),
+        ("track", "https://music.amazon.com/albums/B01?trackAsin=B02", "amazonmusic", "B02"),
+        ("track", "https://band.bandcamp.com/album/name", None, None),
+        ("track", "https://www.deezer.com/album/1", None, None),
+        ("track", "https://www.youtube.com/watch?v=abcdefghijk", None, None),
+        ("track", "https://open.qobuz.com.example.com/track/12", None, None),
+    ],
+)
+def test_only_a_services_page_for_the_same_kind_of_music_is_a_link(kind, url, service, id):
+    assert service_links(kind, [url]) == ((Link(service, id, url),) if service else ())
+
+
+@pytest.mark.parametrize("client", [YouTubeData, YouTubeOEmbed])
+def test_youtube_finds_nothing_and_passes_on_a_plain_videos_raw_names(provider_settings, client):
+    youtube, track = client(provider_settings), CATALOGUE.track(3)
+    [music] = ask(youtube, *youtube.read(read_link(track.url("youtube"))))
+    assert music.title == f"{track.artists[0]} - {track.title} (Official Video)"
+    assert music.artists[0].endswith("VEVO")
+    assert not youtube.find(Music(title=track.title, artists=track.artists, code=track.code))
+
+
+def test_a_topic_upload_names_every_artist_even_with_a_dot_in_its_title():
+    description = "Provided to YouTube by L\n\nA · B · One · Two\n\nAlbum\n\nAuto-generated by YouTube."
+    music = describe_video("x" * 11, "A · B", "Release - Topic", description)
+    assert (music.title, music.artists, music.album) == ("A · B", ("One", "Two"), "Album")
+    assert describe_video("x" * 11, "Song", "Release - Topic").artists == ()
+
+
+def test_an_album_playlist_with_no_artist_asks_for_a_key_rather_than_guess(replay):
+    youtube = replay.serving(YouTubeOEmbed, {"title": "Album - Greatest Hits", "author_name": "YouTube"})
+    with pytest.raises(RejectedError, match="YOUTUBE_API_KEY"):
+        youtube.fetch("album-id", ["OLAK5uy_x"], "US")
