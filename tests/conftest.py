@@ -1,6 +1,8 @@
 from hypothesis import HealthCheck, settings
 
 pytest_plugins = [
+    "tests.fixtures.icecast",
+    "tests.fixtures.engine",
     "tests.fixtures.service",
     "tests.fixtures.simulator",
     "tests.fixtures.stores",

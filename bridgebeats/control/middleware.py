@@ -18,7 +18,9 @@ class DjangoWorker(Middleware):
     def after_worker_boot(self, broker: Broker, worker: Worker) -> None:
         from bridgebeats.control.heartbeats import Heartbeat
 
-        self._heartbeat = Heartbeat("worker", lambda: {"threads": worker.worker_threads})
+        self._heartbeat = Heartbeat(
+            getattr(worker, "role", "worker"), lambda: {"threads": worker.worker_threads}
+        )
         self._heartbeat.start()
 
     def before_worker_shutdown(self, broker: Broker, worker: Worker) -> None:

@@ -25,7 +25,8 @@ def enabled() -> Mapping[str, Provider]:
 @cache
 def askable() -> Mapping[str, Provider]:
     """Those, and the follower of short links. Each has a queue of the same name."""
-    return {**enabled(), ShortLinks.name: ShortLinks(settings.ALLOWED_NETWORKS)}
+    follower = ShortLinks(settings.ALLOWED_NETWORKS, provider_settings().short_link_gateway_url)
+    return {**enabled(), follower.name: follower}
 
 
 def targets() -> tuple[str, ...]:

@@ -3,8 +3,7 @@
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, timedelta
 from typing import Self
 
 import redis
@@ -12,42 +11,19 @@ from apscheduler.schedulers.background import BackgroundScheduler
 from django.db import Error as DatabaseError
 from django.utils import timezone
 
+from bridgebeats.control.chores import Chore, last_runs
 from bridgebeats.control.database import release_connection
 from bridgebeats.control.heartbeats import Heartbeat
 from bridgebeats.control.models import LastRun
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.inspection import flush_aged
-from bridgebeats.queueing.lanes import Lane
 from bridgebeats.queueing.leases import Lease
 
 logger = logging.getLogger(__name__)
 
-HOUSEKEEPING = "housekeeping"
 TICK = 0.5  # seconds
 LEASE = 5
 SHORTEST_RECORDED = 5  # a chore that runs more often has no last run worth a write
-
-
-@dataclass(frozen=True, slots=True)
-class Chore:
-    """An actor that is sent a message every so many seconds, unless one is still waiting for it."""
-
-    actor: str
-    every: float
-    about: str
-    first_after: float = 0
-    queue: str = HOUSEKEEPING
-
-    def next_run(self, last_run: datetime | None) -> datetime:
-        return last_run + timedelta(seconds=self.every) if last_run else timezone.now()
-
-    def send(self) -> None:
-        # The interactive lane, so that housekeeping finds a thread however busy the providers are.
-        get_broker().send(self.queue, self.actor, lane=Lane.INTERACTIVE, once=True)
-
-
-def last_runs() -> dict[str, datetime]:
-    return dict(LastRun.objects.values_list("name", "at"))
 
 
 class Scheduler:

@@ -151,3 +151,11 @@ def _seconds(milliseconds: int) -> float | None:
 
 def _still_to_come(times: dict[str, int]) -> dict[str, float]:
     return {name: at / 1000 for name, at in times.items() if at / 1000 > time.time()}
+
+
+def next_call_at(store: QueueStore, limits: Limits) -> float:
+    """When, at the queue's pace, the last interactive entry will have had its turn."""
+    with store.client.pipeline(transaction=False) as pipe:
+        paced, entries = pipe.hget(store.key("pace"), "any").xlen(store.key(Lane.INTERACTIVE)).execute()
+    ahead = max(0, int(entries) - 1) / limits.requests_per_second if limits.requests_per_second else 0
+    return max(time.time(), float(paced or 0) / 1000) + ahead

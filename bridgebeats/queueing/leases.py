@@ -10,6 +10,13 @@ class Lease:
     def __init__(self, client: redis.Redis, name: str, seconds: float) -> None:
         self._lock = client.lock(f"lease:{name}", timeout=seconds, blocking=False, thread_local=False)
 
+    def __enter__(self) -> bool:
+        """Whether this block has the lease."""
+        return self.hold()
+
+    def __exit__(self, *exception: object) -> None:
+        self.release()
+
     def hold(self) -> bool:
         """Renew the lease, or take it if it is free. False while another holds it."""
         with suppress(LockError):

@@ -1,0 +1,39 @@
+import dramatiq
+
+from bridgebeats.control import policy
+from bridgebeats.control.chores import HOUSEKEEPING
+from bridgebeats.lookups import calls, dead_letters, upkeep
+from bridgebeats.providers.registry import NAMES
+from bridgebeats.providers.short_links import ShortLinks
+from bridgebeats.queueing.broker import get_broker
+from bridgebeats.queueing.delivery import Delivery
+from bridgebeats.queueing.leases import Lease
+
+# Disabled providers too, so that work left in their queues is settled.
+for name in NAMES:
+    get_broker().declare_queue(name)
+
+
+@dramatiq.actor(queue_name=ShortLinks.name, takes_delivery=True)
+def ask_provider(delivery: Delivery) -> None:
+    """Serves every provider's queue."""
+    calls.make_call(delivery)
+
+
+@dramatiq.actor(queue_name=HOUSEKEEPING)
+def sweep_lookups() -> None:
+    with Lease(get_broker().client, "sweep", 10) as ours:
+        if ours:
+            upkeep.offer_lost_work()
+            upkeep.expire_sagas()
+            policy.save_spending()
+
+
+@dramatiq.actor(queue_name=HOUSEKEEPING)
+def collect_dead_letters() -> None:
+    dead_letters.collect()
+
+
+@dramatiq.actor(queue_name=HOUSEKEEPING)
+def apply_retention() -> None:
+    upkeep.apply_retention()

@@ -1,0 +1,12 @@
+"""What the scheduler sends, and how often. It names actors rather than importing them, to stay small."""
+
+from bridgebeats.control.chores import Chore
+
+HOUR = 3600
+
+CHORES = [
+    Chore("sweep_lookups", 5, "Offers lost work again, expires stuck lookups and saves spent budgets."),
+    Chore("apply_retention", HOUR, "Deletes old lookups and dead letters.", first_after=60),
+]
+
+ON_DEAD_LETTERS = Chore("collect_dead_letters", 0, "Moves dead letters to the database.")

@@ -1,0 +1,105 @@
+"""One delivery makes one provider call."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from bridgebeats.control import providers
+from bridgebeats.control.database import release_connection
+from bridgebeats.lookups import rows
+from bridgebeats.lookups.case import State, state_id
+from bridgebeats.lookups.catalogue import ref_of_hit
+from bridgebeats.lookups.docket import Docket, edit
+from bridgebeats.lookups.hearing import hear
+from bridgebeats.lookups.models import ProviderState
+from bridgebeats.lookups.offers import read_ticket
+from bridgebeats.providers import errors
+from bridgebeats.providers.base import Replies
+from bridgebeats.queueing import setbacks
+from bridgebeats.queueing.delivery import Delivery, Entry
+from bridgebeats.queueing.policy import EVERY_OPERATION, Cause
+
+DENIED_FOR = 300  # seconds before credentials that were refused are tried again
+LONGEST_THROTTLE = 2 * 86_400  # a provider that asks for more is asked again then
+
+
+def make_call(delivery: Delivery) -> None:
+    name = delivery.queue_name
+    live = _live_entries(delivery)
+    states = list({state.id: state for _, state in live}.values())
+    if not states or name not in providers.askable():
+        delivery.made_call = False
+        advance_sagas([state.saga_id for state in states])
+        return
+    release_connection()
+    operation, values = states[0].operation, list(dict.fromkeys(state.value for state in states))
+    with as_setbacks(operation):
+        replies = providers.askable()[name].fetch(operation, values, states[0].country)
+    delivery.unanswered = [entry for entry, state in live if state.value not in replies]
+    answered = {state.saga_id: state for state in states if state.value in replies}
+    edit(lambda docket: _hear_all(docket, answered, replies))
+
+
+def advance_sagas(saga_ids: Sequence[str]) -> None:
+    if saga_ids:
+        edit(lambda docket: docket.advance(docket.load(saga_ids)))
+
+
+@contextmanager
+def as_setbacks(operation: str) -> Iterator[None]:
+    """Tell the broker, in its own terms, what a provider's error means."""
+    try:
+        yield
+    except errors.ThrottledError as error:
+        scope = EVERY_OPERATION if error.whole_provider else operation
+        seconds = min(max(error.seconds, 1), LONGEST_THROTTLE)
+        raise setbacks.PauseError(str(error), seconds, Cause.RATE_LIMIT, scope) from None
+    except errors.AccessDeniedError as error:
+        raise setbacks.PauseError(str(error), DENIED_FOR, Cause.DENIED) from None
+    except errors.BatchRefusedError as error:
+        raise setbacks.NoBatchesError(str(error)) from None
+    except errors.RejectedError as error:
+        raise setbacks.BadValueError(str(error)) from None
+    except errors.ProviderError as error:
+        raise setbacks.CallFailedError(str(error)) from None
+
+
+def _live_entries(delivery: Delivery) -> list[tuple[Entry, ProviderState]]:
+    """The entries whose steps are still wanted. The rest are finished with no call and no write."""
+    tickets = [(entry, read_ticket(entry.message)) for entry in delivery.entries]
+    ids = {state_id(ticket.saga_id, delivery.queue_name) for _, ticket in tickets if ticket}
+    states = {state.saga_id: state for state in rows.select(ProviderState, "id", ids)}
+    live = []
+    for entry, ticket in tickets:
+        if ticket is None:
+            entry.bury("its arguments are not a saga and a generation")
+        elif (state := states.get(ticket.saga_id)) and is_current(state, ticket.generation):
+            live.append((entry, state))
+        else:
+            entry.finish()
+    return live
+
+
+def is_current(state: ProviderState, generation: int) -> bool:
+    return state.state == State.PENDING and state.generation == generation
+
+
+def _hear_all(docket: Docket, asked: Mapping[str, ProviderState], replies: Replies) -> None:
+    current = [
+        (case, state)
+        for case in docket.load(asked)
+        if is_current(state := case.states[asked[case.saga.id].provider], asked[case.saga.id].generation)
+    ]
+    # Only a hit that identifies the music can turn out to be an item that we already have.
+    hits = [
+        hit
+        for case, state in current
+        if not case.item or state.by == "source"
+        for hit in replies[state.value]
+    ]
+    docket.catalogue.search(
+        refs={ref_of_hit(hit) for hit in hits} - {""}, codes={h.code for h in hits if h.code}
+    )
+    for case, state in current:
+        hear(case, state, replies[state.value])
+    docket.recognise(case for case, state in current if state.state == State.FOUND)
+    docket.advance(case for case, _ in current)

@@ -1,0 +1,58 @@
+"""Bounds what the firehose and the radio ask for. They find more music than the providers can be asked about."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from bridgebeats.queueing.broker import get_broker
+from bridgebeats.queueing.inspection import inspect_queue
+
+DAY = 86_400
+MOST_WISHES = 100_000  # on one list, however much the providers could take
+SHED = "discovery:shed"
+
+
+def daily_capacity(provider: str) -> int:
+    """The discovered lookups that a provider can take in a day, if each costs one call."""
+    limits = get_broker().policy.limits(provider)
+    calls = limits.requests_per_second * limits.bulk_share * DAY
+    return int(min(calls, limits.daily_budget // 2 or calls))
+
+
+def room(provider: str, window: int) -> int:
+    """How many more discovered lookups to start now, keeping at most `window` in the provider's queue."""
+    broker = get_broker()
+    queue = inspect_queue(broker.store(provider), broker.policy.limits(provider))
+    most = min(window, daily_capacity(provider), queue.budget_left(discovered=True))
+    return max(0, int(most) - queue.waiting)
+
+
+class Wishlist:
+    """Lookups that have not been started, most wanted first. It lives in Redis, so it is best effort."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._key = f"discovery:{name}"
+        self._client = get_broker().client
+
+    def __len__(self) -> int:
+        return self._client.zcard(self._key)
+
+    def add(self, wishes: Mapping[str, float], providers: Collection[str]) -> None:
+        """Raise each wish's weight. Past a day's capacity of these providers, the least wanted are shed."""
+        most = min(MOST_WISHES, max(map(daily_capacity, providers), default=0))
+        with self._client.pipeline(transaction=False) as pipe:
+            for wish, weight in wishes.items():
+                pipe.zincrby(self._key, weight, wish)
+            *_, shed = pipe.zremrangebyrank(self._key, 0, -most - 1).execute()
+        if shed:
+            self._client.hincrby(SHED, self.name, shed)
+
+    def take(self, count: int) -> dict[str, float]:
+        wishes: Any = self._client.zpopmax(self._key, count) if count > 0 else []
+        return {wish.decode(): weight for wish, weight in wishes}
+
+
+def shed_counts() -> dict[str, int]:
+    """By wishlist."""
+    counts: Any = get_broker().client.hgetall(SHED)
+    return {name.decode(): int(count) for name, count in counts.items()}

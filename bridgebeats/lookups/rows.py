@@ -1,0 +1,92 @@
+"""Reads and writes many model rows in one statement that is compiled once.
+
+Every step of every lookup passes through here, and the ORM's per-row SQL compilation would cost
+several times more than the rest of the step.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+from datetime import UTC, datetime
+from functools import cache
+from operator import itemgetter
+from typing import Any, TypeVar
+
+import orjson
+from django.db import DEFAULT_DB_ALIAS, connections, models
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models.base import ModelState
+
+M = TypeVar("M", bound=models.Model)
+
+MOST_VALUES = 900  # in one IN (...), which is below every database's limit
+
+
+class _Table:
+    def __init__(self, model: type[models.Model]) -> None:
+        fields = model._meta.concrete_fields
+        self.names = [field.attname for field in fields]
+        columns = [f'"{field.column}"' for field in fields]
+        self.select = f"SELECT {', '.join(columns)} FROM {model._meta.db_table}"
+        self.upsert = (
+            f"INSERT INTO {model._meta.db_table} AS old ({', '.join(columns)})"
+            f" VALUES ({', '.join(['%s'] * len(columns))})"
+            f" ON CONFLICT (id) DO UPDATE SET {', '.join(f'{c} = excluded.{c}' for c in columns[1:])}"
+        )
+        self.json = [field.attname for field in fields if isinstance(field, models.JSONField)]
+        self.times = [field.attname for field in fields if isinstance(field, models.DateTimeField)]
+        self.values = itemgetter(*self.names)
+
+
+_table = cache(_Table)
+
+
+def select(
+    model: type[M], column: str, values: Collection[str], *, lock: bool = False, using: str = DEFAULT_DB_ALIAS
+) -> list[M]:
+    """The rows whose `column` is one of `values`. Locks are always taken in the order of their ids."""
+    if not values:
+        return []
+    table, connection, wanted = _table(model), connections[using], list(values)
+    suffix = " ORDER BY id FOR UPDATE" if lock and connection.features.has_select_for_update else ""
+    found: list[Sequence[Any]] = []
+    with connection.cursor() as cursor:
+        for start in range(0, len(wanted), MOST_VALUES):
+            some = wanted[start : start + MOST_VALUES]
+            cursor.execute(
+                f'{table.select} WHERE "{column}" IN ({", ".join(["%s"] * len(some))}){suffix}', some
+            )
+            found += cursor.fetchall()
+    return [_instance(model, table, row, using) for row in found]
+
+
+def upsert(rows: Iterable[models.Model], *, only_if: str = "") -> None:
+    """Store rows of one model. `only_if` is SQL about the `old` row, which otherwise stays as it is."""
+    ordered = sorted(rows, key=lambda row: row.pk)
+    if not ordered:
+        return
+    table, connection = _table(type(ordered[0])), connections[DEFAULT_DB_ALIAS]
+    statement = f"{table.upsert} WHERE {only_if}" if only_if else table.upsert
+    with connection.cursor() as cursor:
+        cursor.executemany(statement, [_parameters(row, table, connection) for row in ordered])
+
+
+def _instance(model: type[M], table: _Table, row: Sequence[Any], using: str) -> M:
+    instance = model.__new__(model)
+    values = instance.__dict__
+    values.update(zip(table.names, row, strict=True))
+    for name in table.json:
+        values[name] = values[name] and orjson.loads(values[name])
+    for name in table.times:
+        time: datetime = values[name]
+        values[name] = time if time.tzinfo else time.replace(tzinfo=UTC)
+    instance._state = ModelState()
+    instance._state.adding, instance._state.db = False, using
+    return instance
+
+
+def _parameters(row: models.Model, table: _Table, connection: BaseDatabaseWrapper) -> Sequence[Any]:
+    values = row.__dict__.copy()
+    for name in table.json:
+        values[name] = None if values[name] is None else orjson.dumps(values[name]).decode()
+    for name in table.times:
+        values[name] = connection.ops.adapt_datetimefield_value(values[name])
+    return tuple(table.values(values))

@@ -1,0 +1,63 @@
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from bridgebeats.lookups.asks import Ask, BadAskError, read_market, read_providers
+from bridgebeats.lookups.intake import QueueFullError, already_begun
+from bridgebeats.lookups.results import Answer
+from bridgebeats.management.base import BaseCommand, Unfinished, UsageError
+from bridgebeats.management.printing import describe_result
+from bridgebeats.music.inputs import identify
+
+UNFINISHED = ("partial", "pending", "failed")
+
+
+class Command(BaseCommand):
+    help = "Find a track or album on every service."
+    offers_json = True
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "inputs", nargs="*", metavar="INPUT", help="A link, an ISRC, a UPC or 'Artist - Title'."
+        )
+        parser.add_argument("--to", metavar="P,P", help="Ask only these providers.")
+        parser.add_argument("--country", metavar="CC", help="Whose catalogues to search.")
+        parser.add_argument(
+            "--wait", type=float, default=30, metavar="SECONDS", help="For each input (default 30)."
+        )
+
+    def handle(self, *, inputs: list[str], **options: Any) -> None:
+        try:
+            providers, country = read_providers(options["to"]), read_market(options["country"])
+        except BadAskError as error:
+            raise UsageError(str(error)) from None
+        if not inputs:
+            raise UsageError("Give a link, an ISRC, a UPC or 'Artist - Title'.")
+        asks = [Ask(identify(text), providers, country) for text in inputs]
+        unfinished = 0
+        for text, answer in zip(inputs, _answers(asks, options["wait"]), strict=True):
+            result = answer.shown(text.encode(errors="replace").decode())  # stray bytes arrive as surrogates
+            unfinished += result["status"] in UNFINISHED
+            if options["json"]:
+                self.write_json(result)
+            else:
+                self.stdout.write(describe_result(result))
+        if unfinished:
+            raise Unfinished(f"No final answer for {unfinished} of {len(inputs)}. Ask again later.")
+
+
+def _answers(asks: Sequence[Ask], seconds: float) -> Iterator[Answer]:
+    """What the catalogue can answer needs no Redis and no workers, nor the time to import them."""
+    known = already_begun(asks)
+    if known is not None and all(answer.final for answer in known):
+        yield from known
+        return
+    from bridgebeats.lookups.waiting import look_up
+    from bridgebeats.management.workers import working
+
+    try:
+        with working():
+            yield from look_up(asks, seconds)
+    except QueueFullError as error:
+        raise Unfinished(str(error)) from None

@@ -1,0 +1,18 @@
+import signal
+from threading import Event
+from typing import Any
+
+from actors.schedule import CHORES, ON_DEAD_LETTERS
+from bridgebeats.control.scheduler import Scheduler
+from bridgebeats.management.base import BaseCommand
+
+
+class Command(BaseCommand):
+    help = "Flushes aged batches and sends scheduled work. Any number may run; one at a time leads."
+
+    def handle(self, **options: Any) -> None:
+        stopped = Event()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: stopped.set())
+        with Scheduler(CHORES, ON_DEAD_LETTERS):
+            stopped.wait()

@@ -1,0 +1,51 @@
+"""Workers for a command that is run while no service is."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+
+from django.conf import settings
+from dramatiq import Worker
+
+from actors.schedule import CHORES, ON_DEAD_LETTERS
+from bridgebeats.control.heartbeats import is_running
+from bridgebeats.hosting.local_servers import local_servers, service_is_running
+from bridgebeats.queueing.broker import get_broker
+
+THREADS = 32
+POLL_MS = 100  # how soon idle threads notice that the command is over
+PARTING_MS = 3000
+
+
+class TemporaryWorker(Worker):
+    role = "lookup"  # so that nobody takes its heartbeat for a service that will stay
+
+
+@contextmanager
+def working() -> Iterator[None]:
+    """Within this block queued work gets done: by the running service, or else by this process."""
+    environment = settings.ENVIRONMENT
+    with local_servers(environment):
+        if service_is_running(environment) or is_running("worker"):
+            yield
+        else:
+            with own_workers():
+                yield
+
+
+@contextmanager
+def own_workers() -> Iterator[None]:
+    """The service's broker, actors and schedule, in threads of this process."""
+    from bridgebeats.control.scheduler import Scheduler
+
+    import_module("actors.tasks")
+    broker = get_broker()
+    middleware = broker.middleware.copy()
+    worker = TemporaryWorker(broker, worker_threads=THREADS, worker_timeout=POLL_MS)
+    worker.start()
+    try:
+        with Scheduler(CHORES, ON_DEAD_LETTERS):
+            yield
+    finally:
+        worker.stop(PARTING_MS)
+        broker.middleware = middleware  # Dramatiq leaves a stopped worker's hooks in place
