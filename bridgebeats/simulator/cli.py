@@ -3,8 +3,11 @@
 import asyncio
 import signal
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from bridgebeats.simulator.catalogue import Catalogue
+from bridgebeats.simulator.stations_schedule import Schedule
+from bridgebeats.simulator.stations_server import Transmitters
 from bridgebeats.simulator.world import RateLimit, World
 
 DOCUMENTED_LIMITS = {"deezer": (50, 5.0), "itunes": (20, 60.0), "musicbrainz": (1, 1.0), "tidal": (4, 1.0)}
@@ -26,26 +29,38 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="store_true",
         help="enforce the rate limits that the real services are known to have",
     )
+    add("--station-list", type=Path, help="also play some radio stations, and write their M3U list here")
+    add("--environment", action="store_true", help="print the lines of a .env that points at it, and stop")
 
 
 def run(options: Namespace) -> None:
     """Serve until interrupted. The first line printed ends with the base address."""
+    if options.environment:
+        from bridgebeats.simulator.credentials import environment
+
+        for name, value in environment(f"http://127.0.0.1:{options.port}").items():
+            print(f"{name}='{value}'")
+        return
     catalogue = Catalogue(options.size, options.seed, options.missing, options.refiled, options.regional)
     world = World(catalogue, options.latency)
     if options.limits:
         world.limits = {name: RateLimit(*limit) for name, limit in DOCUMENTED_LIMITS.items()}
     try:
-        asyncio.run(_serve(world, options.port))
+        asyncio.run(_serve(world, options.port, options.station_list))
     except (OSError, OverflowError) as error:
         raise SystemExit(f"The simulator cannot listen on port {options.port}: {error}") from None
 
 
-async def _serve(world: World, port: int) -> None:
+async def _serve(world: World, port: int, station_list: Path | None) -> None:
     from bridgebeats.simulator.app import start
 
     stop = asyncio.Event()
     for signal_number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(signal_number, stop.set)
+    if station_list:
+        stations = Transmitters(Schedule(song_seconds=150, broken=0.1, catalogue=world.catalogue))
+        await stations.start()
+        station_list.write_text(stations.playlist())
     runner, url = await start(world, port)
     print(f"Simulating the music services at {url}", flush=True)
     await stop.wait()

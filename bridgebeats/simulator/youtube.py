@@ -50,7 +50,9 @@ class YouTube(MusicService):
                 if isinstance(item, Track):
                     snippet = _snippet(item)
                     return {"title": snippet["title"], "author_name": snippet["channelTitle"]}
-                return {"title": f"Album - {item.title}", "author_name": f"{item.artists[0]} - Topic"}
+                # Most album playlists belong to no channel.
+                author = "" if item.index % 3 else f"{item.artists[0]} - Topic"
+                return {"title": f"Album - {item.title}", "author_name": author}
             raise Refusal(Canned(404, "Not Found"))
 
         return await self.serve(request, operation, ids, answer)

@@ -212,7 +212,6 @@ def test_a_topic_upload_names_every_artist_even_with_a_dot_in_its_title():
     assert describe_video("x" * 11, "Song", "Release - Topic").artists == ()
 
 
-def test_an_album_playlist_with_no_artist_asks_for_a_key_rather_than_guess(replay):
-    youtube = replay.serving(YouTubeOEmbed, {"title": "Album - Greatest Hits", "author_name": "YouTube"})
+def test_an_album_playlist_with_no_artist_asks_for_a_key_rather_than_guess(keyless_settings):
     with pytest.raises(RejectedError, match="YOUTUBE_API_KEY"):
-        youtube.fetch("album-id", ["OLAK5uy_x"], "US")
+        YouTubeOEmbed(keyless_settings).fetch("album-id", [CATALOGUE.album(1).id("youtube")], "US")

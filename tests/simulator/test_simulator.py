@@ -128,3 +128,13 @@ def test_simulate_says_so_when_its_port_is_taken(simulator):
         True,
         False,
     )
+
+
+def test_the_environment_that_it_prints_is_a_working_env_file(simulator, tmp_path, monkeypatch):
+    port = simulator.url.rpartition(":")[2]
+    command = [sys.executable, "-m", "bridgebeats.simulator", "--port", port, "--environment"]
+    (tmp_path / ".env").write_bytes(subprocess.check_output(command))
+    monkeypatch.setenv("BRIDGEBEATS_ENV_FILE", str(tmp_path / ".env"))
+    for name in simulator.environment():
+        monkeypatch.delenv(name, raising=False)
+    assert fetch(AppleMusic(settings_from({}))).title == TRACK.title

@@ -1,0 +1,111 @@
+import time
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import asdict
+from typing import Any
+
+import redis
+from django.conf import settings
+from django.db import DatabaseError, connection, connections
+
+from bridgebeats.control import tunables
+from bridgebeats.control.policy import current_pauses
+from bridgebeats.control.providers import enabled, how_to_enable
+from bridgebeats.hosting.errors import SetupError
+from bridgebeats.hosting.local_servers import local_servers
+from bridgebeats.hosting.private_redis import IN_MEMORY_URL
+from bridgebeats.management.base import BaseCommand, Unfinished
+from bridgebeats.management.outages import describe
+from bridgebeats.management.schema import migrate_if_needed
+from bridgebeats.providers.checkup import Finding, check_provider
+from bridgebeats.providers.registry import NAMES
+from bridgebeats.queueing.connection import connect, problems
+from bridgebeats.queueing.policy import Cause
+
+
+class Command(BaseCommand):
+    help = "Check the stores, make one real call per operation of each provider, and say what to fix."
+    needs_database = False  # a database that cannot be used is one of its findings
+    offers_json = True
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        wrong = 0
+        with local_servers(settings.ENVIRONMENT):
+            for finding in _findings():
+                wrong += finding.level == "problem"
+                if options["json"]:
+                    self.write_json(asdict(finding))
+                else:
+                    self.stdout.write(f"{finding.level:<9}{finding.check:<26}{finding.message}")
+                self.stdout.flush()
+        if wrong:
+            raise Unfinished(f"{wrong} {'problem' if wrong == 1 else 'problems'} to fix.")
+
+
+def _findings() -> Iterator[Finding]:
+    database = _check_database()
+    yield database
+    if "replica" in settings.DATABASES:
+        yield _check_replica()
+    yield from _check_redis()
+    yield from _check_providers(has_database=database.level == "ok")
+
+
+def _check_database() -> Finding:
+    try:
+        migrate_if_needed()
+    except DatabaseError as error:
+        return Finding("database", "problem", describe(error) or f"The migrations failed: {error}")
+    return Finding("database", "ok", f"{connection.display_name}, with every migration applied")
+
+
+def _check_replica() -> Finding:
+    try:
+        with connections["replica"].cursor() as cursor:
+            cursor.execute("SELECT 1 FROM django_migrations LIMIT 1")
+    except DatabaseError as error:
+        return Finding("replica", "problem", f"Cannot read the replica: {error}. Check DATABASE_REPLICA_URL.")
+    return Finding("replica", "ok", "readable")
+
+
+def _check_redis() -> list[Finding]:
+    if settings.REDIS_URL == IN_MEMORY_URL:
+        return [Finding("redis", "note", "none: `lookup` works without it, but `up` needs Redis or Valkey")]
+    try:
+        client = connect(settings.REDIS_URL)
+        client.ping()
+        found = [Finding("redis", "problem", problem) for problem in problems(client)]
+    except redis.RedisError as error:
+        return [Finding("redis", "problem", describe(error) or f"Cannot use Redis: {error}")]
+    return found or [Finding("redis", "ok", "reachable, and set up to keep queues")]
+
+
+def _check_providers(*, has_database: bool) -> Iterator[Finding]:
+    try:
+        providers = enabled()
+    except SetupError as error:
+        yield Finding("providers", "problem", str(error))
+        return
+    waits = _waits() if has_database else {}
+    with ThreadPoolExecutor(len(NAMES)) as threads:
+        checks: dict[str, Future[tuple[Finding, ...]]] = {}
+        for name in providers.keys() - waits.keys():
+            pace = tunables.of_provider(name).pace
+            rate = pace.value if has_database else pace.default
+            checks[name] = threads.submit(tuple, check_provider(providers[name], rate))
+        for name in NAMES:
+            if name in checks:
+                yield from checks[name].result()
+            elif name in providers:
+                yield Finding(name, "problem", f"not called: it asked us to wait {waits[name]:,.0f} s more")
+            else:
+                yield Finding(name, "note", f"off; to use it, {how_to_enable(name)}")
+
+
+def _waits() -> dict[str, float]:
+    """The seconds left of each provider's longest `Retry-After`."""
+    return {
+        name: max(ends) - time.time()
+        for name, pauses in current_pauses().items()
+        if (ends := [pause.until for pause in pauses if pause.cause == Cause.RATE_LIMIT])
+    }
