@@ -35,9 +35,14 @@ def simulator(folder: DataFolder, url: str) -> SharedServer:
     return SharedServer(
         "simulator",
         folder,
-        python_module("bridgebeats.simulator", "--port", port),
+        python_module("bridgebeats.simulator", "--port", port, "--station-list", station_list(folder)),
         answers=lambda: ports.http_status(int(port), "/") is not None,
     )
+
+
+def station_list(folder: DataFolder) -> str:
+    """Where the simulator lists its radio stations, whose ports change from run to run."""
+    return str(folder.path / "stations.m3u")
 
 
 def _simulator_port(folder: DataFolder) -> int:

@@ -1,8 +1,14 @@
 """What the demo shows. To add sample traffic, write a function and list it in `SAMPLES`."""
 
 from collections.abc import Callable, Iterable, Iterator
+from io import StringIO
 from urllib.parse import urlencode
 
+from django.conf import settings
+from django.core.management import call_command
+
+from bridgebeats.hosting import demo
+from bridgebeats.hosting.folder import DataFolder
 from bridgebeats.simulator.client import SimulatorClient
 
 Sample = Callable[[SimulatorClient, str], Iterable[str]]
@@ -28,6 +34,12 @@ def links_to_try(simulator: SimulatorClient, address: str) -> Iterator[str]:
     yield f"Once signed in: {address}/api/v1/lookup?{urlencode({'q': catalogue.track(2).code})}"
 
 
+def radio_stations(simulator: SimulatorClient, address: str) -> Iterator[str]:
+    call_command("stations", "import", demo.station_list(DataFolder(settings.DATA_DIR)), stdout=StringIO())
+    yield f"Invented radio stations are playing at {address}/radio/"
+
+
 SAMPLES: list[Sample] = [
     links_to_try,
+    radio_stations,
 ]

@@ -33,7 +33,7 @@ class Command(BaseCommand):
         for problem in found.problems:
             self.stdout.write(f"Skipped: {problem}")
         if not found.listings:
-            raise UsageError(f"{file} has no station with a usable stream address.")
+            raise UsageError(f'{file} has no station with a stream address. In CSV, call its column "url".')
         self.stdout.write(summary(save_stations(found.listings), len(found.problems)))
         self.stdout.write(costs(Station.objects.filter(enabled=True).count()))
 

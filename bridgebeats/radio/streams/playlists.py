@@ -6,6 +6,7 @@ from typing import NamedTuple
 _START = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*(?:#|\[(?:playlist|reference)|<|[a-z]{3,5}://|file\d)", re.IGNORECASE
 )
+_NOT_TEXT = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _PLS_LINE = re.compile(r"(file|ref|title)(\d{1,9})\s*=(.*)", re.IGNORECASE)
 _XML_ADDRESS = re.compile(
     r"""<location>\s*+(?:<!\[CDATA\[)?([^<]*?)(?:\]\]>\s*)?</
@@ -23,7 +24,8 @@ class Entry(NamedTuple):
 
 
 def starts_like_playlist(start: bytes) -> bool:
-    return bool(_START.match(start))
+    """Audio is joined in mid-frame, so its first byte can be anything."""
+    return bool(_START.match(start)) and not _NOT_TEXT.search(start[:256])
 
 
 def read_playlist(text: str) -> list[Entry]:

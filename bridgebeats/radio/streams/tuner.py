@@ -16,7 +16,7 @@ from bridgebeats.radio.titles.types import Tag
 
 SECONDS_PER_MIRROR = 3
 """Before the next entry of a playlist is tried."""
-_SNIFF_BYTES = 12
+_SNIFF_BYTES = 32
 _NOT_AUDIO = (b"html", b"json", b"xml", b"image/")
 
 
@@ -91,7 +91,7 @@ class Tuner:
             tags = IcyTags(interval, is_ogg) if interval else OggTags()
             tags.feed(start)
             return AudioFeed(response, tags)
-        if b"mpegurl" in response.content_type or (starts_like_playlist(start) and b"\0" not in start):
+        if b"mpegurl" in response.content_type or starts_like_playlist(start):
             return await self._open_playlist(response, start + await response.read_up_to(MAX_BYTES))
         if any(kind in response.content_type for kind in _NOT_AUDIO):
             raise ProbeFailed("unsupported", "The address leads to a page, not to a stream.")

@@ -64,11 +64,11 @@ def _read_names(artist: str, title: str, rules: Rules) -> Meaning:
     """Separate fields, which are not always used as such: the title may hold the whole line."""
     if not artist:
         return _read_line(title, rules)
+    artist, title = (decorations.strip_addresses(name[:MAX_NAME_LENGTH]) for name in (artist, title))
     is_a_line = len(_split(title)) > 1
     is_filler = is_missing(artist) or decorations.is_station(artist, rules.names)
     if is_a_line and (is_filler or artist == title):
         return _read_line(title, rules)
-    artist, title = (decorations.strip_addresses(name[:MAX_NAME_LENGTH]) for name in (artist, title))
     title = decorations.strip_station(title.removeprefix(f"{artist} - "), rules.names)
     if kind := not_a_song([artist, title]):
         return Meaning(kind)

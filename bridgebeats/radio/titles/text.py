@@ -5,22 +5,34 @@ chardet and ftfy take 35 MB, so they are imported only once there is a title to 
 
 import re
 import unicodedata
+from contextlib import suppress
 from urllib.parse import unquote_to_bytes
 
 _USUAL_CHARSETS = ("utf-8", "cp1252", "cp1251")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _PERCENT_ENCODED = re.compile(r"%20|%[0-9a-f]{2}%[0-9a-f]{2}", re.IGNORECASE)
+_MIXED_SCRIPTS = re.compile("[a-z][\u0370-\u1dff]|[\u0370-\u1dff][a-z]")
 _WORD = re.compile(r"\d+[.,]\d+|[^\W_]+")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
 
 def decode(data: bytes | str, charset: str = "") -> str:
-    if isinstance(data, bytes):
+    if isinstance(data, bytes) and charset:
+        data = _unwrapped(data, charset) or data.decode(charset, "replace")
+    elif isinstance(data, bytes):
         import chardet
 
-        charset = charset or chardet.detect(data, include_encodings=_USUAL_CHARSETS)["encoding"] or "cp1252"
-        data = data.decode(charset, "replace")
+        detected = chardet.detect(data, include_encodings=_USUAL_CHARSETS)["encoding"]
+        data = data.decode(detected or "cp1252", "replace")
     return _UNSTORABLE.sub("", data)
+
+
+def _unwrapped(data: bytes, charset: str) -> str | None:
+    """Some servers take a station's bytes for Latin-1 and pass them on as UTF-8."""
+    with suppress(UnicodeError):
+        text = data.decode().encode("latin-1").decode(charset)
+        return data.decode() if _MIXED_SCRIPTS.search(text) else text
+    return None
 
 
 def repair(text: str, charset: str = "") -> str:
