@@ -7,6 +7,9 @@ HOUR = 3600
 CHORES = [
     Chore("sweep_lookups", 5, "Offers lost work again, expires stuck lookups and saves spent budgets."),
     Chore("apply_retention", HOUR, "Deletes old lookups and dead letters.", first_after=60),
+    Chore("feed_jobs", 5, "Starts the next rows of file jobs and stores their results."),
+    Chore("delete_old_jobs", HOUR, "Deletes old file jobs.", first_after=90),
+    Chore("refresh_genres", 300, "Refreshes artists' genres, in a full run every 7 days.", first_after=30),
 ]
 
 ON_DEAD_LETTERS = Chore("collect_dead_letters", 0, "Moves dead letters to the database.")

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from io import TextIOWrapper
 from itertools import chain, islice
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, TypeVar
 
 import chardet
 
@@ -21,6 +21,7 @@ _ENCODINGS = """
 """
 
 
+T = TypeVar("T")
 HeaderScore = Callable[[list[str]], int]
 """How many of a row's cells are known column names, or -1 for a row that is certainly data."""
 
@@ -113,6 +114,11 @@ def split_rows(lines: Iterable[str], separator: str | None) -> Iterator[Row]:
 
 def rows_below(header: Row, rows: Iterable[Row]) -> Iterator[Row]:
     return (row for row in rows if row.line > header.line and row.cells != header.cells)
+
+
+def in_groups(rows: Iterable[T], size: int) -> Iterator[list[T]]:
+    remaining = iter(rows)
+    return iter(lambda: list(islice(remaining, size)), [])
 
 
 def _encoding(file: IO[bytes]) -> str:

@@ -24,6 +24,8 @@ INSTALLED_APPS = [
     "bridgebeats",
     "bridgebeats.control",
     "bridgebeats.lookups",
+    "bridgebeats.jobs",
+    "bridgebeats.genres",
     "bridgebeats.radio",
     "actors",
     "django.contrib.admin.apps.SimpleAdminConfig",  # the URLs load the console, so only the web process does

@@ -2,12 +2,14 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from io import StringIO
-from itertools import islice
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import orjson
+
+from bridgebeats.lookups.results import Result
+from bridgebeats.tables import in_groups
 
 Format = Literal["jsonl", "csv"]
 _ROWS_AT_ONCE = 200
@@ -19,12 +21,18 @@ _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(?:[.,][0-9]+)?")
 
 class Answered(NamedTuple):
     cells: Sequence[str]
-    result: Mapping[str, Any]
+    result: Result
+
+
+def render(
+    format: Format, header: Sequence[str], providers: Sequence[str], rows: Iterable[Answered]
+) -> Iterator[bytes]:
+    return as_csv(header, providers, rows) if format == "csv" else as_jsonl(rows)
 
 
 def as_jsonl(rows: Iterable[Answered]) -> Iterator[bytes]:
     options = orjson.OPT_APPEND_NEWLINE | orjson.OPT_UTC_Z
-    for group in _groups(rows):
+    for group in in_groups(rows, _ROWS_AT_ONCE):
         yield b"".join(orjson.dumps(row.result, option=options) for row in group)
 
 
@@ -33,7 +41,7 @@ def as_csv(header: Sequence[str], providers: Sequence[str], rows: Iterable[Answe
     added = [f"{provider}_{part}" for provider in providers for part in ("url", "state")]
     added += ["status", "reason", "found_title", "found_artists", "found_code"]
     yield _lines([[*header, *_distinct(added, header)]]).encode("utf-8-sig")
-    for group in _groups(rows):
+    for group in in_groups(rows, _ROWS_AT_ONCE):
         yield _lines(
             [*cells, *[""] * (len(header) - len(cells)), *_added_cells(result, providers)]
             for cells, result in group
@@ -43,11 +51,6 @@ def as_csv(header: Sequence[str], providers: Sequence[str], rows: Iterable[Answe
 def as_text(cell: str) -> str:
     """A cell that no spreadsheet runs as a formula."""
     return cell if _NEGATIVE_NUMBER.fullmatch(cell) else _FORMULA_START.sub("'", cell)
-
-
-def _groups(rows: Iterable[Answered]) -> Iterator[list[Answered]]:
-    remaining = iter(rows)
-    return iter(lambda: list(islice(remaining, _ROWS_AT_ONCE)), [])
 
 
 def _distinct(names: list[str], header: Sequence[str]) -> list[str]:
@@ -61,24 +64,25 @@ def _lines(rows: Iterable[list[str]]) -> str:
     return text.getvalue()
 
 
-def _added_cells(result: Mapping[str, Any], providers: Sequence[str]) -> list[str]:
+def _added_cells(result: Result, providers: Sequence[str]) -> list[str]:
     cells: list[str] = []
-    reasons = [result["reason"]] if result.get("reason") else []
-    for provider in providers:
-        standing = result["providers"].get(provider, {})
-        cells += result["links"].get(provider, {}).get("url", ""), standing.get("state") or _unasked(result)
-        if standing.get("retry_at"):
-            reasons.append(f"{provider}: throttled until {standing['retry_at']}")
-        elif standing.get("reason") and standing["reason"] not in reasons:
-            reasons.append(f"{provider}: {standing['reason']}")
-    found = (
-        result.get("title"),
-        ", ".join(result.get("artists") or ()),
-        result.get("isrc") or result.get("upc"),
-    )
-    return [*cells, result["status"], " | ".join(reasons), *(value or "" for value in found)]
+    for name in providers:
+        link, standing = result["links"].get(name), result["providers"].get(name)
+        cells += link["url"] if link else "", standing["state"] if standing else _unasked(result)
+    found = result["title"] or "", ", ".join(result["artists"]), result["isrc"] or result["upc"] or ""
+    return [*cells, result["status"], " | ".join(_reasons(result)), *found]
 
 
-def _unasked(result: Mapping[str, Any]) -> str:
+def _reasons(result: Result) -> Iterator[str]:
+    if overall := result.get("reason"):
+        yield overall
+    for name, standing in result["providers"].items():
+        if standing["state"] == "rate_limited":
+            yield f"{name}: throttled until {standing.get('retry_at')}"
+        elif (reason := standing.get("reason")) and reason != overall:
+            yield f"{name}: {reason}"
+
+
+def _unasked(result: Result) -> str:
     """The state of a provider that the result does not name. It is never blank."""
-    return "skipped" if result["status"] in ("complete", "partial") else str(result["status"])
+    return "skipped" if result["status"] in ("complete", "partial") else result["status"]

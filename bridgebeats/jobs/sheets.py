@@ -14,7 +14,6 @@ from bridgebeats.jobs.rows import read_row
 from bridgebeats.music.inputs import identify
 from bridgebeats.tables import Row, TableError
 
-MAX_ROWS = 1_000_000
 MAX_BYTES = 200 * 1024 * 1024
 TOO_LARGE = "the file is larger than 200 MB: split it"
 _SAMPLE_ROWS = 100

@@ -21,6 +21,10 @@ class Command(BaseCommand):
         parser.add_argument(
             "inputs", nargs="*", metavar="INPUT", help="A link, an ISRC, a UPC or 'Artist - Title'."
         )
+        parser.add_argument(
+            "--file", metavar="F", help="A CSV, a TSV or one input a line; - is standard input."
+        )
+        parser.add_argument("--output", metavar="OUT", help="Where a file's results go: a .csv or .jsonl.")
         parser.add_argument("--to", metavar="P,P", help="Ask only these providers.")
         parser.add_argument("--country", metavar="CC", help="Whose catalogues to search.")
         parser.add_argument(
@@ -32,6 +36,15 @@ class Command(BaseCommand):
             providers, country = read_providers(options["to"]), read_market(options["country"])
         except BadAskError as error:
             raise UsageError(str(error)) from None
+        if options["file"] is not None:
+            if inputs:
+                raise UsageError("Give either inputs or --file, not both.")
+            from bridgebeats.management.file_lookup import look_up_file
+
+            look_up_file(self, options["file"], options["output"], providers, country, json=options["json"])
+            return
+        if options["output"] is not None:
+            raise UsageError("--output goes with --file.")
         if not inputs:
             raise UsageError("Give a link, an ISRC, a UPC or 'Artist - Title'.")
         asks = [Ask(identify(text), providers, country) for text in inputs]

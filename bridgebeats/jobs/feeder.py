@@ -1,0 +1,181 @@
+"""Moves jobs on: starts the rows that there is room for, and stores the results of those that are final.
+
+All that it knows is in SQL and every step is safe to repeat, so it may be killed at any point.
+"""
+
+import logging
+import time
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+
+import redis
+from django.db.models import F
+from django.utils import timezone
+
+from bridgebeats.control.chores import HOUSEKEEPING
+from bridgebeats.control.database import writing
+from bridgebeats.jobs import pacing
+from bridgebeats.jobs.models import Block, Job, pack
+from bridgebeats.jobs.progress import holds_on
+from bridgebeats.jobs.results import CANCELLED, answers_for, standing
+from bridgebeats.lookups.case import state_id
+from bridgebeats.lookups.intake import QueueFullError, begin
+from bridgebeats.lookups.models import ProviderState, Saga
+from bridgebeats.lookups.results import Answer
+from bridgebeats.lookups.upkeep import give_up
+from bridgebeats.queueing.broker import get_broker
+from bridgebeats.queueing.lanes import Lane
+from bridgebeats.queueing.leases import Lease
+
+logger = logging.getLogger(__name__)
+
+REST = 0.3  # seconds between passes while jobs only wait for providers
+TURN = 1.0  # seconds that one job may take of a pass
+_LEASE = 5
+_UNANSWERED = (ProviderState.State.PENDING, ProviderState.State.WAITING)
+
+
+def wake(delay: float = 0) -> None:
+    """Ask a worker for a pass. The schedule asks too, so a wake that is lost only costs time."""
+    with suppress(redis.RedisError):
+        get_broker().send(HOUSEKEEPING, "feed_jobs", lane=Lane.INTERACTIVE, once=True, delay=delay)
+
+
+def feed_jobs() -> None:
+    """One pass over the open jobs, which asks for the next while there are any."""
+    unclosed = Job.objects.filter(closed_at=None).exclude(status=Job.Status.READING)
+    if not (ids := list(unclosed.order_by("created_at").values_list("id", flat=True))):
+        return
+    lease, started = Lease(get_broker().client, "jobs", _LEASE), time.monotonic()
+    with lease:
+        for id in ids:
+            if lease.hold() and (job := unclosed.filter(id=id).first()):
+                _feed_safely(job)
+    wake(0 if time.monotonic() - started > TURN else REST)
+
+
+def _feed_safely(job: Job) -> None:
+    try:
+        feed(job)
+    except QueueFullError:
+        logger.warning("Job %s waits for room in Redis.", job.id)
+    except Exception:  # one job's trouble must not stop the others
+        logger.exception("Job %s could not be moved on.", job.id)
+
+
+def feed(job: Job) -> None:
+    deadline = time.monotonic() + TURN
+    if job.finished:
+        _wind_down(job, deadline)
+        return
+    before = job.done, dict(job.busy)
+    settled = _review(job)
+    held = holds_on(job.providers) if min(job.cursors.values()) < job.block_count else {}
+    while time.monotonic() < deadline and _start_next_blocks(job, held):
+        pass
+    job.done = job.kept + settled
+    running = Job.objects.filter(id=job.id, status=Job.Status.RUNNING)
+    if job.kept == job.total:
+        with writing():
+            running.update(status=Job.Status.FINISHED, done=job.total, busy={}, closed_at=timezone.now())
+    elif (job.done, job.busy) != before:
+        with writing():
+            running.update(done=job.done, busy=job.busy)
+
+
+def withdraw(job: Job) -> None:
+    """Make no more calls for the lookups that no other job, and no waiting person, wants."""
+    watched = Block.objects.filter(watched=True).values_list("sagas", flat=True)
+    others = {id for ids in watched.filter(job__status=Job.Status.RUNNING) for id in ids}
+    for ids in list(watched.filter(job=job)):
+        give_up(set(filter(None, ids)) - others, CANCELLED, on_lane=Lane.BACKGROUND)
+
+
+def _review(job: Job) -> int:
+    """Count what each provider still has to answer. Returns the final rows in blocks that are not yet."""
+    busy: Counter[str] = Counter()
+    settled = 0
+    for block in job.blocks.filter(watched=True):
+        asked = job.asked_about(block.number)
+        unanswered = _unanswered(block.sagas, asked)
+        busy.update(name for id in block.sagas for name in unanswered.get(id, ()))
+        if len(asked) < len(job.providers):
+            if not unanswered:
+                with writing():
+                    Block.objects.filter(id=block.id).update(watched=False)
+        elif unanswered:
+            settled += sum(id not in unanswered for id in block.sagas)
+        else:
+            _keep_if_final(job, block, answers_for(job, block))
+    job.busy = dict(busy)
+    return settled
+
+
+def _unanswered(saga_ids: list[str | None], names: Collection[str]) -> dict[str, list[str]]:
+    # Found by their ids and filtered here: the planner would rather start from every open saga.
+    ids = [state_id(id, name) for id in filter(None, saga_ids) for name in names]
+    states = ProviderState.objects.filter(id__in=ids).values_list(
+        "saga_id", "provider", "state", "saga__status"
+    )
+    found = defaultdict(list)
+    for saga_id, name, state, status in states:
+        if state in _UNANSWERED and status == Saga.Status.OPEN:
+            found[saga_id].append(name)
+    return found
+
+
+def _start_next_blocks(job: Job, held: Collection[str]) -> bool:
+    """One block for each group of providers that is ready for it. False if none is."""
+    started = False
+    for number in sorted(set(job.cursors.values()) - {job.block_count}):
+        speeds = {name: pacing.speed_of(job, name) for name, at in job.cursors.items() if at == number}
+        if ready := pacing.ready_for_more(speeds, job.busy, held):
+            started |= _start(job, job.blocks.get(number=number), ready)
+    return started
+
+
+def _start(job: Job, block: Block, ready: list[str]) -> bool:
+    """False if the job has been stopped meanwhile."""
+    job.cursors |= dict.fromkeys(ready, block.number + 1)
+    # With the providers that are ahead, in case the sagas that they answered have since been deleted.
+    asked = job.asked_about(block.number)
+    begun = begin([job.ask(wanted, asked) for wanted in block.wanted(job)])
+    block.sagas = [answer.saga_id for answer in begun]
+    with writing():
+        Block.objects.filter(id=block.id, results=None).update(sagas=block.sagas, watched=True)
+        still_running = Job.objects.filter(id=job.id, status=Job.Status.RUNNING).update(cursors=job.cursors)
+    if len(asked) == len(job.providers):
+        _keep_if_final(job, block, {answer.saga_id: answer for answer in begun if answer.saga_id})
+    for name in ready:
+        job.busy[name] = job.busy.get(name, 0) + sum(not answer.final for answer in begun)
+    return bool(still_running)
+
+
+def _keep_if_final(job: Job, block: Block, known: Mapping[str, Answer]) -> None:
+    if any(id not in known for id in filter(None, block.sagas)):
+        _start(job, block, [])  # its sagas passed their retention before we came to it
+    elif all(answer.final for answer in known.values()):
+        _keep(job, block, known)
+
+
+def _keep(job: Job, block: Block, known: Mapping[str, Answer]) -> None:
+    results = standing(job, block, holds_on(job.providers) if job.finished else {}, known)
+    packed = pack(results)
+    with writing():
+        if Block.objects.filter(id=block.id, results=None).update(results=packed, watched=False):
+            Job.objects.filter(id=job.id).update(kept=F("kept") + len(results))
+            job.kept += len(results)
+
+
+def _wind_down(job: Job, deadline: float) -> None:
+    """Keep what a stopped job has found so far."""
+    if job.status == Job.Status.CANCELLED:
+        withdraw(job)  # again, for rows that were being started just as it was cancelled
+    for id in list(job.blocks.filter(results=None).exclude(sagas=[]).values_list("id", flat=True)):
+        block = Block.objects.get(id=id)
+        _keep(job, block, answers_for(job, block))
+        if time.monotonic() > deadline:
+            return
+    with writing():
+        Job.objects.filter(id=job.id).update(closed_at=timezone.now(), busy={})

@@ -1,0 +1,98 @@
+import zlib
+from typing import Any
+
+import orjson
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from bridgebeats.jobs.rows import Wanted, read_row
+from bridgebeats.lookups.asks import Ask
+from bridgebeats.lookups.models import public_id
+from bridgebeats.queueing.lanes import Lane
+
+BLOCK_ROWS = 100  # a whole number of batches of 20, 25 or 50
+
+
+class Job(models.Model):
+    class Status(models.TextChoices):
+        READING = "reading"  # its rows are being stored, and nobody has been told of it
+        RUNNING = "running"
+        FINISHED = "finished"
+        CANCELLED = "cancelled"
+        INTERRUPTED = "interrupted"  # no more rows start, but those under way fill the catalogue for a rerun
+
+    id = models.CharField(max_length=20, primary_key=True, default=public_id)
+    owner = models.CharField(max_length=64, db_index=True)
+    name = models.CharField(max_length=200, blank=True)
+    status = models.CharField(max_length=16, choices=Status, default=Status.READING)
+    providers = models.JSONField(default=list)
+    country = models.CharField(max_length=2)
+    header = models.JSONField(default=list)
+    roles = models.JSONField(default=list)
+    notes = models.JSONField(default=list)
+    costs = models.JSONField(default=dict)
+    """For each provider, a link's source included: the `calls`, `values` and `reads` of an average row."""
+    total = models.IntegerField(default=0)
+    done = models.IntegerField(default=0)
+    kept = models.IntegerField(default=0)
+    """Rows in the blocks that have their results."""
+    cursors = models.JSONField(default=dict)
+    """For each provider, the first block that it has not been asked about."""
+    busy = models.JSONField(default=dict)
+    """For each provider, the rows that it has been asked about and has not answered."""
+    created_at = models.DateTimeField(default=timezone.now)
+    closed_at = models.DateTimeField(null=True, blank=True, db_index=True)
+    """When the last result was stored."""
+
+    def __str__(self) -> str:
+        return self.name or self.id
+
+    @property
+    def finished(self) -> bool:
+        return self.status not in (Job.Status.READING, Job.Status.RUNNING)
+
+    @property
+    def block_count(self) -> int:
+        return -(-self.total // BLOCK_ROWS)
+
+    def asked_about(self, block: int) -> tuple[str, ...]:
+        return tuple(name for name in self.providers if self.cursors[name] > block)
+
+    def rows_left(self, provider: str) -> int:
+        return int(max(0, self.total - self.cursors[provider] * BLOCK_ROWS) + self.busy.get(provider, 0))
+
+    def ask(self, wanted: Wanted, providers: tuple[str, ...]) -> Ask:
+        return Ask(wanted.query, providers, self.country, Lane.BACKGROUND, wanted.claim)
+
+
+class Block(models.Model):
+    """Consecutive rows of a job. Stored together, a million rows are ten thousand writes."""
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="blocks", db_index=False)
+    number = models.IntegerField()
+    watched = models.BooleanField(default=False)
+    """Some provider that was asked about it has yet to answer."""
+    sagas = models.JSONField(default=list)
+    """For each row, once started: its saga's id, or null if it cannot be looked up."""
+    cells = models.BinaryField()
+    results = models.BinaryField(null=True)
+    """Stored once every row is final, since they outlive the sagas."""
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["job", "number"], name="block_order")]
+        indexes = [models.Index(fields=["job", "number"], name="block_watched", condition=Q(watched=True))]
+
+    def __str__(self) -> str:
+        return f"{self.job_id}, from row {self.number * BLOCK_ROWS + 1}"
+
+    def wanted(self, job: Job) -> list[Wanted]:
+        return [read_row(job.roles, cells) for cells in unpack(self.cells)]
+
+
+def pack(rows: object) -> bytes:
+    return zlib.compress(orjson.dumps(rows), level=1)
+
+
+def unpack(packed: bytes | memoryview) -> Any:
+    return orjson.loads(zlib.decompress(packed))

@@ -1,0 +1,81 @@
+"""A job's results in input order: stored ones as they were, the rest as they stand now."""
+
+from collections.abc import Iterator, Mapping
+
+from bridgebeats.jobs import output
+from bridgebeats.jobs.models import Block, Job, unpack
+from bridgebeats.jobs.output import Answered, Format
+from bridgebeats.jobs.progress import Hold, holds_on
+from bridgebeats.lookups.results import Answer, ProviderResult, Result, answers, describe, refusal_of
+from bridgebeats.queueing.policy import Cause
+
+CANCELLED = "the job was cancelled"
+_BLOCKS_AT_ONCE = 10
+
+
+def export(job: Job, format: Format, base_url: str = "") -> Iterator[bytes]:
+    return output.render(format, job.header, job.providers, results_of(job, base_url))
+
+
+def results_of(job: Job, base_url: str = "") -> Iterator[Answered]:
+    holds = {} if job.closed_at else holds_on(job.providers)
+    for first in range(0, job.block_count, _BLOCKS_AT_ONCE):
+        for block in job.blocks.filter(number__range=(first, first + _BLOCKS_AT_ONCE - 1)).order_by("number"):
+            results = unpack(block.results) if block.results else standing(job, block, holds)
+            for cells, result in zip(unpack(block.cells), results, strict=True):
+                yield Answered(cells, Answer(result).shown(base_url=base_url))
+
+
+def answers_for(job: Job, block: Block) -> dict[str, Answer]:
+    return answers(set(filter(None, block.sagas)), job.providers)
+
+
+def standing(
+    job: Job, block: Block, holds: Mapping[str, Hold], known: Mapping[str, Answer] | None = None
+) -> list[Result]:
+    """The block's results, each with its own row's input and with a state for every provider."""
+    known = answers_for(job, block) if known is None else known
+    unasked = [name for name in job.providers if job.cursors[name] <= block.number]
+    results = []
+    for index, wanted in enumerate(block.wanted(job)):
+        if wanted.query.reason:
+            result = refusal_of(job.ask(wanted, ())).result
+        elif answer := known.get(block.sagas[index] if block.sagas else ""):
+            result = _awaiting(answer.result, unasked, holds)
+        else:
+            result = _awaiting(describe(None, job.country, "pending"), job.providers, holds)
+        result = {**result, "input": wanted.input}
+        results.append(_cancelled(result) if job.status == Job.Status.CANCELLED else result)
+    return results
+
+
+def _awaiting(result: Result, names: list[str], holds: Mapping[str, Hold]) -> Result:
+    """A saga knows nothing yet of the providers that have not reached its row."""
+    missing = {name: _waiting(holds.get(name)) for name in names if name not in result["providers"]}
+    if not missing:
+        return result
+    result = result.copy()
+    result.pop("reason", None)
+    result["status"] = "partial" if result["title"] else "pending"
+    result["providers"] = result["providers"] | missing
+    return result
+
+
+def _waiting(hold: Hold | None) -> ProviderResult:
+    if hold is None:
+        return {"state": "pending"}
+    if hold.until and hold.cause is Cause.RATE_LIMIT:
+        return {"state": "rate_limited", "retry_at": f"{hold.until:%Y-%m-%dT%H:%M:%SZ}"}
+    return {"state": "pending", "reason": hold.reason}
+
+
+def _cancelled(result: Result) -> Result:
+    """Nothing stays pending in a cancelled job."""
+    failed: ProviderResult = {"state": "failed", "reason": CANCELLED}
+    result["providers"] = {
+        name: failed if now["state"] in ("pending", "rate_limited") else now
+        for name, now in result["providers"].items()
+    }
+    if result["status"] == "pending":
+        result["status"], result["reason"] = "failed", CANCELLED
+    return result
