@@ -28,7 +28,8 @@ INSTALLED_APPS = [
     "bridgebeats.genres",
     "bridgebeats.radio",
     "actors",
-    "django.contrib.admin.apps.SimpleAdminConfig",  # the URLs load the console, so only the web process does
+    "admin_ui",
+    "admin_ui.apps.AdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",

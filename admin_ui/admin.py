@@ -1,0 +1,6 @@
+"""Django imports this module to fill the console. Each page registers itself with `admin.site`."""
+
+from django.contrib import admin
+from django_dramatiq.models import Task
+
+admin.site.unregister(Task)  # the broker stores no results
