@@ -10,6 +10,8 @@ CHORES = [
     Chore("feed_jobs", 5, "Starts the next rows of file jobs and stores their results."),
     Chore("delete_old_jobs", HOUR, "Deletes old file jobs.", first_after=90),
     Chore("refresh_genres", 300, "Refreshes artists' genres, in a full run every 7 days.", first_after=30),
+    Chore("sweep_radio", 15, "Takes up probes and songs that no poke told of."),
+    Chore("forget_old_plays", HOUR, "Deletes old radio plays.", first_after=120),
 ]
 
 ON_DEAD_LETTERS = Chore("collect_dead_letters", 0, "Moves dead letters to the database.")

@@ -1,3 +1,3 @@
 """Everything that a worker runs. django-dramatiq imports this module."""
 
-from actors import genres, jobs, lookups  # noqa: F401
+from actors import genres, jobs, lookups, radio  # noqa: F401

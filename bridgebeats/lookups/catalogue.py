@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 from bridgebeats.control import tunables
 from bridgebeats.lookups import rows
-from bridgebeats.lookups.models import Item, Listing, ref_of
+from bridgebeats.lookups.models import Artist, Item, Listing, ref_of
 from bridgebeats.music.matching import choose, name_key, same_album
 from bridgebeats.music.models import Link, Music
 
@@ -29,6 +29,7 @@ class Catalogue:
         self._changed_listings: dict[str, Listing] = {}
         self._by_ref: dict[str, dict[str, Listing]] = defaultdict(dict)
         self._by_name_or_code: dict[str, dict[str, Item]] = defaultdict(dict)
+        self._genres: dict[str, list[str]] = {}
 
     def load(self, item_ids: Iterable[str | None]) -> None:
         missing = {id for id in item_ids if id and id not in self.items}
@@ -43,6 +44,18 @@ class Catalogue:
     def listings(self, item: Item, country: str) -> dict[str, Listing]:
         """By provider."""
         return {one.provider: one for one in self._listings[item.id].values() if one.country == country}
+
+    def shown(self, item: Item) -> Music:
+        """An item's description, with its artists' genres if it has none of its own."""
+        music = item.music
+        if music.genres or not music.artist_ids:
+            return music
+        if any(id not in self._genres for id in music.artist_ids):
+            ids = {id for one in self.items.values() if not one.music.genres for id in one.music.artist_ids}
+            cached = rows.select(Artist, "id", ids, using=self._using)
+            self._genres = {id: [] for id in ids} | {artist.id: artist.genres for artist in cached}
+        genres = tuple(dict.fromkeys(genre for id in music.artist_ids for genre in self._genres[id]))
+        return replace(music, genres=genres) if genres else music
 
     def is_fresh(self, listing: Listing) -> bool:
         days = tunables.FRESH_DAYS if listing.url else tunables.MISS_DAYS

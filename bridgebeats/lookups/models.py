@@ -92,6 +92,17 @@ class Listing(models.Model):
         return Link(self.provider, self.ref.split(":", 2)[-1], self.url)
 
 
+class Artist(models.Model):
+    """The genres of one of the `artist_ids` in an item's description."""
+
+    id = models.CharField(max_length=64, primary_key=True)
+    genres = models.JSONField()
+    cached_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.id
+
+
 class Saga(models.Model):
     """Everyone's lookup of one query in one country. It holds no caller's raw input."""
 

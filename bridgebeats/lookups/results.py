@@ -109,7 +109,7 @@ def answer_of(case: Case, holds: Holds, to: Collection[str] | None) -> Answer:
         status: Status = "partial" if undecided else "complete"
     else:
         status = "pending" if is_open else cast(Status, saga.status)
-    result = describe(item.music if item else None, saga.country, status)
+    result = describe(case.catalogue.shown(item) if item else None, saga.country, status)
     result.update({"id": saga.id, "input": _normal_input(case), "providers": standings})
     if item:
         result["page_url"] = page_path(item.id, saga.country)

@@ -12,6 +12,14 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Artist",
+            fields=[
+                ("id", models.CharField(max_length=64, primary_key=True, serialize=False)),
+                ("genres", models.JSONField()),
+                ("cached_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="DeadLetter",
             fields=[
                 (

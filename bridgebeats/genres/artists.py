@@ -1,0 +1,61 @@
+"""Which artists need asking about, and the call that asks."""
+
+from datetime import datetime, timedelta
+from typing import Annotated
+
+from django.utils import timezone
+from pydantic import Field, TypeAdapter, ValidationError
+
+from bridgebeats.control import providers, tunables
+from bridgebeats.control.database import release_connection, writing
+from bridgebeats.lookups import rows
+from bridgebeats.lookups.calls import as_setbacks
+from bridgebeats.lookups.models import Artist, Item
+from bridgebeats.lookups.upkeep import delete_in_pages
+from bridgebeats.queueing.delivery import Delivery
+
+PROVIDER = "spotify"  # the only one that fills `Music.artist_ids`
+OPERATION = "artist-id"
+
+_arguments = TypeAdapter(tuple[Annotated[str, Field(pattern=r"^\w{1,64}$")]])
+
+
+def due(since: datetime) -> dict[str, float]:
+    """The artists of music with no genres, unless cached since then, with when each was last cached.
+
+    Reading them from the catalogue costs a lookup nothing, and leaves Redis nothing to lose.
+    """
+    bare = Item.objects.exclude(described_by="").exclude(description__has_key="genres")
+    credits = bare.values_list("description__artist_ids", flat=True).iterator()
+    artists = {id: 0.0 for ids in credits for id in ids or ()}
+    for id, cached_at in Artist.objects.values_list("id", "cached_at").iterator():
+        if cached_at >= since:
+            artists.pop(id, None)
+        elif id in artists:
+            artists[id] = cached_at.timestamp()
+    return artists
+
+
+def fetch(delivery: Delivery) -> None:
+    """No genres is an answer and is cached. An artist that Spotify does not know is left for the next run."""
+    asked = []
+    for entry in delivery.entries:
+        try:
+            asked.append((entry, _arguments.validate_python(entry.message.args)[0]))
+        except ValidationError:
+            entry.bury("its argument is not an artist's id")
+    if not asked or PROVIDER not in providers.enabled():
+        delivery.made_call = False
+        return
+    release_connection()
+    with as_setbacks(OPERATION):
+        replies = providers.enabled()[PROVIDER].fetch(OPERATION, list({id: None for _, id in asked}), "")
+    delivery.unanswered = [entry for entry, id in asked if id not in replies]
+    now = timezone.now()
+    with writing():
+        rows.upsert(Artist(id, list(found[0].genres), now) for id, found in replies.items() if found)
+
+
+def forget_old() -> None:
+    oldest = timezone.now() - timedelta(tunables.DETAIL_DAYS.value)
+    delete_in_pages(Artist.objects.filter(cached_at__lt=oldest))
