@@ -12,6 +12,7 @@ CHORES = [
     Chore("refresh_genres", 300, "Refreshes artists' genres, in a full run every 7 days.", first_after=30),
     Chore("sweep_radio", 15, "Takes up probes and songs that no poke told of."),
     Chore("forget_old_plays", HOUR, "Deletes old radio plays.", first_after=120),
+    Chore("tend_shares", 600, "Counts late Bluesky shares and deletes old ones.", first_after=120),
 ]
 
 ON_DEAD_LETTERS = Chore("collect_dead_letters", 0, "Moves dead letters to the database.")

@@ -65,7 +65,25 @@ PROBES_PER_SERVER = _add("Radio", "PROBES_PER_SERVER", 8, "Probes at once on one
 PROBE_BACK_OFF = _add(
     "Radio", "PROBE_BACK_OFF_SECONDS", 1800.0, "The longest that a dead station is left; 0 is no back-off.", 0
 )
+TITLE_EXPIRY = _add(
+    "Radio", "TITLE_EXPIRY_SECONDS", 3600.0, "A title that stays this long has frozen, and is not shown.", 1
+)
 ENRICHMENT_RATE = _add("Radio", "ENRICHMENT_PER_SECOND", 2.0, "New songs looked up each second.", most=1000)
+
+FIREHOSE_SILENCE = _add(
+    "Firehose",
+    "FIREHOSE_SILENCE_SECONDS",
+    30.0,
+    "With no event for so long, the next host is tried.",
+    0.1,
+    3600,
+)
+HYDRATION_PACE = _add(
+    "Firehose", "HYDRATION_PER_SECOND", 10.0, "Calls a second that fetch reposted and quoted posts.", 0.1
+)
+TRENDING_SHARES = _add(
+    "Firehose", "TRENDING_SHARES", 3, "Shares from which music is worth a slow provider's time.", 1
+)
 
 
 @dataclass(frozen=True)

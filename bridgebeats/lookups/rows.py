@@ -26,11 +26,11 @@ class _Table:
         self.names = [field.attname for field in fields]
         columns = [f'"{field.column}"' for field in fields]
         self.select = f"SELECT {', '.join(columns)} FROM {model._meta.db_table}"
-        self.upsert = (
+        self.insert = (
             f"INSERT INTO {model._meta.db_table} AS old ({', '.join(columns)})"
             f" VALUES ({', '.join(['%s'] * len(columns))})"
-            f" ON CONFLICT (id) DO UPDATE SET {', '.join(f'{c} = excluded.{c}' for c in columns[1:])}"
         )
+        self.updates = _updates([field.column for field in fields[1:]])
         self.json = [field.attname for field in fields if isinstance(field, models.JSONField)]
         self.times = [field.attname for field in fields if isinstance(field, models.DateTimeField)]
         self.values = itemgetter(*self.names)
@@ -39,8 +39,17 @@ class _Table:
 _table = cache(_Table)
 
 
+def _updates(columns: Sequence[str | None]) -> str:
+    return ", ".join(f'"{column}" = excluded."{column}"' for column in columns)
+
+
 def select(
-    model: type[M], column: str, values: Collection[str], *, lock: bool = False, using: str = DEFAULT_DB_ALIAS
+    model: type[M],
+    column: str,
+    values: Collection[str | int],
+    *,
+    lock: bool = False,
+    using: str = DEFAULT_DB_ALIAS,
 ) -> list[M]:
     """The rows whose `column` is one of `values`. Locks are always taken in the order of their ids."""
     if not values:
@@ -58,13 +67,17 @@ def select(
     return [_instance(model, table, row, using) for row in found]
 
 
-def upsert(rows: Iterable[models.Model], *, only_if: str = "") -> None:
-    """Store rows of one model. `only_if` is SQL about the `old` row, which otherwise stays as it is."""
+def upsert(rows: Iterable[models.Model], *, only_if: str = "", columns: Sequence[str] = ()) -> None:
+    """Store rows of one model. `only_if` is SQL about the `old` row, which otherwise stays as it is.
+
+    With `columns`, a row that exists has only those changed.
+    """
     ordered = sorted(rows, key=lambda row: row.pk)
     if not ordered:
         return
     table, connection = _table(type(ordered[0])), connections[DEFAULT_DB_ALIAS]
-    statement = f"{table.upsert} WHERE {only_if}" if only_if else table.upsert
+    updates = _updates(columns) if columns else table.updates
+    statement = f"{table.insert} ON CONFLICT (id) DO UPDATE SET {updates} WHERE {only_if or 'TRUE'}"
     with connection.cursor() as cursor:
         cursor.executemany(statement, [_parameters(row, table, connection) for row in ordered])
 
@@ -76,8 +89,8 @@ def _instance(model: type[M], table: _Table, row: Sequence[Any], using: str) -> 
     for name in table.json:
         values[name] = values[name] and orjson.loads(values[name])
     for name in table.times:
-        time: datetime = values[name]
-        values[name] = time if time.tzinfo else time.replace(tzinfo=UTC)
+        time: datetime | None = values[name]
+        values[name] = time if not time or time.tzinfo else time.replace(tzinfo=UTC)
     instance._state = ModelState()
     instance._state.adding, instance._state.db = False, using
     return instance

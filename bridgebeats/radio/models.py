@@ -1,3 +1,5 @@
+from typing import TypedDict
+
 from django.core.exceptions import ValidationError
 from django.db import models
 
@@ -62,3 +64,99 @@ class Station(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Song(models.Model):
+    """An artist and title, on however many stations, and what the catalogue makes of them."""
+
+    id = models.CharField(max_length=20, primary_key=True)
+    artist = models.TextField()
+    title = models.TextField()
+    played_at = models.DateTimeField(db_index=True)
+    item = models.ForeignKey(
+        "lookups.Item", models.DO_NOTHING, null=True, blank=True, db_index=False, related_name="+"
+    )
+    saga_id = models.CharField(max_length=20, blank=True)
+    """Its lookup, for as long as that runs."""
+    asked_at = models.DateTimeField(null=True, blank=True)
+    asked_for_listener = models.BooleanField(default=False)
+
+    class Meta:
+        indexes = [models.Index(fields=["saga_id"], name="song_awaited", condition=models.Q(saga_id__gt=""))]
+
+    def __str__(self) -> str:
+        return f"{self.artist} - {self.title}"
+
+
+class Play(models.Model):
+    id = models.BigIntegerField(primary_key=True)
+    """From `play_id`: ids are in order of time, and a play that is written twice is one row."""
+    station = models.ForeignKey(Station, models.CASCADE, db_index=False, related_name="plays")
+    song = models.ForeignKey(Song, models.DO_NOTHING, db_index=False, db_constraint=False, related_name="+")
+    artist = models.TextField()
+    title = models.TextField()
+    raw = models.TextField("raw title", blank=True)
+    started_at = models.DateTimeField()
+
+    class Meta:
+        indexes = [models.Index(fields=["station", "id", "song"], name="play_history")]
+
+    def __str__(self) -> str:
+        return f"{self.artist} - {self.title}"
+
+
+class Airing(TypedDict):
+    """A play, as its station remembers it. Times are Unix times in milliseconds."""
+
+    song: str
+    artist: str
+    title: str
+    raw: str
+    started: int
+    heard: int
+
+
+class NowPlaying(models.Model):
+    """A station's state and health. It has a row of its own, so that edits and the writer never collide."""
+
+    class Status(models.TextChoices):
+        TRACK = "track", "Playing"
+        AD = "ad", "Advert"
+        STATION = "station", "Station announcement"
+        OTHER = "other", "Talk or a programme"
+        EXPIRED = "expired", "The title has stopped changing"
+        NO_METADATA = "no_metadata", "On air, with no title"
+        UNSUPPORTED = "unsupported", "The stream cannot be read"
+        OFFLINE = "offline", "Offline"
+        REFUSED = "refused", "The address is not allowed"
+        UNKNOWN = "unknown", "Not heard lately"
+
+    station = models.OneToOneField(
+        Station, models.CASCADE, primary_key=True, db_column="id", related_name="now_playing"
+    )
+    status = models.CharField(max_length=12, choices=Status, default=Status.UNKNOWN)
+    song = models.ForeignKey(
+        Song, models.DO_NOTHING, null=True, blank=True, db_index=False, db_constraint=False, related_name="+"
+    )
+    """Set only while the status is `track`."""
+    airings = models.JSONField(default=list)
+    """The latest `Airing` and the one before it, whatever has interrupted them."""
+    raw = models.TextField("raw title", blank=True)
+    changed_at = models.DateTimeField()
+    probed_at = models.DateTimeField()
+
+    detail = models.TextField(blank=True)
+    failures = models.IntegerField("failed probes in a row", default=0)
+    latency_ms = models.IntegerField(default=0)
+    source = models.CharField(max_length=12, blank=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["song"], name="now_playing_song")]
+
+    def __str__(self) -> str:
+        airing = self.airing
+        return f"{airing['artist']} - {airing['title']}" if airing else self.get_status_display()
+
+    @property
+    def airing(self) -> Airing | None:
+        return self.airings[0] if self.status == self.Status.TRACK else None

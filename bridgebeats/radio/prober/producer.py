@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import deque
+from concurrent.futures import ThreadPoolExecutor
 
 from redis import RedisError
 from redis.asyncio import Redis
@@ -14,19 +15,23 @@ from bridgebeats.radio.events import (
     probe_stream,
     shard_of,
 )
+from bridgebeats.radio.pokes import poke_writer
 
 MAX_UNSENT = 20_000
 BATCH_SIZE = 500
 RETRY_SECONDS = 0.5
+GATHER_SECONDS = 0.06
+"""Between sends. The writer pays by the batch far more than by the event."""
 
 
 class Producer:
-    """Sends each event at once, or with those that gathered during the previous send."""
+    """Sends each event at once, or with those that gathered since the previous send."""
 
     def __init__(self, client: Redis) -> None:
         self._client = client
         self._unsent: deque[tuple[str, bytes]] = deque()
         self._wanted = asyncio.Event()
+        self._poker = ThreadPoolExecutor(1)  # its own, so that no poke waits for a reload of the stations
         self.dropped = 0
 
     def send(self, event: NowPlayingProbed) -> None:
@@ -41,6 +46,8 @@ class Producer:
             self._wanted.clear()
             try:
                 await self.flush()
+                await asyncio.get_running_loop().run_in_executor(self._poker, poke_writer)
+                await asyncio.sleep(GATHER_SECONDS)
             except RedisError:
                 await asyncio.sleep(RETRY_SECONDS)
                 self._wanted.set()

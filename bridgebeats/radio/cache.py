@@ -1,0 +1,83 @@
+"""What each station is playing, as Redis holds it, and the channel that tells of changes.
+
+`now-playing:{id}` is a hash. `track` and `links` are JSON; `probed` and `revision` are the Unix times, in
+milliseconds, of the last probe and the last change.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, NamedTuple, Self
+
+import orjson
+
+from bridgebeats.queueing.broker import get_broker
+from bridgebeats.radio.ids import milliseconds
+from bridgebeats.radio.models import NowPlaying
+from bridgebeats.radio.scripts import script
+from bridgebeats.radio.shapes import Links, Track, track_of
+
+SECONDS = 600
+"""After this long with no probe, readers turn to SQL, which knows when a title is too old to show."""
+CHANNEL = "radio:changed"
+_IN_LINKS_EVENT = {"radio_id", "play_id", *Links.__annotations__}
+
+
+class OnAir(NamedTuple):
+    revision: int
+    track: Track
+
+
+class News(NamedTuple):
+    """A message on the channel. `body` is JSON: a `Track`, or the `Links` of that revision's play."""
+
+    station_id: int
+    event: str
+    revision: int
+    body: bytes
+
+    @classmethod
+    def parse(cls, message: bytes) -> Self:
+        station_id, event, revision, body = message.split(b" ", 3)
+        return cls(int(station_id), event.decode(), int(revision), body)
+
+
+def key(station_id: int) -> str:
+    return f"now-playing:{station_id}"
+
+
+def heading(station_id: int, event: Literal["track", "links"], revision: int) -> str:
+    return f"{station_id} {event} {revision} "
+
+
+def read(station_ids: Iterable[int]) -> dict[int, OnAir]:
+    """Stations that are not cached are left out."""
+    ids = list(station_ids)
+    with get_broker().client.pipeline(transaction=False) as pipe:
+        for id in ids:
+            pipe.hmget(key(id), ["revision", "track", "links"])
+        replies: list[Any] = pipe.execute()
+    return {
+        id: OnAir(int(revision), orjson.loads(track) | orjson.loads(links or b"{}"))
+        for id, (revision, track, links) in zip(ids, replies, strict=True)
+        if track
+    }
+
+
+def links_event(track: Track) -> bytes:
+    return orjson.dumps({name: value for name, value in track.items() if name in _IN_LINKS_EVENT})
+
+
+def show_links(states: Iterable[NowPlaying], links_by_song: Mapping[str, Links]) -> None:
+    """Give these stations' songs their links, and tell of those that are new."""
+    keys, arguments = [], []
+    for state in states:
+        revision = milliseconds(state.changed_at)
+        body = links_event(track_of(state, links_by_song[state.song_id or ""]))
+        keys.append(key(state.pk))
+        arguments += [str(revision).encode(), heading(state.pk, "links", revision).encode(), body]
+    if keys:
+        script("links")(keys, [CHANNEL, *arguments])
+
+
+def forget(station_ids: Iterable[int]) -> None:
+    if keys := [key(id) for id in station_ids]:
+        get_broker().client.delete(*keys)

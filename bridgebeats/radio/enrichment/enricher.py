@@ -1,0 +1,127 @@
+"""Ties songs to the catalogue, shows their links, and wishes for the lookups that they lack."""
+
+import time
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+from django.conf import settings
+from django.db.models import Exists, OuterRef
+from django.dispatch import receiver
+from django.utils import timezone
+
+from bridgebeats.control.database import writing
+from bridgebeats.lookups import rows
+from bridgebeats.lookups.catalogue import Catalogue
+from bridgebeats.lookups.docket import Docket, cases_moved
+from bridgebeats.lookups.models import Saga
+from bridgebeats.music.matching import name_key
+from bridgebeats.music.models import Music
+from bridgebeats.queueing.broker import get_broker
+from bridgebeats.queueing.leases import Lease
+from bridgebeats.radio import cache, pokes
+from bridgebeats.radio.enrichment import admission, inbox
+from bridgebeats.radio.events import LISTENERS
+from bridgebeats.radio.ids import song_id
+from bridgebeats.radio.models import NowPlaying, Song
+from bridgebeats.radio.shapes import links_of
+
+LEASE_SECONDS = 10
+MOST_OVERLOOKED = 1000  # songs of one kind that one sweep takes up
+
+
+def enrich_batch() -> None:
+    with Lease(get_broker().client, "radio:enricher", LEASE_SECONDS) as ours:
+        if not ours:
+            pokes.poke_enricher()
+            return
+        with inbox.oldest() as plays:
+            if plays:
+                _enrich(plays)
+
+
+def notice_listeners(station_ids: Collection[int]) -> None:
+    """These stations' songs are now worth more, and worth asking of the slow providers."""
+    states = rows.select(NowPlaying, "id", station_ids)
+    inbox.add({state.song_id for state in states if state.song_id})
+
+
+def sweep() -> None:
+    """Takes up what no signal told of: lookups that have ended, corrections, and listeners."""
+    running = Saga.objects.filter(id=OuterRef("saga_id"), status=Saga.Status.OPEN)
+    ended = Song.objects.filter(~Exists(running), saga_id__gt="").values_list("id", flat=True)
+    corrected = NowPlaying.objects.filter(song__item__listings__pinned=True).values_list("song", flat=True)
+    inbox.add({*ended[:MOST_OVERLOOKED], *corrected[:MOST_OVERLOOKED]})
+    notice_listeners(_stations_with_listeners())
+    if get_broker().client.xlen(inbox.STREAM):
+        pokes.poke_enricher()
+    if admission.has_wishes():
+        pokes.poke_admission()
+
+
+@receiver(cases_moved)
+def _notice_lookups(docket: Docket, **_: object) -> None:
+    queries = [case.saga.query for case in docket.moved if case.saga.discovered and case.item]
+    inbox.add({song_id(query.artist, query.title) for query in queries if query.artist and query.title})
+
+
+def _enrich(plays: Mapping[str, int]) -> None:
+    catalogue = Catalogue(timezone.now())
+    songs = rows.select(Song, "id", plays)
+    _store({*_follow_lookups(songs, catalogue), *_recognise(songs, catalogue)})
+    items = {song.id: catalogue.items[song.item_id] for song in songs if song.item_id}
+    listings = {id: catalogue.listings(item, settings.COUNTRY) for id, item in items.items()}
+    states = rows.select(NowPlaying, "song_id", plays)
+    links = {id: links_of(item, listings[id]) for id, item in items.items()}
+    cache.show_links((state for state in states if state.song_id in links), links)
+
+    audience = _stations_with_listeners()
+    awaited = {state.song_id for state in states if state.pk in audience}
+    for wishes in admission.WISHES:
+        wishes.add(
+            {
+                song.id: plays[song.id]
+                for song in songs
+                if (song.id in awaited if wishes.for_listeners else plays[song.id])
+                and wishes.lacks(song, listings.get(song.id, {}), catalogue)
+            }
+        )
+
+
+def _follow_lookups(songs: Collection[Song], catalogue: Catalogue) -> list[Song]:
+    """Take in what their lookups have found. Returns the songs that changed."""
+    sagas = {saga.id: saga for saga in rows.select(Saga, "id", {song.saga_id for song in songs} - {""})}
+    changed = []
+    for song in songs:
+        saga, before = sagas.get(song.saga_id), (song.item_id, song.saga_id)
+        if saga and saga.item_id:
+            song.item_id = saga.item_id
+        if not saga or saga.status != Saga.Status.OPEN:
+            song.saga_id = ""
+        if saga and saga.status == Saga.Status.FAILED:
+            song.asked_at = None  # an error is not a miss, so the next play asks again
+        if before != (song.item_id, song.saga_id):
+            changed.append(song)
+    catalogue.load(song.item_id for song in songs)
+    return changed
+
+
+def _recognise(songs: Iterable[Song], catalogue: Catalogue) -> list[Song]:
+    """Give songs the items that the catalogue has under their names. Returns those songs."""
+    unknown = {song: Music(title=song.title, artists=(song.artist,)) for song in songs if not song.item_id}
+    catalogue.search(refs=(), codes=(), names={name_key(music) for music in unknown.values()} - {""})
+    for song, music in unknown.items():
+        if item := catalogue.described_as(music):
+            song.item_id = item.id
+    return [song for song in unknown if song.item_id]
+
+
+def _store(songs: Collection[Song]) -> None:
+    if not songs:
+        return
+    with writing():
+        rows.upsert(songs, columns=["item_id", "saga_id", "asked_at"])
+
+
+def _stations_with_listeners() -> set[int]:
+    members: Any = get_broker().client.zrangebyscore(LISTENERS, time.time(), "+inf")
+    return {int(member) for member in members}

@@ -1,0 +1,38 @@
+"""Songs for the enricher to look at. Each note is a song's id and how many new plays it stands for."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from bridgebeats.queueing.broker import get_broker
+from bridgebeats.radio import pokes
+
+STREAM = "radio:songs"
+MOST_NOTES = 50_000
+PAGE = 200
+
+
+def add(song_ids: Collection[str]) -> None:
+    if not song_ids:
+        return
+    with get_broker().client.pipeline(transaction=False) as pipe:
+        for id in song_ids:
+            pipe.xadd(STREAM, {id: 0}, maxlen=MOST_NOTES)
+        pipe.execute()
+    pokes.poke_enricher()
+
+
+@contextmanager
+def oldest() -> Iterator[Counter[str]]:
+    """New plays by song. The notes are deleted once the block has succeeded."""
+    client = get_broker().client
+    notes: Any = client.xrange(STREAM, count=PAGE)
+    plays: Counter[str] = Counter()
+    for _, note in notes:
+        plays.update({id.decode(): int(count) for id, count in note.items()})
+    yield plays
+    if notes:
+        client.xdel(STREAM, *(id for id, _ in notes))
+    if len(notes) == PAGE:
+        pokes.poke_enricher(delay=0)

@@ -1,0 +1,97 @@
+"""What callers are told about a station."""
+
+from collections.abc import Mapping
+from datetime import datetime
+
+from django.conf import settings
+from typing_extensions import TypedDict
+
+from bridgebeats.lookups.models import Item, Listing
+from bridgebeats.lookups.results import LinkResult, link_of, page_path
+from bridgebeats.music.matching.choosing import BY_NAME
+from bridgebeats.providers.registry import LABELS
+from bridgebeats.radio.ids import play_id, time_of
+from bridgebeats.radio.models import NowPlaying, Play
+
+
+class Links(TypedDict):
+    links: dict[str, LinkResult]
+    artwork_url: str | None
+    page_path: str | None
+
+
+class Track(Links):
+    """The now-playing object. Only the status `track` comes with a play."""
+
+    radio_id: str
+    status: str
+    play_id: str | None
+    artist: str | None
+    title: str | None
+    started_at: str | None
+    updated_at: str | None
+
+
+class PastPlay(Links):
+    play_id: str
+    artist: str
+    title: str
+    raw: str
+    started_at: str
+
+
+class TopSong(Links):
+    artist: str
+    title: str
+    plays: int
+    last_played_at: str
+
+
+def no_links() -> Links:
+    return {"links": {}, "artwork_url": None, "page_path": None}
+
+
+def links_of(item: Item, listings: Mapping[str, Listing]) -> Links:
+    links = {name: link_of(listings[name]) for name in LABELS if name in listings and listings[name].url}
+    for link in links.values():
+        if link["matched_by"] == "source":  # of someone's lookup; a station gives only a name
+            link["matched_by"], link["confidence"] = "search", BY_NAME
+    path = page_path(item.id, settings.COUNTRY)
+    return {"links": links, "artwork_url": item.music.artwork_url, "page_path": path}
+
+
+def silence(station_id: int, status: str, updated_at: datetime | None = None) -> Track:
+    return {
+        "radio_id": str(station_id),
+        "status": status,
+        "play_id": None,
+        "artist": None,
+        "title": None,
+        "started_at": None,
+        "updated_at": stamp(updated_at) if updated_at else None,
+        **no_links(),
+    }
+
+
+def track_of(state: NowPlaying, links: Links | None = None) -> Track:
+    track: Track = {**silence(state.pk, state.status, state.probed_at), **(links or no_links())}
+    if airing := state.airing:
+        track["play_id"] = str(play_id(airing["started"], state.pk))
+        track["artist"], track["title"] = airing["artist"], airing["title"]
+        track["started_at"] = stamp(time_of(airing["started"]))
+    return track
+
+
+def past_play(play: Play, links: Links) -> PastPlay:
+    return {
+        "play_id": str(play.id),
+        "artist": play.artist,
+        "title": play.title,
+        "raw": play.raw,
+        "started_at": stamp(play.started_at),
+        **links,
+    }
+
+
+def stamp(time: datetime) -> str:
+    return time.isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -1,0 +1,1 @@
+"""Turns probes into what each station is playing, and into plays."""

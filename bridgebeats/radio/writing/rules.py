@@ -1,0 +1,92 @@
+"""What one probe means for its station. Nothing here touches a store."""
+
+from bridgebeats.radio.events import NowPlayingProbed
+from bridgebeats.radio.ids import milliseconds, play_id, song_id, time_of
+from bridgebeats.radio.models import Airing, NowPlaying, Play
+
+Status = NowPlaying.Status
+
+FLICKER_MS = 150_000
+"""A song that is back this soon never ended. At a probe a minute, one stray title fits in between."""
+
+
+class Logbook:
+    """Takes in probes, and gathers the plays to store and the ones to take back."""
+
+    def __init__(self, expiry_seconds: float) -> None:
+        self.plays: dict[int, Play] = {}
+        self.withdrawn: set[int] = set()
+        self._expiry = expiry_seconds * 1000
+
+    def hear(self, state: NowPlaying, probe: NowPlayingProbed) -> None:
+        """A probe that is no later than the last one changes nothing."""
+        now = milliseconds(probe.probed_at)
+        if now <= milliseconds(state.probed_at):
+            return
+        before = state.status, state.song_id
+        _note_health(state, probe, now)
+        if not probe.preroll:
+            state.status, state.raw = _status_of(probe), probe.raw_icy_title
+            if state.status == Status.TRACK:
+                self._hear_song(state, _airing_of(probe, now))
+        if state.airing and now - state.airing["started"] > self._expiry:
+            state.status = Status.EXPIRED
+        state.song_id = state.airing["song"] if state.airing else None
+        if before != (state.status, state.song_id) or (state.airing and state.airing["started"] == now):
+            state.changed_at = state.probed_at
+
+    def _hear_song(self, state: NowPlaying, new: Airing) -> None:
+        match state.airings:
+            case [last, *_] if last["song"] == new["song"]:  # only another song ends a play
+                last["heard"] = new["heard"]
+            case [last, earlier] if _flickers_back(earlier, new):
+                # Of two titles that take turns, the later one counts only while it has the last word.
+                if earlier["started"] < last["started"]:
+                    self._withdraw(state.pk, last)
+                else:
+                    self._record(state.pk, earlier)
+                earlier["heard"] = new["heard"]
+                state.airings = [earlier, last]
+            case _:
+                self._record(state.pk, new)
+                state.airings = [new, *state.airings[:1]]
+
+    def _record(self, station_id: int, airing: Airing) -> None:
+        play = Play(
+            id=play_id(airing["started"], station_id),
+            station_id=station_id,
+            song_id=airing["song"],
+            artist=airing["artist"],
+            title=airing["title"],
+            raw=airing["raw"],
+            started_at=time_of(airing["started"]),
+        )
+        self.plays[play.id] = play
+        self.withdrawn.discard(play.id)
+
+    def _withdraw(self, station_id: int, airing: Airing) -> None:
+        id = play_id(airing["started"], station_id)
+        self.plays.pop(id, None)
+        self.withdrawn.add(id)
+
+
+def _flickers_back(earlier: Airing, new: Airing) -> bool:
+    return earlier["song"] == new["song"] and new["heard"] - earlier["heard"] <= FLICKER_MS
+
+
+def _note_health(state: NowPlaying, probe: NowPlayingProbed, now: int) -> None:
+    state.probed_at = time_of(now)
+    state.failures = 0 if probe.status in ("ok", "no_metadata") else state.failures + 1
+    state.detail, state.latency_ms, state.source = probe.detail, probe.probe_latency_ms, probe.source
+
+
+def _status_of(probe: NowPlayingProbed) -> str:
+    if probe.status != "ok":
+        return probe.status
+    return Status.NO_METADATA if probe.kind == "empty" else probe.kind
+
+
+def _airing_of(probe: NowPlayingProbed, now: int) -> Airing:
+    artist, title = probe.parsed_artist or "", probe.parsed_track or ""
+    song = song_id(artist, title)
+    return Airing(song=song, artist=artist, title=title, raw=probe.raw_icy_title, started=now, heard=now)

@@ -1,0 +1,71 @@
+"""Writes one batch of probes: SQL first, and only then the cache, the news and the acknowledgement.
+
+Plays are decided against SQL, so a wiped cache or a batch that comes again adds none. News is decided
+against the cache, so a crash after the commit skips none.
+"""
+
+from collections.abc import Collection, Sequence
+from operator import attrgetter
+
+from bridgebeats.control import tunables
+from bridgebeats.control.database import release_connection, writing
+from bridgebeats.lookups import rows
+from bridgebeats.radio import pokes
+from bridgebeats.radio.events import NowPlayingProbed
+from bridgebeats.radio.ids import EPOCH
+from bridgebeats.radio.models import NowPlaying, Play, Song, Station
+from bridgebeats.radio.writing.batch import Batch
+from bridgebeats.radio.writing.rules import Logbook
+
+
+def write_batch() -> None:
+    if not (batch := Batch()):
+        return
+    try:
+        states = record(list(batch.probes()))
+    except Exception:
+        batch.give_back()
+        raise
+    release_connection()
+    settled = batch.settle(states)
+    if settled.more_probes:
+        pokes.poke_writer()
+    if settled.new_songs:
+        pokes.poke_enricher()
+
+
+def record(probes: Sequence[NowPlayingProbed]) -> Collection[NowPlaying]:
+    """Store what these probes change, and return how their stations stand."""
+    logbook = Logbook(tunables.TITLE_EXPIRY.value)
+    with writing():
+        states = _lock_states({probe.radio_id for probe in probes})
+        for probe in sorted(probes, key=attrgetter("probed_at")):
+            if state := states.get(probe.radio_id):
+                logbook.hear(state, probe)
+        _store_songs(logbook.plays.values())
+        rows.upsert(logbook.plays.values())
+        if logbook.withdrawn:
+            Play.objects.filter(id__in=logbook.withdrawn).delete()
+        rows.upsert(states.values())
+    return states.values()
+
+
+def _lock_states(station_ids: set[int]) -> dict[int, NowPlaying]:
+    """Stations that have been deleted are left out."""
+    states = {state.pk: state for state in rows.select(NowPlaying, "id", station_ids, lock=True)}
+    if newcomers := station_ids - states.keys():
+        NowPlaying.objects.bulk_create(
+            (
+                NowPlaying(station_id=id, changed_at=EPOCH, probed_at=EPOCH)
+                for id in Station.objects.filter(id__in=newcomers).order_by("id").values_list("id", flat=True)
+            ),
+            ignore_conflicts=True,
+        )
+        states |= {state.pk: state for state in rows.select(NowPlaying, "id", newcomers, lock=True)}
+    return states
+
+
+def _store_songs(plays: Collection[Play]) -> None:
+    latest = {play.song_id: play for play in plays}
+    songs = [Song(id, play.artist, play.title, play.started_at) for id, play in latest.items()]
+    rows.upsert(songs, columns=["played_at"])

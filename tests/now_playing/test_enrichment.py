@@ -1,0 +1,165 @@
+import pytest
+
+from bridgebeats.control.policy import pause_provider
+from bridgebeats.lookups import corrections, discovery
+from bridgebeats.lookups.docket import cases_moved
+from bridgebeats.lookups.models import Item, Saga
+from bridgebeats.radio import reads
+from bridgebeats.radio.enrichment import admission, enricher
+from bridgebeats.radio.models import Song
+from tests.fixtures.engine import STORES
+from tests.now_playing.probes import add_station, hear, listen_to, name_of, playing
+
+
+@pytest.fixture
+def tracks(idle_engine, station):
+    catalogue = idle_engine.simulator.catalogue
+    return [catalogue.track(number) for number in range(10)]
+
+
+def link_ids(station):
+    return {name: link["id"] for name, link in playing(station)["links"].items()}
+
+
+def truth(track):
+    return {name: track.id(name) for name in STORES}
+
+
+def admit():
+    """One pass with no worker running. Gives the sagas so far, by title."""
+    enricher.enrich_batch()
+    admission.admit_round()
+    return {saga.query.title: saga for saga in Saga.objects.all()}
+
+
+def asked_of(saga):
+    return set(saga.states.filter(wanted=True).values_list("provider", flat=True))
+
+
+def test_a_song_on_many_stations_costs_one_search(tracks, engine, wait_until):
+    stations = [add_station() for _ in range(5)]
+    for number, one in enumerate(stations):
+        hear(one, name_of(tracks[0]).upper() if number else name_of(tracks[0]))
+
+    wait_until(lambda: all(link_ids(one) == truth(tracks[0]) for one in stations), timeout=14)
+    assert [engine.simulator.calls(name) for name in STORES] == [1, 1, 1, 1]
+    assert engine.simulator.log()[0].provider == "spotify"
+    assert reads.history(stations[0].id, 1)[0]["links"] == playing(stations[0])["links"]
+
+
+def test_a_song_that_the_catalogue_has_costs_no_lookup(tracks, engine, station, wait_until):
+    engine.look_up(tracks[1].url("deezer"))
+    hear(station, name_of(tracks[1]))
+
+    wait_until(lambda: link_ids(station) == truth(tracks[1]))
+    assert (Saga.objects.count(), admission.has_wishes()) == (1, False)
+    assert playing(station)["links"]["deezer"]["matched_by"] == "search"
+
+
+def test_links_outlast_an_advert_a_wipe_and_their_saga(tracks, engine, station, redis_client, wait_until):
+    hear(station, name_of(tracks[0]))
+    wait_until(lambda: link_ids(station) == truth(tracks[0]) and not Song.objects.get().saga_id)
+    Saga.objects.all().delete()
+    redis_client.flushall()
+    assert link_ids(station) == truth(tracks[0])
+
+    hear(station, "ad", 60)
+    assert link_ids(station) == {}
+    hear(station, name_of(tracks[0]), 120)
+    wait_until(lambda: link_ids(station) == truth(tracks[0]))
+    assert not Saga.objects.exists()
+
+
+def test_listeners_come_first_and_then_the_most_played(tracks, idle_engine, station, redis_client):
+    idle_engine.tune(enrichment_per_second=0.001)
+    for plays, track in [(1, tracks[0]), (3, tracks[1]), (2, tracks[2])]:
+        for _ in range(plays):
+            hear(add_station(), name_of(track))
+    listen_to(station)
+    hear(station, name_of(tracks[3]))
+
+    order = []
+    for _ in range(4):
+        order += admit().keys() - order
+        assert len(admit()) == len(order), "the pace allows no more"
+        redis_client.delete(admission.PACED_UNTIL)
+    assert order == [tracks[number].title for number in (3, 1, 2, 0)]
+
+
+def test_deezer_leads_once_spotify_is_paused_or_has_no_budget(tracks, idle_engine, station):
+    idle_engine.tune(enrichment_per_second=100, spotify_daily_budget=2)
+    hear(station, name_of(tracks[0]))
+    assert admit()[tracks[0].title].lead == "spotify"
+
+    hear(station, name_of(tracks[1]), 200)
+    saga = admit()[tracks[1].title]
+    assert (saga.lead, "spotify" in asked_of(saga)) == ("deezer", False)
+
+    idle_engine.tune(spotify_daily_budget=0)
+    pause_provider("spotify")
+    hear(station, name_of(tracks[2]), 400)
+    assert admit()[tracks[2].title].lead == "deezer"
+
+
+def test_slow_providers_are_asked_only_once_there_is_a_listener(tracks, idle_engine, station):
+    idle_engine.enable(keyless=True)
+    idle_engine.tune(enrichment_per_second=100)
+    hear(station, name_of(tracks[0]))
+    assert asked_of(admit()[tracks[0].title]) == {"deezer"}
+
+    listen_to(station)
+    enricher.notice_listeners([station.id])
+    assert asked_of(admit()[tracks[0].title]) == {"deezer", "applemusic", "musicbrainz"}
+
+
+def test_a_song_that_nobody_has_is_not_asked_for_at_every_play(tracks, engine, station, wait_until):
+    hear(station, "Nobody - Nothing")
+    wait_until(lambda: Saga.objects.filter(status="not_found").exists())
+    engine.stop()
+    hear(add_station(), "Nobody - Nothing")
+    enricher.enrich_batch()
+    assert not admission.has_wishes()
+
+
+def test_wishes_beyond_a_days_capacity_are_shed_and_counted(tracks, idle_engine, station):
+    idle_engine.enable("spotify")
+    idle_engine.tune(spotify_daily_budget=6)
+    for track in tracks:
+        hear(add_station(), name_of(track))
+    enricher.enrich_batch()
+    assert discovery.shed_counts() == {"radio": 7}
+
+
+def test_stalled_providers_do_not_delay_now_playing(tracks, engine, station, wait_until):
+    for name in STORES:
+        engine.simulator.stall(name)
+    hear(station, name_of(tracks[0]))
+    engine.simulator.wait_for_stalled()
+
+    hear(station, name_of(tracks[1]), 200)
+    wait_until(lambda: playing(station)["title"] == tracks[1].title)
+    engine.simulator.clear()
+    wait_until(lambda: link_ids(station) == truth(tracks[1]))
+
+
+def test_the_sweep_finds_lookups_and_corrections_that_sent_no_signal(tracks, engine, station, wait_until):
+    cases_moved.disconnect(enricher._notice_lookups)
+    try:
+        hear(station, name_of(tracks[0]))
+        wait_until(lambda: Saga.objects.filter(status="complete").exists())
+    finally:
+        cases_moved.connect(enricher._notice_lookups)
+    enricher.sweep()
+    wait_until(lambda: link_ids(station) == truth(tracks[0]))
+
+    corrections.mark_absent(Item.objects.get(), "tidal", "US")
+    enricher.sweep()
+    wait_until(lambda: "tidal" not in link_ids(station))
+
+
+def test_two_spellings_of_one_recording_are_one_top_track(tracks, engine, station, wait_until):
+    engine.look_up(tracks[0].url("deezer"))
+    hear(station, name_of(tracks[0]))
+    hear(station, f"{name_of(tracks[0])} (2011 Remaster)", 300)
+    wait_until(lambda: not Song.objects.filter(item=None).exists())
+    assert [song["plays"] for song in reads.top(station.id, 1, 10)] == [2]
