@@ -18,7 +18,7 @@ from bridgebeats.music.models import Kind, Music, Query
 
 Fields = dict[Role, str]
 _SERVICES: tuple[Role, ...] = ("spotify", "applemusic", "tidal", "deezer", "youtube")
-_BEST_FIRST = ("track", "short_link", "isrc", "album", "upc", "text", "unsupported", "not_music")
+_BEST_FIRST = ("track", "isrc", "album", "upc", "short_link", "text", "unsupported", "not_music")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +38,7 @@ def read_row(roles: Sequence[Role | None], cells: Sequence[str]) -> Wanted:
         if role and (text := plain(cell)):
             fields.setdefault(role, text)
             if role in ("input", "link") or (role in _SERVICES and not text.isalnum()):
-                inputs.append(Wanted(text, identify(text)))
+                inputs.append(Wanted(cell, identify(text)))
     if fields.get("type", "").lower() == "artist" and "isrc" in roles and "isrc" not in fields:
         return _unusable(cells, "the row is an artist; only tracks and albums can be looked up")
     kind = _kind(roles, fields, inputs)
@@ -52,7 +52,7 @@ def read_row(roles: Sequence[Role | None], cells: Sequence[str]) -> Wanted:
 
 
 def _unusable(cells: Sequence[str], reason: str) -> Wanted:
-    return Wanted(plain(", ".join(filter(None, cells))), Query("unsupported", reason=reason))
+    return Wanted(", ".join(filter(None, cells)), Query("unsupported", reason=reason))
 
 
 def _kind(roles: Sequence[Role | None], fields: Fields, inputs: list[Wanted]) -> Kind:

@@ -43,7 +43,7 @@ def test_a_job_gives_the_right_links_in_order_in_full_batches_and_a_rerun_makes_
 
 def test_a_bad_row_gets_its_own_result_and_repeats_keep_their_own_input(engine):
     [link] = links(engine.simulator, 1)
-    inputs = [f"{link}?si=mine", "what?", "", "https://tidal.com/artist/1", link, "Nobody - Nothing\0\ud800"]
+    inputs = [f" {link}?si=mine", "N/A", "", "https://tidal.com/artist/1", link, "Nobody - Nothing\0\ud800"]
     found = finish(submit(inputs))
     assert [result["status"] for result in found] == [
         "complete",
