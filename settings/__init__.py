@@ -1,16 +1,19 @@
 """Django's settings. `settings.environment` lists what an operator can set."""
 
-from urllib.parse import urlsplit
+from importlib.util import find_spec
+from pathlib import Path
 
 from settings.dramatiq import *
+from settings.security import *
 from settings.stores import *
 from settings.stores import given
 
 PORT = given.port
 COUNTRY = given.bridgebeats_country
-PUBLIC_SCOPES = given.bridgebeats_public
 ALLOWED_NETWORKS = given.bridgebeats_allowed_networks
 BASE_URL = given.bridgebeats_base_url.rstrip("/")  # empty: use the request's own address
+JETSTREAM_URLS = given.jetstream_url
+BLUESKY_API_URL = given.bluesky_api_url
 
 DEBUG = False
 USE_TZ = True
@@ -26,7 +29,9 @@ INSTALLED_APPS = [
     "bridgebeats.lookups",
     "bridgebeats.jobs",
     "bridgebeats.genres",
+    "bridgebeats.firehose",
     "bridgebeats.radio",
+    "bridgebeats.web",
     "actors",
     "admin_ui",
     "admin_ui.apps.AdminConfig",
@@ -39,13 +44,16 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "bridgebeats.web.middleware.BrowserRules",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
-    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "bridgebeats.web.middleware.SignInThrottle",
+    "bridgebeats.web.middleware.Refusals",
 ]
 
 TEMPLATES = [
@@ -64,22 +72,12 @@ TEMPLATES = [
 
 # Files are served from each app's own folder, so there is nothing to collect.
 STATIC_URL = "/static/"
+# The API's docs need django-ninja's files. As an installed app it would be imported by every process.
+STATICFILES_DIRS = (
+    [Path(spec.origin).with_name("static")] if (spec := find_spec("ninja")) and spec.origin else []
+)
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_MAX_AGE = 3600
-
-_base = urlsplit(BASE_URL)
-ALLOWED_HOSTS = [*given.allowed_hosts, "localhost", "127.0.0.1", "[::1]"]
-# Behind a proxy that ends TLS, a form comes from https:// although the request arrives over http://.
-CSRF_TRUSTED_ORIGINS = [f"https://{host}" for host in given.allowed_hosts if host[0] not in "*."]
-if _base.hostname:
-    ALLOWED_HOSTS.append(_base.hostname)
-    CSRF_TRUSTED_ORIGINS.append(f"{_base.scheme}://{_base.netloc}")
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _base.scheme == "https"
-
-AUTH_PASSWORD_VALIDATORS = [
-    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
-    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
-]
 
 LOGGING = {
     "version": 1,

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from ipaddress import IPv4Network, IPv6Network
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
@@ -9,6 +10,13 @@ from pydantic import AfterValidator, BeforeValidator, Field, IPvAnyNetwork, Vali
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from bridgebeats.hosting.errors import SetupError
+
+JETSTREAM_URLS = (
+    "wss://jetstream.us-east.bsky.network/xrpc/network.bsky.jetstream.subscribeEvents",
+    "wss://jetstream.us-west.bsky.network/xrpc/network.bsky.jetstream.subscribeEvents",
+    "wss://jetstream2.us-east.bsky.network/subscribe",
+    "wss://jetstream2.us-west.bsky.network/subscribe",
+)
 
 
 def _split(text: str) -> list[str]:
@@ -19,6 +27,18 @@ def _country(code: str) -> str:
     if not re.fullmatch("[A-Za-z]{2}", code):
         raise ValueError("should be a two-letter country code, such as US")
     return code.upper()
+
+
+def _not_everyone(network: IPv4Network | IPv6Network) -> IPv4Network | IPv6Network:
+    if not network.prefixlen:
+        raise ValueError("should name your proxies: trusting every address lets callers forge their own")
+    return network
+
+
+def _origin(origin: str) -> str:
+    if not re.fullmatch(r"\*|[a-z][a-z0-9+.-]*://[^/]+/?", origin):
+        raise ValueError("should be * or origins, such as https://example.com")
+    return origin
 
 
 def _address(*schemes: str) -> AfterValidator:
@@ -38,6 +58,9 @@ def _address(*schemes: str) -> AfterValidator:
 
 CommaSeparated = BeforeValidator(_split)
 Capitals = BeforeValidator(str.upper)
+Addresses = BeforeValidator(lambda text: text.replace(",", " ").split() or [text])  # their letter case counts
+Proxies = Annotated[IPvAnyNetwork, AfterValidator(_not_everyone)]
+Origin = Annotated[str, AfterValidator(_origin)]
 DatabaseUrl = Annotated[str, _address("postgres", "postgresql", "sqlite")]
 
 
@@ -62,7 +85,11 @@ class Environment(BaseSettings):
     bridgebeats_public: Annotated[frozenset[Literal["lookup", "radio"]], CommaSeparated] = frozenset()
     bridgebeats_base_url: Annotated[str, _address("https", "http")] = ""
     bridgebeats_allowed_networks: Annotated[tuple[IPvAnyNetwork, ...], CommaSeparated] = ()
+    bridgebeats_trusted_proxies: Annotated[tuple[Proxies, ...], CommaSeparated] = ()
+    bridgebeats_cors_origins: Annotated[list[Origin], CommaSeparated] = []
     bridgebeats_log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], Capitals] = "WARNING"
+    jetstream_url: Annotated[tuple[Annotated[str, _address("wss", "ws")], ...], Addresses] = JETSTREAM_URLS
+    bluesky_api_url: Annotated[str, _address("https", "http")] = "https://public.api.bsky.app"
 
     @classmethod
     def checked(cls, variables: Mapping[str, str]) -> Self:

@@ -85,6 +85,8 @@ TRENDING_SHARES = _add(
     "Firehose", "TRENDING_SHARES", 3, "Shares from which music is worth a slow provider's time.", 1
 )
 
+ANONYMOUS_LIMIT = _add("Access", "ANONYMOUS_PER_MINUTE", 60, "Requests from one address with no key.", 1)
+
 
 @dataclass(frozen=True)
 class ProviderTunables:

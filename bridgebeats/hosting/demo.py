@@ -18,12 +18,20 @@ REAL_INSTALLATION = (
     "BRIDGEBEATS_BASE_URL",
 )
 
+# A day's linger would show nothing, and Spotify's usual budget would be spent in minutes.
+BRISK = {
+    "BRIDGEBEATS_BULK_LINGER_SECONDS": "30",
+    "BRIDGEBEATS_FOLLOW_UP_LINGER_SECONDS": "10",
+    "SPOTIFY_DAILY_BUDGET": "500000",
+}
+
 
 def overrides(environment: Mapping[str, str]) -> dict[str, str]:
     """The variables that move a process from the real data folder to the demo's."""
     folder = DataFolder(DataFolder.named_in(environment).path / "demo")
     return {
         **dict.fromkeys(REAL_INSTALLATION, ""),
+        **{name: environment.get(name, value) for name, value in BRISK.items()},
         "BRIDGEBEATS_DATA_DIR": str(folder.path),
         "BRIDGEBEATS_ALLOWED_NETWORKS": f"{ports.LOOPBACK}/32",
         SIMULATOR_URL: f"http://{ports.LOOPBACK}:{_simulator_port(folder)}",

@@ -47,6 +47,9 @@ class Wishlist:
         if shed:
             self._client.hincrby(SHED, self.name, shed)
 
+    def clear(self) -> None:
+        self._client.delete(self._key)
+
     def take(self, count: int) -> dict[str, float]:
         wishes: Any = self._client.zpopmax(self._key, count) if count > 0 else []
         return {wish.decode(): weight for wish, weight in wishes}

@@ -39,7 +39,13 @@ def radio_stations(simulator: SimulatorClient, address: str) -> Iterator[str]:
     yield f"Invented radio stations are playing at {address}/radio/"
 
 
+def bluesky_posts(simulator: SimulatorClient, address: str) -> Iterator[str]:
+    simulator.command("chatter", per_second=8, music=0.4)
+    yield f"Invented Bluesky posts are filling {address}/trending/"
+
+
 SAMPLES: list[Sample] = [
     links_to_try,
     radio_stations,
+    bluesky_posts,
 ]

@@ -62,7 +62,8 @@ class Transport:
             raise AccessDeniedError(f"an address or credential set for {self._label} is malformed") from None
         except (OSError, urllib3.exceptions.HTTPError):
             raise UnavailableError(f"the connection to {self._label} failed") from None
-        return Reply(self._label, response.status_code, body, response.headers.get("Retry-After"))
+        waits = map(response.headers.get, ("Retry-After", "RateLimit-Reset"))
+        return Reply(self._label, response.status_code, body, *waits)
 
     def _read(self, stream: urllib3.BaseHTTPResponse, deadline: float) -> bytes:
         body = bytearray()

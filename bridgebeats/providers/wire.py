@@ -59,6 +59,8 @@ class Reply:
     status: int
     body: bytes
     retry_after: str | None = None
+    limit_reset: str | None = None
+    """`RateLimit-Reset`, whose unit differs from service to service."""
 
     def parse(self, model: type[W]) -> W:
         body = self.body

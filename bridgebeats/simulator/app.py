@@ -4,6 +4,7 @@ from aiohttp import web
 
 from bridgebeats.simulator.applemusic import AppleMusic
 from bridgebeats.simulator.artwork import Artwork
+from bridgebeats.simulator.bluesky import Bluesky, Jetstream
 from bridgebeats.simulator.control import Control
 from bridgebeats.simulator.deezer import Deezer
 from bridgebeats.simulator.itunes import ITunes
@@ -21,9 +22,11 @@ LONGEST_REQUEST_LINE = 16_384
 SERVICES: list[type[Service]] = [
     AppleMusic,
     Artwork,
+    Bluesky,
     Control,
     Deezer,
     ITunes,
+    Jetstream,
     MusicBrainz,
     ShortLinks,
     Spotify,

@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from aiohttp import web
 from pydantic import PositiveFloat, PositiveInt, validate_call
 
+from bridgebeats.simulator.bluesky_control import BlueskyCommands
 from bridgebeats.simulator.catalogue import Catalogue
 from bridgebeats.simulator.service import Json, Service, json_response
 from bridgebeats.simulator.world import Fault, RateLimit
 
 
-class Control(Service):
+class Control(Service, BlueskyCommands):
     """`POST /control/NAME` calls the method `do_NAME` with the JSON body as its arguments."""
 
     name = "control"

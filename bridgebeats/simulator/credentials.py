@@ -23,7 +23,9 @@ PATHS = {
     "YOUTUBE_API_URL": "/youtube/v3",
     "YOUTUBE_OEMBED_URL": "/youtube/oembed",
     "SHORT_LINK_GATEWAY_URL": "/links",
+    "BLUESKY_API_URL": "/bluesky",
 }
+JETSTREAM_PATHS = ("/jetstream/xrpc/network.bsky.jetstream.subscribeEvents", "/jetstream/subscribe")
 
 
 @cache
@@ -39,6 +41,7 @@ def environment(base_url: str) -> dict[str, str]:
     )
     return {
         **{variable: base_url + path for variable, path in PATHS.items()},
+        "JETSTREAM_URL": ",".join(base_url.replace("http", "ws", 1) + path for path in JETSTREAM_PATHS),
         "SPOTIFY_CLIENT_ID": CLIENT_ID,
         "SPOTIFY_CLIENT_SECRET": CLIENT_SECRET,
         "TIDAL_CLIENT_ID": CLIENT_ID,
@@ -52,4 +55,4 @@ def environment(base_url: str) -> dict[str, str]:
 
 def keyless_environment(base_url: str) -> dict[str, str]:
     """Every address, with the credentials blanked."""
-    return {name: value if name in PATHS else "" for name, value in environment(base_url).items()}
+    return {name: value if name.endswith("_URL") else "" for name, value in environment(base_url).items()}

@@ -6,6 +6,7 @@ from collections import Counter, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from bridgebeats.simulator.bluesky_timeline import Timeline
 from bridgebeats.simulator.catalogue import Catalogue
 
 LOGGED_CALLS = 10_000
@@ -67,9 +68,12 @@ class World:
         """Tokens of an earlier generation have expired."""
         self.fault_names: dict[str, set[str]] = {}
         """What each mounted service can have injected."""
+        self.bluesky = Timeline()
         self.reset()
 
     def reset(self) -> None:
+        self.bluesky.end()
+        self.bluesky = Timeline()
         self.catalogue, latency = self._initial
         self.latencies = {"": latency}
         """Seconds by provider; the empty name stands for the rest."""

@@ -1,0 +1,132 @@
+"""Decides which shared links are looked up, and on which providers.
+
+A link waits on the wishlist of the provider that reads it, most shared first, until that provider has room.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from itertools import islice
+
+from django.conf import settings
+from django.db.models import Count
+
+from bridgebeats.control import providers, tunables
+from bridgebeats.control.database import writing
+from bridgebeats.firehose.ledger import PAGE, today
+from bridgebeats.firehose.models import SharedLink, UncountedShare
+from bridgebeats.firehose.trending import most_shared
+from bridgebeats.lookups.asks import Ask
+from bridgebeats.lookups.discovery import Wishlist, room
+from bridgebeats.lookups.intake import begin
+from bridgebeats.music.links import read_link
+from bridgebeats.music.models import Query
+from bridgebeats.providers.base import Provider
+from bridgebeats.queueing.lanes import Lane
+
+GROUP = 100  # lookups started in one transaction
+SPARE_WINDOW = 200  # lookups in a reader's queue beyond what its batches hold
+MOST_BEHIND = 10_000  # a provider with more waiting is left out of new lookups
+TRENDING_ITEMS = 50
+TRENDING_DAYS = 2
+
+
+def wishlist(provider: str) -> Wishlist:
+    return Wishlist(f"firehose:{provider}")
+
+
+def reader_of(link: Query) -> Provider | None:
+    """The link's own provider, or else a bridge. A short link leads to a track or album of its provider."""
+    enabled = providers.enabled()
+    if own := enabled.get(link.provider or ""):
+        return own
+    target = Query("track", link.provider, link.id, link.url) if link.kind == "short_link" else link
+    return next((provider for provider in enabled.values() if provider.read(target)), None)
+
+
+def wish(shares: Mapping[str, int]) -> None:
+    """Raise these links by so many shares. Each is asked about at most once a day."""
+    urls = iter(shares)
+    while page := list(islice(urls, PAGE)):
+        unasked = SharedLink.objects.filter(url__in=page, saga_id="").exclude(asked_on=today())
+        readers = {url: reader_of(read_link(url)) for url in unasked.values_list("url", flat=True)}
+        trending = _trending_among([url for url, reader in readers.items() if reader and reader.slow])
+        wishes: dict[str, dict[str, int]] = defaultdict(dict)
+        for url, reader in readers.items():
+            if reader and (url in trending or not reader.slow):
+                wishes[reader.name][url] = shares[url]
+        for name, raised in wishes.items():
+            wishlist(name).add(raised, [name])
+
+
+def wish_again() -> None:
+    """Rebuild the wishlists from the shares that wait, for when Redis may have lost them."""
+    never_asked = SharedLink.objects.filter(asked_on=None).values("url")
+    waiting = UncountedShare.objects.filter(url__in=never_asked).values_list("url").annotate(Count("id"))
+    shares = dict(waiting)
+    for name in providers.enabled():
+        wishlist(name).clear()
+    wish(shares)
+
+
+def ask_for_wishes() -> int:
+    """Start as many lookups as there is room for, on the fast providers. Returns how many."""
+    started = 0
+    for reader in providers.enabled().values():
+        wishes = wishlist(reader.name)
+        if not len(wishes):
+            continue
+        # Twice what its batches hold, so that each can fill while the others linger.
+        window = 2 * sum(reader.batch_sizes.values()) + SPARE_WINDOW
+        if urls := wishes.take(min(GROUP, room(reader.name, window))):
+            try:
+                _ask(urls, _rooms(slow=False))
+            except Exception:
+                wishes.add(urls, [reader.name])
+                raise
+            started += len(urls)
+    return started
+
+
+def ask_for_trending() -> int:
+    """Add the slow providers for the most shared items, once a day. Returns for how many."""
+    least = tunables.TRENDING_SHARES.value
+    items = [trend.item_id for trend in most_shared(TRENDING_DAYS, TRENDING_ITEMS) if trend.shares >= least]
+    links = SharedLink.objects.filter(item__in=items)
+    links = links.exclude(item__in=links.filter(trended_on=today()).values("item"))
+    urls = dict(links.order_by("asked_on").values_list("item_id", "url"))
+    rooms = _rooms(slow=True)
+    most = max((left for name, left in rooms.items() if providers.enabled()[name].slow), default=0)
+    if chosen := [urls[item_id] for item_id in items if item_id in urls][:most]:
+        _ask(chosen, rooms)
+        with writing():
+            SharedLink.objects.filter(url__in=chosen).update(trended_on=today())
+    return len(chosen)
+
+
+def _trending_among(urls: Collection[str]) -> set[str]:
+    waiting = UncountedShare.objects.filter(url__in=urls).values("url").annotate(shares=Count("id"))
+    return set(waiting.filter(shares__gte=tunables.TRENDING_SHARES.value).values_list("url", flat=True))
+
+
+def _rooms(*, slow: bool) -> Counter[str]:
+    names = (name for name in providers.targets() if slow or not providers.enabled()[name].slow)
+    return Counter({name: room(name, MOST_BEHIND) for name in names})
+
+
+def _ask(urls: Iterable[str], rooms: Counter[str]) -> None:
+    """A provider that has no room, such as one whose budget is spent, holds up no other."""
+    asks = {}
+    for url in urls:
+        names = tuple(+rooms)
+        rooms.subtract(names)
+        asks[url] = Ask(read_link(url), names, settings.COUNTRY, Lane.BULK, discovered=True)
+    answers = begin(list(asks.values()))
+    now = today()
+    links = [
+        SharedLink(url=url, shared_on=now, asked_on=now, saga_id=answer.saga_id or "")
+        for url, answer in zip(asks, answers, strict=True)
+    ]
+    with writing():
+        SharedLink.objects.bulk_create(
+            links, update_conflicts=True, unique_fields=["url"], update_fields=["asked_on", "saga_id"]
+        )

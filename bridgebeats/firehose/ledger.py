@@ -1,0 +1,148 @@
+"""Stores shares together with the cursor, and counts each post once for each item that it links to."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import UTC, date, datetime, timedelta
+from hashlib import blake2b
+from typing import NamedTuple
+
+from django.conf import settings
+from django.db import connection
+from django.utils import timezone
+
+from bridgebeats.control.database import writing
+from bridgebeats.firehose.backlog import Sighting
+from bridgebeats.firehose.events import MICROSECONDS
+from bridgebeats.firehose.models import CountedShare, Cursor, DailyShares, SharedLink, UncountedShare
+from bridgebeats.lookups import rows
+from bridgebeats.lookups.catalogue import Catalogue
+from bridgebeats.lookups.models import Saga, ref_of
+from bridgebeats.lookups.upkeep import delete_in_pages
+from bridgebeats.music.links import read_link
+
+OPEN_DAYS = 7  # for which a share can still be counted; a replay reaches back a day and a half
+KEPT_DAYS = 30  # of daily counts
+PAGE = 500  # shares or links in one transaction
+
+
+class Share(NamedTuple):
+    url: str
+    post: int
+    day: date
+
+
+def today() -> date:
+    return timezone.now().date()
+
+
+def saved_cursor() -> int | None:
+    return Cursor.objects.values_list("time_us", flat=True).first()
+
+
+def record(sightings: Sequence[Sighting], cursor: int | None) -> None:
+    """Safe to repeat. The cursor is stored last."""
+    now, secret = today(), blake2b(settings.SECRET_KEY.encode(), person=b"firehose").digest()
+    shares = [
+        Share(link, _digest(address, secret), min(day, now))
+        for address, time_us, link in sightings
+        if (now - (day := datetime.fromtimestamp(time_us / MICROSECONDS, UTC).date())).days < OPEN_DAYS
+    ]
+    for start in range(0, len(shares), PAGE):
+        with _alone():
+            _store(shares[start : start + PAGE])
+    with writing():
+        Cursor(1, cursor).save()
+
+
+def count_resolved() -> None:
+    """Count the shares of the links whose lookups have found out what they are."""
+    awaited = dict(SharedLink.objects.exclude(saga_id="").values_list("url", "saga_id"))
+    for start in range(0, len(awaited), PAGE):
+        page = list(awaited.items())[start : start + PAGE]
+        sagas = Saga.objects.filter(id__in=[saga_id for _, saga_id in page])
+        items = dict(sagas.exclude(status=Saga.Status.OPEN, item=None).values_list("id", "item_id"))
+        unfinished = set(sagas.values_list("id", flat=True)) - items.keys()
+        if settled := {url: items.get(saga_id) for url, saga_id in page if saga_id not in unfinished}:
+            with _alone():
+                SharedLink.objects.filter(url__in=settled).update(saga_id="")
+                _bind({url: item_id for url, item_id in settled.items() if item_id})
+
+
+def forget_old() -> None:
+    closed = today() - timedelta(OPEN_DAYS)
+    delete_in_pages(UncountedShare.objects.filter(day__lte=closed))
+    delete_in_pages(CountedShare.objects.filter(day__lte=closed))
+    delete_in_pages(SharedLink.objects.filter(shared_on__lte=closed))
+    delete_in_pages(DailyShares.objects.filter(day__lte=today() - timedelta(KEPT_DAYS)))
+
+
+@contextmanager
+def _alone() -> Iterator[None]:
+    """A transaction that holds the cursor's row, so that a second process counts nothing twice."""
+    with writing():
+        Cursor.objects.select_for_update().get_or_create(pk=1)
+        yield
+
+
+def _store(shares: Sequence[Share]) -> None:
+    urls, now = {share.url for share in shares}, today()
+    _write(
+        f"INSERT INTO {SharedLink._meta.db_table} (url, shared_on, saga_id) VALUES (%s, %s, '')"
+        " ON CONFLICT (url) DO UPDATE SET shared_on = excluded.shared_on",
+        [(url, now) for url in urls],
+    )
+    items = dict(SharedLink.objects.filter(url__in=urls).exclude(item=None).values_list("url", "item_id"))
+    _count([share for share in shares if share.url in items], items)
+    _write(
+        f"INSERT INTO {UncountedShare._meta.db_table} (url, post, day) VALUES (%s, %s, %s)"
+        " ON CONFLICT DO NOTHING",
+        [share for share in shares if share.url not in items],
+    )
+    _bind(_catalogued(urls - items.keys()))
+
+
+def _catalogued(urls: Collection[str]) -> dict[str, str]:
+    """The items that are known already, whose shares need not wait for a provider."""
+    refs = {url: ref_of(link.provider, link.kind, link.id) for url in urls if (link := read_link(url))}
+    catalogue = Catalogue(timezone.now())
+    catalogue.search(refs=set(refs.values()), codes=())
+    return {url: item.id for url, ref in refs.items() if (item := catalogue.listed_as(ref))}
+
+
+def _bind(items: Mapping[str, str]) -> None:
+    """Note each link's item, and count the shares that waited for it."""
+    if not items:
+        return
+    _write(
+        f"UPDATE {SharedLink._meta.db_table} SET item_id = %s WHERE url = %s",
+        [(item_id, url) for url, item_id in items.items()],
+    )
+    waiting = UncountedShare.objects.filter(url__in=items)
+    _count([Share(*row) for row in waiting.values_list("url", "post", "day")], items)
+    waiting.delete()
+
+
+def _count(shares: Iterable[Share], items: Mapping[str, str]) -> None:
+    new = {_digest(f"{post} {items[url]}"): (items[url], day) for url, post, day in shares}
+    for counted in rows.select(CountedShare, "id", new):  # type: ignore[arg-type]
+        del new[counted.id]
+    _write(
+        f"INSERT INTO {CountedShare._meta.db_table} (id, day) VALUES (%s, %s)",
+        [(id, day) for id, (_, day) in new.items()],
+    )
+    _write(
+        f"INSERT INTO {DailyShares._meta.db_table} AS old (item_id, day, shares) VALUES (%s, %s, %s)"
+        " ON CONFLICT (item_id, day) DO UPDATE SET shares = old.shares + excluded.shares",
+        [(item_id, day, shares) for (item_id, day), shares in Counter(new.values()).items()],
+    )
+
+
+def _write(statement: str, values: Sequence[Sequence[str | int | date]]) -> None:
+    if values:
+        with connection.cursor() as cursor:
+            cursor.executemany(statement, values)
+
+
+def _digest(text: str, key: bytes = b"") -> int:
+    return int.from_bytes(blake2b(text.encode(), digest_size=8, key=key).digest(), signed=True)
