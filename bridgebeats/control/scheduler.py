@@ -96,7 +96,8 @@ class Scheduler:
         stores = [broker.store(queue) for queue in broker.used_queues()]
         with broker.client.pipeline(transaction=False) as pipe:
             for store in stores:
-                pipe.exists(store.key("batches")).xlen(store.key("dlq"))
+                pipe.exists(store.key("batches"))
+                pipe.xlen(store.key("dlq"))
             found = pipe.execute()
         for store, has_batches in zip(stores, found[::2], strict=True):
             if has_batches:

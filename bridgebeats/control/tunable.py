@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Generic, TypeVar, cast
+from typing import Annotated, Any, Generic, TypeVar, cast
 
 from django.conf import settings
 from django.db import Error as DatabaseError
@@ -77,8 +77,9 @@ class Tunable(Generic[T]):
         """Raises ValueError with the reason."""
         kind = type(self.built_in)
         bounds = Field() if kind is bool else Field(ge=kind(self.least), le=kind(self.most))
+        bounded: Any = Annotated[kind, bounds]
         try:
-            return cast(T, TypeAdapter(Annotated[kind, bounds]).validate_python(text.strip()))
+            return cast(T, TypeAdapter(bounded).validate_python(text.strip()))
         except ValidationError as error:
             raise ValueError(error.errors()[0]["msg"].replace("Input", "It", 1)) from None
 

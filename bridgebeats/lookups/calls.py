@@ -19,7 +19,6 @@ from bridgebeats.queueing.delivery import Delivery, Entry
 from bridgebeats.queueing.policy import EVERY_OPERATION, Cause
 
 DENIED_FOR = 300  # seconds before credentials that were refused are tried again
-LONGEST_THROTTLE = 2 * 86_400  # a provider that asks for more is asked again then
 
 
 def make_call(delivery: Delivery) -> None:
@@ -51,8 +50,7 @@ def as_setbacks(operation: str) -> Iterator[None]:
         yield
     except errors.ThrottledError as error:
         scope = EVERY_OPERATION if error.whole_provider else operation
-        seconds = min(max(error.seconds, 1), LONGEST_THROTTLE)
-        raise setbacks.PauseError(str(error), seconds, Cause.RATE_LIMIT, scope) from None
+        raise setbacks.PauseError(str(error), error.seconds, Cause.RATE_LIMIT, scope) from None
     except errors.AccessDeniedError as error:
         raise setbacks.PauseError(str(error), DENIED_FOR, Cause.DENIED) from None
     except errors.BatchRefusedError as error:

@@ -85,7 +85,7 @@ class Catalogue:
         """The item that a provider's track or album is, which is made if it is new."""
         if (item := self.listed_as(ref_of_hit(hit))) and self.holds(item, hit):
             return item
-        if hit.code and (item := self.described_as(hit)):
+        if hit.code and (item := self.described_as(hit)) and not self._is_corrected(item, provider):
             return item
         item = Item(described_by=provider, refreshed_at=self.now)
         self.items[item.id] = item
@@ -126,6 +126,9 @@ class Catalogue:
     def save(self) -> None:
         rows.upsert(self.changed_items.values())
         rows.upsert(self._changed_listings.values(), only_if="NOT old.pinned")
+
+    def _is_corrected(self, item: Item, provider: str) -> bool:
+        return any(one.pinned and one.provider == provider for one in self._listings[item.id].values())
 
     def _describe(self, item: Item, music: Music) -> None:
         if not item.description or (music.title, music.artists) != (item.music.title, item.music.artists):

@@ -1,24 +1,21 @@
 """What an operator says about an item, which outlasts whatever providers say."""
 
 from django.db.models import Q
-from django.dispatch import Signal
 
 from bridgebeats.lookups import rows
 from bridgebeats.lookups.case import Case, State
 from bridgebeats.lookups.catalogue import listing_id
 from bridgebeats.lookups.docket import Docket, edit
 from bridgebeats.lookups.models import Item, Listing, Saga, ref_of
+from bridgebeats.lookups.signals import answers_outdated
 from bridgebeats.music.inputs import identify
 from bridgebeats.music.links import link_to
 from bridgebeats.providers.registry import LABELS
 from bridgebeats.queueing.lanes import Lane
 
-answers_outdated = Signal()
-"""Sent with `saga_keys` when answers that were complete must no longer be served."""
-
 
 def pin(item: Item, country: str, address: str) -> str:
-    """Make this the item's link on its service, and return that service. Raises ValueError with the reason."""
+    """Make this the item's link on its service, which is returned. Raises ValueError with the reason."""
     query, kind = identify(address), item.music.kind
     if query.kind != kind or not (query.provider and query.id):
         raise ValueError(f"That is not the full address of {'an album' if kind == 'album' else 'a track'}.")

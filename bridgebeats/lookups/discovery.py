@@ -1,4 +1,4 @@
-"""Bounds what the firehose and the radio ask for. They find more music than the providers can be asked about."""
+"""Bounds what the firehose and the radio ask for. They find more music than providers have quota for."""
 
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -43,7 +43,8 @@ class Wishlist:
         with self._client.pipeline(transaction=False) as pipe:
             for wish, weight in wishes.items():
                 pipe.zincrby(self._key, weight, wish)
-            *_, shed = pipe.zremrangebyrank(self._key, 0, -most - 1).execute()
+            pipe.zremrangebyrank(self._key, 0, -most - 1)
+            shed = pipe.execute()[-1]
         if shed:
             self._client.hincrby(SHED, self.name, shed)
 

@@ -71,7 +71,7 @@ def _has_code(case: Case) -> bool:
 
 
 def _item_for(case: Case, state: ProviderState, hit: Music, *, is_source: bool) -> Item:
-    """The source has the last word: if a stand-in or the catalogue had other music, the others start again."""
+    """The source has the last word: if we took its link for other music, the others start again."""
     if (item := case.item) and (not is_source or case.catalogue.holds(item, hit)):
         return item
     if item:
@@ -89,8 +89,8 @@ def _record(case: Case, item: Item, provider: Provider, step: Step, hit: Music, 
     is_twin = old and old.url and hit.link and old.link.id != hit.link.id and catalogue.is_fresh(old)
     if not is_twin:  # of a listing that other sagas are being served
         catalogue.learn(item, hit, provider.name)
-        how = {"matched_by": step.by, "confidence": decision.confidence, "reasons": list(decision.reasons)}
-        catalogue.record(item, provider.name, country, hit.link, **how)
+        evidence = {"confidence": decision.confidence, "reasons": list(decision.reasons)}
+        catalogue.record(item, provider.name, country, hit.link, matched_by=step.by, **evidence)
     confidence = min(decision.confidence, BRIDGED_CONFIDENCE)
     how = {"matched_by": provider.name, "confidence": confidence, "via": provider.name}
     for link in hit.elsewhere:

@@ -93,8 +93,8 @@ def _join(case: Case, ask: Ask) -> None:
         case.update(saga, lane=lane, discovered=saga.discovered and ask.discovered)
     for name in ask.providers:
         case.update(case.state(name), wanted=True)
-    if case.is_link and saga.query.provider in providers.enabled():
-        case.state(saga.query.provider)
+    if case.is_link and (source := saga.query.provider) and source in providers.enabled():
+        case.state(source)
     for state in case.states.values():
         if state.provider not in providers.askable():
             continue

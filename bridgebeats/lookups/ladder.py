@@ -21,7 +21,7 @@ def advance(case: Case, paused: Container[str]) -> None:
     """`paused` holds the providers that cannot be called now, and which others may stand in for."""
     for state in case.states.values():
         if state.provider not in providers.askable() and state.state in (State.WAITING, State.PENDING):
-            case.fail(state, f"{state.provider} is no longer enabled")
+            case.fail(state, "no longer enabled")
     if item := case.item:
         _spread(case, item)
     elif subject := case.subject:
@@ -140,7 +140,8 @@ def _conclude(case: Case) -> None:
     elif case.item:
         case.finish(Status.PARTIAL if any(state.wanted for state in failed) else Status.COMPLETE)
     elif failed:
-        case.finish(Status.FAILED, f"{LABELS.get(failed[0].provider, 'The link')}: {failed[0].reason}")
+        first = min(failed, key=lambda state: (state.provider != query.provider, state.wanted))
+        case.finish(Status.FAILED, f"{LABELS.get(first.provider, 'The link')}: {first.reason}")
     elif query.kind == "unsupported":
         case.finish(Status.UNSUPPORTED, query.reason or "")
     elif case.subject:

@@ -85,7 +85,10 @@ class Answer:
 def answers(saga_ids: Collection[str], to: Collection[str] | None = None) -> dict[str, Answer]:
     """For the providers in `to`, or for all that anyone has wanted. Unknown sagas are left out."""
     docket = Docket()
-    return {case.saga.id: answer_of(case, docket.holds, to) for case in docket.load(saga_ids)}
+    cases = docket.load(saga_ids)
+    # A pause shows a moment before its stand-ins are stored. Foresee them, so that nobody leaves too soon.
+    docket.advance(case for case in cases if case.saga.status == Saga.Status.OPEN and not case.item)
+    return {case.saga.id: answer_of(case, docket.holds, to) for case in cases}
 
 
 def refusal_of(ask: Ask) -> Answer:
@@ -165,7 +168,7 @@ def link_of(listing: Listing) -> LinkResult:
 
 
 def _standing(case: Case, state: ProviderState, listing: Listing | None, holds: Holds) -> ProviderResult:
-    """The catalogue speaks first, so a correction shows at once and a stale link is served while refreshed."""
+    """The catalogue speaks first, so a correction shows at once and a stale link is still served."""
     is_source = state.provider == case.saga.query.provider
     if (listing and listing.url) or (is_source and state.state == State.FOUND):
         return {"state": "found"}

@@ -23,7 +23,7 @@ def is_worth_waiting_for(answer: Answer, deadline: float) -> bool:
 
 def look_up(asks: Sequence[Ask], seconds: float) -> Iterator[Answer]:
     """Start these lookups together and give their answers in order, waiting up to `seconds` for each."""
-    with get_broker().client.pubsub(ignore_subscribe_messages=True) as news:  # type: ignore[no-untyped-call]
+    with get_broker().client.pubsub(ignore_subscribe_messages=True) as news:
         for ask, answer in zip(asks, begin(asks), strict=True):
             deadline = time.time() + seconds
             while (saga_id := answer.saga_id) and not answer.final:

@@ -1,1 +1,1 @@
-"""A Dramatiq broker on Redis Streams, with lanes, batches, pacing and dead letters. Knows nothing of music."""
+"""A Dramatiq broker on Redis Streams, with lanes, batches and pacing. It knows nothing of music."""

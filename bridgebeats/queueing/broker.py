@@ -30,7 +30,7 @@ class StreamsBroker(dramatiq.Broker):
     """`policy` may be the dotted name of a `Policy` class, which is then imported at first use.
 
     `Lanes` and `Outcomes` are always installed, ahead of any other middleware. They replace Dramatiq's
-    `Retries`. A plain `actor.send()` goes to the background lane; `send_with_options(lane=...)` picks another.
+    `Retries`. `actor.send()` goes to the background lane; `send_with_options(lane=...)` picks another.
     """
 
     def __init__(

@@ -155,7 +155,7 @@ def _still_to_come(times: dict[str, int]) -> dict[str, float]:
 
 def next_call_at(store: QueueStore, limits: Limits) -> float:
     """When, at the queue's pace, the last interactive entry will have had its turn."""
-    with store.client.pipeline(transaction=False) as pipe:
-        paced, entries = pipe.hget(store.key("pace"), "any").xlen(store.key(Lane.INTERACTIVE)).execute()
-    ahead = max(0, int(entries) - 1) / limits.requests_per_second if limits.requests_per_second else 0
+    paced = store.client.hget(store.key("pace"), "any")
+    entries = store.client.xlen(store.key(Lane.INTERACTIVE))
+    ahead = max(0, entries - 1) / limits.requests_per_second if limits.requests_per_second else 0
     return max(time.time(), float(paced or 0) / 1000) + ahead

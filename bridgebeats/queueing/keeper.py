@@ -32,9 +32,9 @@ class Keeper(Thread):
                 self._renew_leases()
                 self._relay_wakeups()
             except redis.RedisError as error:
-                logger.warning("Waiting for Redis: %s", error)
                 self._last_wake = "0"
-                self._stopped.wait(1)
+                if not self._stopped.wait(1):
+                    logger.warning("Waiting for Redis: %s", error)
 
     def stop(self) -> None:
         self._stopped.set()

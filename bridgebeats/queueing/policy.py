@@ -18,7 +18,7 @@ class Limits:
     bulk_share: float = 1
     """The part of the pace that the bulk lane may use."""
     daily_budget: int = 0
-    """Values that the lower lanes may ask for in a rolling day, discovered work half of it; 0 is no budget."""
+    """Values that the lower lanes may ask for in a rolling day, discovered work half; 0 is no budget."""
     paused: bool = False
     batch_sizes: Mapping[str, int] = field(default_factory=dict)
     """Only the operations that can take several values."""

@@ -82,8 +82,10 @@ class QueueStore:
         """Note a failed call. Returns how many different calls have failed since the last success."""
         streak = self.key("streak")
         with self.client.pipeline() as pipe:
-            *_, length = pipe.sadd(streak, fingerprint).expire(streak, STREAK_LIFE).scard(streak).execute()
-        return int(length)
+            pipe.sadd(streak, fingerprint)
+            pipe.expire(streak, STREAK_LIFE)
+            pipe.scard(streak)
+            return int(pipe.execute()[-1])
 
 
 def _milliseconds_from_now(seconds: float) -> str:

@@ -4,14 +4,7 @@ from bridgebeats.lookups.models import Item, Listing, ProviderState, Saga
 from bridgebeats.music.models import Music
 from bridgebeats.simulator.catalogue import Catalogue
 from tests.fixtures.engine import STORES
-
-
-def ids(result):
-    return {name: link["id"] for name, link in result["links"].items()}
-
-
-def truth(music, providers=STORES):
-    return {name: music.id(name) for name in providers if music.id(name)}
+from tests.lookups.truth import ids, truth
 
 
 def test_a_track_and_an_album_from_each_service_resolve_to_the_other_three(engine):

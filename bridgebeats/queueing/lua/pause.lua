@@ -1,6 +1,6 @@
 -- Applies request.pauses and request.spent, never shortening a pause or lowering a count.
 
-redis.call('DEL', prefix .. 'nothing') -- lets the script run on a full Redis
+carry_on_when_full()
 for _, pause in ipairs(request.pauses) do
   local current = redis.call('HGET', prefix .. 'pauses', pause.operation)
   if not current or cjson.decode(current)['until'] < pause['until'] then

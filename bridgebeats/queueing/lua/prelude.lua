@@ -26,6 +26,11 @@ local GROUP, CONSUMER = 'workers', 'worker'
 local clock = redis.call('TIME')
 local now = tonumber(clock[1]) * 1000 + tonumber(clock[2]) / 1000
 
+-- A full Redis refuses a script only until its first write. What drains the queues must go on.
+local function carry_on_when_full()
+  redis.call('DEL', 'queue:nothing')
+end
+
 local function whole(number)
   return string.format('%.0f', number)
 end
@@ -71,8 +76,10 @@ local function enqueued_at(id, entry)
   return (stamp and stamp > 0 and stamp < added) and stamp or added
 end
 
+-- When the first entry that waits was enqueued.
 local function oldest(stream)
-  local head = redis.call('XRANGE', stream, '-', '+', 'COUNT', '1')[1]
+  local last_running = redis.pcall('XPENDING', stream, GROUP)[3]
+  local head = redis.call('XRANGE', stream, last_running and '(' .. last_running or '-', '+', 'COUNT', '1')[1]
   return head and enqueued_at(head[1], to_map(head[2]))
 end
 

@@ -4,8 +4,7 @@
 local MOST_CRASHES = 5
 local MOST_DEAD = '100000'
 
--- A full Redis refuses a script only before its first write. Draining must go on, so write at once.
-redis.call('DEL', prefix .. 'nothing')
+carry_on_when_full()
 
 local function remove(stream, id)
   return redis.pcall('XACK', stream, GROUP, id) == 1 and redis.call('XDEL', stream, id) == 1

@@ -1,0 +1,1 @@
+"""What the worker processes of the benchmarks run: ours, and the peers'."""

@@ -1,0 +1,6 @@
+"""Signals that a process can connect to without loading the engine."""
+
+from django.dispatch import Signal
+
+answers_outdated = Signal()
+"""Sent with `saga_keys` when answers that were complete must no longer be served."""

@@ -1,0 +1,149 @@
+import time
+from datetime import datetime
+
+import pytest
+
+from bridgebeats.control.policy import pause_provider, resume_provider
+from bridgebeats.lookups import dead_letters, upkeep
+from bridgebeats.lookups.models import DeadLetter, Listing, ProviderState
+from tests.lookups.truth import ids, truth
+
+
+@pytest.fixture
+def track(simulator):
+    return simulator.catalogue.track(1)
+
+
+@pytest.mark.parametrize("provider", ["tidal", "deezer", "applemusic"])
+def test_a_throttle_gives_a_prompt_partial_answer_that_completes_by_itself(
+    engine, track, provider, lift_pauses
+):
+    engine.simulator.inject(provider, "throttle", retry_after=3600)
+
+    result = engine.look_up(track.url("spotify"))
+
+    assert (result["status"], result["providers"][provider]["state"]) == ("partial", "rate_limited")
+    assert datetime.fromisoformat(result["providers"][provider]["retry_at"]).timestamp() > time.time()
+    assert not Listing.objects.filter(provider=provider).exists()
+    engine.simulator.clear()
+    lift_pauses(provider)
+    assert ids(engine.finish([result["id"]])[0]) == truth(track)
+
+
+def test_a_long_retry_after_is_obeyed_across_a_wipe_and_a_restart_but_only_for_its_endpoint(engine, track):
+    engine.simulator.inject("spotify", "quota", operation="isrc")
+    engine.look_up(track.url("deezer"))
+    engine.stop()
+    engine.broker.client.flushall()
+    engine.start()
+
+    other, third = map(engine.simulator.catalogue.track, (2, 3))
+    assert engine.look_up(other.url("deezer"))["providers"]["spotify"]["state"] == "rate_limited"
+    assert engine.look_up(third.url("spotify"))["status"] == "complete"
+    assert engine.simulator.calls("spotify", "isrc") == 1
+
+
+def test_a_throttled_source_leaves_the_lookup_pending_and_says_until_when(engine, track):
+    engine.simulator.inject("spotify", "throttle", retry_after=3600)
+
+    result = engine.look_up(track.url("spotify"))
+
+    assert (result["status"], result["providers"]["spotify"]["state"]) == ("pending", "rate_limited")
+
+
+@pytest.mark.parametrize("fault", ["server_error", "html", "truncated", "disconnect", "wrong_shape"])
+def test_a_passing_fault_is_retried(engine, track, fault):
+    engine.simulator.inject("tidal", fault, operation="isrc", times=2)
+
+    assert ids(engine.look_up(track.url("spotify"))) == truth(track)
+
+
+def test_exhausted_attempts_fail_the_state_release_the_waiter_and_can_be_replayed(engine, track):
+    engine.simulator.inject("tidal", "html", operation="isrc")
+
+    result = engine.look_up(track.url("spotify"))
+
+    assert (result["status"], result["providers"]["tidal"]["state"]) == ("partial", "failed")
+    assert result["providers"]["tidal"]["reason"].startswith("failed after 5 attempts: Tidal")
+    assert not Listing.objects.filter(provider="tidal").exists()
+    assert DeadLetter.objects.get().saga_id == result["id"]
+
+    engine.simulator.clear()
+    assert dead_letters.replay(DeadLetter.objects.all()) == 1
+    assert ids(engine.finish([result["id"]])[0]) == truth(track)
+    assert not DeadLetter.objects.exists()
+
+
+def test_a_source_that_fails_is_failed_not_missing_and_asking_again_tries_again(engine, track):
+    engine.simulator.inject("spotify", "bad_request")
+    result = engine.look_up(track.url("spotify"))
+    assert (result["status"], engine.simulator.calls()) == ("failed", 1)
+
+    engine.simulator.clear()
+
+    assert engine.look_up(track.url("spotify"))["status"] == "complete"
+
+
+def test_a_code_is_not_called_missing_while_one_provider_failed(engine):
+    engine.simulator.inject("tidal", "bad_request")
+
+    assert engine.look_up("GBAYE0601498")["status"] == "failed"
+
+
+def test_refused_credentials_are_named_at_once_and_the_work_is_kept(engine, track):
+    engine.simulator.inject("spotify", "no_premium", operation="isrc")
+
+    result = engine.look_up(track.url("deezer"))
+
+    assert result["providers"]["spotify"]["state"] == "failed"
+    assert "premium" in result["providers"]["spotify"]["reason"].lower()
+    engine.simulator.clear()
+    resume_provider("spotify")
+    assert ids(engine.finish([result["id"]])[0]) == truth(track)
+
+
+def test_a_provider_paused_by_the_operator_is_not_waited_for(engine, track):
+    pause_provider("tidal")
+
+    result = engine.look_up(track.url("spotify"))
+
+    assert result["providers"]["tidal"] == {"state": "pending", "reason": "Tidal is paused by the operator"}
+    resume_provider("tidal")
+    assert engine.finish([result["id"]])[0]["status"] == "complete"
+
+
+def test_an_outage_costs_no_lookup_its_attempts(engine):
+    engine.tune(cooldown_seconds=0.002)
+    tracks = [engine.simulator.catalogue.track(n) for n in range(12)]
+    engine.simulator.inject("deezer", "bad_gateway")
+    sagas = engine.begin(*(track.url("deezer") for track in tracks), to="deezer")
+    engine.simulator.wait_for_calls(5 * len(tracks) + 10, "deezer")
+
+    engine.simulator.clear()
+
+    assert {result["status"] for result in engine.finish(sagas)} == {"complete"}
+
+
+def test_a_mangled_message_is_a_dead_letter_and_its_lookup_still_finishes(idle_engine, track, wait_until):
+    [saga] = idle_engine.begin(track.url("deezer"), to="deezer")
+    client = idle_engine.broker.client
+    [(_, entry)] = client.xrange("queue:deezer:interactive")
+    client.delete("queue:deezer:interactive")
+    client.xadd("queue:deezer:interactive", {**entry, b"message": b"\xffmangled"})
+    ProviderState.objects.update(since="2020-01-01T00:00Z")
+
+    idle_engine.start()
+
+    assert wait_until(DeadLetter.objects.first).payload_text == "\\xffmangled"
+    upkeep.offer_lost_work()
+    assert idle_engine.finish([saga])[0]["status"] == "complete"
+    assert dead_letters.replay(DeadLetter.objects.all()) == 0
+
+
+def test_work_for_a_provider_that_was_turned_off_is_settled(idle_engine, track):
+    [saga] = idle_engine.begin(track.url("spotify"))
+    idle_engine.enable("deezer")
+
+    [result] = idle_engine.start().finish([saga])
+
+    assert (result["status"], result["reason"]) == ("failed", "Spotify: no longer enabled")
