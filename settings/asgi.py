@@ -1,9 +1,12 @@
-"""The web process's entry point."""
+"""The web process's entry point. Routes, async ones too, are listed in `bridgebeats.web.urls`."""
 
 import os
 
-from django.core.asgi import get_asgi_application
+import django
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "settings")
+django.setup(set_prefix=False)
 
-application = get_asgi_application()
+from bridgebeats.web.server.front import new_application  # noqa: E402 - it imports models
+
+application = new_application()

@@ -2,7 +2,9 @@ from hypothesis import HealthCheck, settings
 
 pytest_plugins = [
     "tests.fixtures.icecast",
+    "tests.fixtures.browser",
     "tests.fixtures.engine",
+    "tests.fixtures.site",
     "tests.fixtures.service",
     "tests.fixtures.simulator",
     "tests.fixtures.stores",

@@ -27,6 +27,7 @@ class Command(BaseCommand):
             log_config=None,
             access_log=False,  # a query string can hold an API key
             server_header=False,
-            forwarded_allow_ips=settings.ENVIRONMENT.get("FORWARDED_ALLOW_IPS"),
+            proxy_headers=False,  # the application reads them, from BRIDGEBEATS_TRUSTED_PROXIES alone
+            lifespan="on",
             timeout_graceful_shutdown=3,  # event streams never end by themselves
         )

@@ -1,0 +1,124 @@
+"""Whatever goes wrong, told to a program as JSON and to a person as a page."""
+
+import logging
+from http import HTTPStatus
+from math import ceil
+
+import redis
+from django.core.exceptions import (
+    BadRequest,
+    DisallowedHost,
+    PermissionDenied,
+    RequestDataTooBig,
+    SuspiciousOperation,
+)
+from django.db import InterfaceError, OperationalError
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.http.multipartparser import MultiPartParserError
+from django.template.loader import render_to_string
+
+from bridgebeats.lookups.asks import BadAskError
+from bridgebeats.lookups.intake import QueueFullError
+
+logger = logging.getLogger(__name__)
+
+ODESLI_PATH = "/v1-alpha.1/links"
+FOR_PROGRAMS = ("/api/", "/v1-alpha.1/", "/healthz", "/metrics", "/oembed")
+OUTAGE_RETRY = 5  # seconds
+
+_HEADINGS = {
+    401: "Sign in to continue",
+    403: "That is not allowed",
+    404: "Nothing here",
+    429: "A little too fast",
+    500: "Something went wrong",
+    503: "Back in a moment",
+}
+
+
+class Refusal(Exception):
+    """`detail` names the cause, in words for the caller. `code` is Odesli's name for it."""
+
+    def __init__(self, status: int, detail: str, *, retry_after: float | None = None, code: str = "") -> None:
+        super().__init__(detail)
+        self.status = status
+        self.detail = detail
+        self.retry_after = None if retry_after is None else max(1, ceil(retry_after))
+        self.code = code or HTTPStatus(status).name.lower()
+
+
+def refusal_for(error: BaseException | None) -> Refusal | None:
+    """None for a fault of our own."""
+    match error:
+        case Refusal():
+            return error
+        case BadAskError():
+            return Refusal(422, str(error))
+        case Http404():
+            return Refusal(404, "There is nothing at this address.")
+        case PermissionDenied():
+            return Refusal(403, "Your account may not do that.")
+        case DisallowedHost():
+            return Refusal(400, "This host name is not in ALLOWED_HOSTS.")
+        case RequestDataTooBig():
+            return Refusal(413, "The request's body is too large.")
+        case SuspiciousOperation() | BadRequest() | MultiPartParserError():
+            return Refusal(400, "The request is malformed, or has too many fields.")
+    if cause := outage_of(error):
+        logger.warning("%s %s", cause, error)
+        return Refusal(503, f"{cause} Try again shortly.", retry_after=OUTAGE_RETRY)
+    return None
+
+
+def outage_of(error: BaseException | None) -> str | None:
+    """The library's own words stay out of it, since they hold addresses."""
+    match error:
+        case QueueFullError() | redis.OutOfMemoryError():
+            return "Redis is out of memory, so no new work can be queued."
+        case redis.ConnectionError() | redis.TimeoutError() | redis.ReadOnlyError():
+            return "Redis cannot be reached."
+        case OperationalError() | InterfaceError():
+            return "The database is away, busy or full."
+    return None
+
+
+def explain(request: HttpRequest, error: BaseException) -> Refusal:
+    if refusal := refusal_for(error):
+        return refusal
+    logger.error("Internal Server Error: %r", request.path, exc_info=error)
+    return _OUR_FAULT
+
+
+def respond(request: HttpRequest, error: BaseException) -> HttpResponse:
+    refusal = explain(request, error)
+    response = _json(request, refusal) if request.path.startswith(FOR_PROGRAMS) else _page(request, refusal)
+    response.status_code = refusal.status
+    response["Cache-Control"] = "no-store"
+    if refusal.retry_after:
+        response["Retry-After"] = refusal.retry_after
+    if refusal.status == 401:
+        response["WWW-Authenticate"] = "Bearer"
+    return response
+
+
+def client_error(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return respond(request, exception)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    return respond(request, _OUR_FAULT)
+
+
+_OUR_FAULT = Refusal(500, "The fault is ours, and it has been logged.")
+
+
+def _json(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    odesli = {"statusCode": refusal.status, "code": refusal.code} if request.path == ODESLI_PATH else {}
+    return JsonResponse({**odesli, "detail": refusal.detail})
+
+
+def _page(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    """Made without the context processors, which may need the store that has just failed."""
+    heading = _HEADINGS.get(refusal.status, "That did not work")
+    context = {"request": request, "refusal": refusal, "heading": heading}
+    return HttpResponse(render_to_string("web/error.html", context))

@@ -1,0 +1,72 @@
+"""Counts requests across all processes, or within this one while Redis is away."""
+
+import time
+from dataclasses import dataclass
+from ipaddress import IPv6Address, IPv6Network, ip_address
+from threading import Lock
+
+import redis
+from django.http import HttpRequest
+
+from bridgebeats.queueing.broker import get_broker
+from bridgebeats.web.errors import Refusal
+
+MOST_COUNTED_HERE = 10_000
+
+_COUNT = """
+local count = redis.call('INCRBY', KEYS[1], ARGV[1])
+redis.call('EXPIRE', KEYS[1], ARGV[2], 'NX')
+return {count, redis.call('PTTL', KEYS[1])}
+"""
+
+_counted_here: dict[str, tuple[int, float]] = {}
+_lock = Lock()
+
+
+@dataclass(frozen=True)
+class Limit:
+    """At most so many in a window, which opens with the first of them."""
+
+    whose: str
+    most: int
+    seconds: int = 60
+    what: str = "requests a minute"
+
+    def spend(self, amount: int = 1) -> None:
+        count, seconds_left = self._count(amount)
+        if count > self.most:
+            raise Refusal(
+                429, f"That is over the limit of {self.most} {self.what}.", retry_after=seconds_left
+            )
+
+    def refund(self) -> None:
+        self._count(-1)
+
+    def _count(self, amount: int) -> tuple[int, float]:
+        try:
+            count, ms_left = get_broker().client.eval(_COUNT, 1, f"limit:{self.whose}", amount, self.seconds)
+        except redis.RedisError:
+            return self._count_here(amount)
+        return count, ms_left / 1000
+
+    def _count_here(self, amount: int) -> tuple[int, float]:
+        now = time.monotonic()
+        with _lock:
+            count, ends = _counted_here.pop(self.whose, (0, now))
+            if ends <= now:
+                count, ends = 0, now + self.seconds
+            _counted_here[self.whose] = count + amount, ends
+            if len(_counted_here) > MOST_COUNTED_HERE:
+                del _counted_here[next(iter(_counted_here))]
+        return count + amount, ends - now
+
+
+def address_of(request: HttpRequest) -> str:
+    """Where a request comes from. One IPv6 subscriber has a whole /64, so that counts as one address."""
+    try:
+        address = ip_address(request.META.get("REMOTE_ADDR", ""))
+    except ValueError:
+        return "unknown"
+    if isinstance(address, IPv6Address):
+        return str(address.ipv4_mapped or IPv6Network((int(address), 64), strict=False))
+    return str(address)
