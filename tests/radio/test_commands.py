@@ -175,6 +175,12 @@ def test_odd_values_are_made_fit_for_the_database(load):
     assert (station.name, station.bitrate, station.genre) == ("AB" * 200, None, "a,b")
 
 
+@pytest.mark.parametrize("cell", ["128", "128.0", "1.28E+02", "128 kbps", "１２８"])
+def test_a_bitrate_is_read_as_spreadsheets_write_it(load, cell):
+    load(f"name,url,bitrate\nA,{A},{cell}")
+    assert Station.objects.get().bitrate == 128
+
+
 def test_the_cost_is_printed(load):
     output = load("\n".join(f"http://127.0.0.1/{n}" for n in range(100)))
     assert "Reading 100 stations every 60 s" in output
@@ -187,6 +193,7 @@ def test_the_cost_is_printed(load):
     [
         ("", "no station"),
         ('[{"name": ', "not valid JSON"),
+        ('// mine\n[{"name": "A"}]', "not valid JSON"),
         ("[" * 100_000, "not valid JSON"),
         ("#EXTM3U\n#EXT-X-VERSION:3\n1.ts", "HLS"),
         ("Maré,http://127.0.0.1/live,http://127.0.0.1/", "several addresses"),

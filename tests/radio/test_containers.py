@@ -62,8 +62,8 @@ def hls(server, title="", segment=bytes(500), tags=""):
     server.serve("/hls/low/2.aac", page(segment))
     media = f"#EXTM3U\n#EXT-X-TARGETDURATION:5\n{tags}#EXTINF:5,Old - Song\n1.aac\n#EXTINF:5,{title}\n2.aac"
     server.serve("/hls/low/list", page(media))
-    master = "#EXTM3U\n#EXT-X-STREAM-INF:BANDWIDTH=320000\nhigh/list\n#EXT-X-STREAM-INF:BANDWIDTH=48000\nlow/list\n"
-    return probe(server.serve("/hls/master", page(master)))
+    master = "#EXT-X-STREAM-INF:BANDWIDTH=320000\nhigh/list\n#EXT-X-STREAM-INF:BANDWIDTH=48000\nlow/list\n"
+    return probe(server.serve("/hls/master", page(f"#EXTM3U\n{master}")))
 
 
 def feed(tags, data, size):
@@ -117,6 +117,10 @@ def test_hls_titles_in_the_playlist_cost_no_segment(server, title):
 )
 def test_hls_titles_are_found_in_the_newest_segment(server, segment):
     assert song(hls(server, "Lantern FM", segment)) == SONG
+
+
+def test_a_playlist_that_reaches_back_for_hours_gives_its_newest_title(server):
+    assert song(hls(server, "Björk - Jóga", tags="#EXTINF:5,Old - Song\n0.aac\n" * 10_000)) == SONG
 
 
 def test_hls_that_cannot_be_read_is_not_called_offline(server):

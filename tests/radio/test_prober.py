@@ -1,6 +1,7 @@
 """Probers on real Redis."""
 
 import asyncio
+import json
 import threading
 import time
 from contextlib import ExitStack, contextmanager
@@ -156,12 +157,18 @@ def test_unsent_events_are_bounded(tmp_path, monkeypatch):
     assert outbox.dropped == 2
 
 
-def test_the_process_imports_probes_reports_and_leaves_cleanly(service, on_air, wait_until):
+def test_a_prober_process_takes_over_from_a_killed_one_and_leaves_cleanly(service, on_air, wait_until):
+    def shares():
+        return [json.loads(beat)["details"]["stations"] for beat in client.hvals("heartbeats")]
+
     service.environment["BRIDGEBEATS_ALLOWED_NETWORKS"] = "127.0.0.1/32"
-    prober = service.start("prober")
+    doomed, survivor = service.start("prober"), service.start("prober")
     assert "24 added" in service.run("stations", "import", "-", input=on_air.playlist()).stdout
     with service.redis.client() as client:
+        wait_until(lambda: client.zcard(crew.PROBERS) == 2)
+        wait_until(lambda: sum(shares()) == 24 and all(shares()))
+        doomed.kill()
+        wait_until(lambda: 24 in shares())
         wait_until(lambda: len({event.radio_id for event in sent(client) if event.kind == "track"}) == 24)
-        wait_until(lambda: b'"stations":24' in b"".join(client.hvals("heartbeats")))
-        assert (prober.stop(), prober.output) == (0, "")
+        assert (survivor.stop(), survivor.output) == (0, "")
         assert not client.exists(crew.PROBERS)

@@ -44,8 +44,11 @@ def test_sloppy_heads_are_read(server, head):
     assert song(probe(server.serve("/", head + icy_body("Blur - Parklife")))) == SONG
 
 
-def test_the_stream_describes_itself(server):
-    reply = icy_head("icy-name: Lantern FM", "icy-genre:Jazz", "icy-br: 128,128") + icy_body("A - B")
+@pytest.mark.parametrize(
+    "bitrate", ["icy-br: 128,128", "icy-br:128000", "ice-audio-info: ice-bitrate=128;a=1"]
+)
+def test_the_stream_describes_itself(server, bitrate):
+    reply = icy_head("icy-name: Lantern FM", "icy-genre:Jazz", bitrate) + icy_body("A - B")
     heard = probe(server.serve("/", reply))
     assert (heard.about, heard.bytes_read) == (About(b"Lantern FM", b"Jazz", 128), len(reply))
 

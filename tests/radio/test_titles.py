@@ -234,6 +234,11 @@ def test_a_full_block_of_one_piece_is_read(piece):
     assert len(read((piece * 4000).encode()[:4060]).title or "") <= MAX_NAME_LENGTH
 
 
+@pytest.mark.parametrize("word", ["ad", "jingle", "track", "news", "sms"])
+def test_a_marker_with_a_long_number_that_is_not_one_is_decided(word):
+    assert read(f"{word} {'1' * 90}x").kind == "other"
+
+
 def test_real_artists_and_titles_come_through_unchanged():
     if not (folder := os.environ.get("BRIDGEBEATS_PUBLIC_DATA")):
         pytest.skip("BRIDGEBEATS_PUBLIC_DATA is not set.")

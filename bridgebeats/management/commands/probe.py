@@ -5,6 +5,7 @@ from typing import Any, get_args
 from django.conf import settings
 from django.core.management.base import CommandParser
 
+from bridgebeats.control.tunables import PROBE_TIMEOUT
 from bridgebeats.management.base import BaseCommand
 from bridgebeats.radio.reports import read_report
 from bridgebeats.radio.streams.dialer import Dialer
@@ -41,7 +42,9 @@ class Command(BaseCommand):
         parser.add_argument("--name", type=decode, help="The station's name, to tell it from a song.")
         parser.add_argument("--order", choices=get_args(Order), default="artist-title")
         parser.add_argument("--charset", type=charset, help="Of the titles, if they come out garbled.")
-        parser.add_argument("--timeout", type=seconds, default=8, help="Seconds to give each stream.")
+        parser.add_argument(
+            "--timeout", type=seconds, default=PROBE_TIMEOUT.default, help="Seconds to give each stream."
+        )
 
     def handle(self, *, urls: list[str], name: str | None, timeout: float, **options: Any) -> None:
         rules = Rules((name,) if name else (), options["order"], options["charset"] or "")

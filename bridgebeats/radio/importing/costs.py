@@ -24,6 +24,6 @@ def estimate(stations: int, interval: float, days_kept: float, plays_kept: int) 
     return Costs(
         round(probes * STREAM_PROBE_BYTES),
         round(probes * PAGE_PROBE_BYTES),
-        round(plays * PLAY_BYTES),
+        round(min(plays, plays_kept) * PLAY_BYTES),
         round(min(plays * days_kept, plays_kept) * PLAY_BYTES),
     )

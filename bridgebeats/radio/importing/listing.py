@@ -50,8 +50,8 @@ def _stream_url(url: str) -> str:
 
 
 def _bitrate(value: object) -> int | None:
-    found = re.match(r"[1-9]\d{0,3}(?!\d)", str(value))
-    return int(found[0]) if found else None
+    found = re.match(r"\d+(\.\d+)?(e\+?\d+)?", str(value).strip(), re.IGNORECASE)
+    return round(float(found[0])) if found and 8 <= float(found[0]) < 10_000 else None
 
 
 def _order(value: object) -> str | None:

@@ -18,7 +18,8 @@ from bridgebeats.tables import TableError, read_lines, read_table
 MAX_FILE_BYTES = 128 * 1024 * 1024
 MAX_ROWS = 200_000
 
-_JSON = re.compile(r"\s*(?:\{|\[\s*(?:[{\[\]\"\d]|$))")
+# Also below a comment or a code fence, so that the message names the real fault.
+_JSON = re.compile(r"(?:\s*+(?://|/\*|#|```).*+)*+\s*(?:\{|\[\s*(?:[{\[\]\"\d]|$))")
 _PLAYLIST = re.compile(
     r"^\s*(?:#EXT(?:M3U|INF)|\[playlist\]|<(?:\?xml|playlist|asx))", re.IGNORECASE | re.MULTILINE
 )

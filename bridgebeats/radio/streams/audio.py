@@ -1,6 +1,7 @@
 """Listening to an ICY or Ogg stream for just long enough."""
 
 import asyncio
+import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,7 +20,8 @@ ASSUMED_BITRATE = 320
 
 
 def describe(response: Response) -> About:
-    bitrate = response.number(b"icy-br") or 0
+    in_audio_info = re.search(rb"bitrate=(\d{1,9})", response.headers.get(b"ice-audio-info", b""))
+    bitrate = response.number(b"icy-br") or (int(in_audio_info[1]) if in_audio_info else 0)
     if bitrate >= 8000:  # some encoders give bits rather than kilobits
         bitrate //= 1000
     name, genre = (response.headers.get(key, b"")[:400] for key in (b"icy-name", b"icy-genre"))

@@ -13,6 +13,7 @@ from bridgebeats.radio.titles.types import Tag
 
 SEGMENT_BYTES = 256 * 1024
 RELOAD_SECONDS = 1.5
+_END_LENGTH = 16 * 1024
 _NAMES_A_SONG = ('title="', 'text="', " - ")
 
 
@@ -42,6 +43,9 @@ class Playlist(BaseModel):
 
 
 def read_hls(text: str) -> Playlist:
+    # A playlist can reach back for hours, and only its heading and its end matter.
+    if len(text) > 2 * _END_LENGTH:
+        text = text[:_END_LENGTH].rpartition("\n#")[0] + "\n#" + text[-_END_LENGTH:].partition("\n#")[2]
     try:
         return Playlist.model_validate(m3u8.parse(text.removeprefix("\ufeff")))
     except (ValueError, LookupError, TypeError, ArithmeticError):

@@ -16,6 +16,8 @@ from bridgebeats.radio.titles.types import Tag
 
 SECONDS_PER_MIRROR = 3
 """Before the next entry of a playlist is tried."""
+MIRRORS_LENGTH = 32 * 1024
+"""Only the first entries of a playlist can be tried."""
 _SNIFF_BYTES = 32
 _NOT_AUDIO = (b"html", b"json", b"xml", b"image/")
 
@@ -104,7 +106,7 @@ class Tuner:
             from bridgebeats.radio.streams.hls import HlsFeed
 
             return HlsFeed(self._visit, response.address, text)
-        mirrors = read_playlist(text)[:MAX_REQUESTS]
+        mirrors = read_playlist(text[:MIRRORS_LENGTH])[:MAX_REQUESTS]
         failures = []
         for mirror in mirrors:
             try:

@@ -16,7 +16,7 @@ _AD_TRIGGER = re.compile(
 )
 _AD_LABEL = re.compile(r"advert|advertisements?|werbung|pubblicita|publicidade?|publicite|reklama|реклама")
 _AD_WORD = re.compile(
-    rf"({_AD_LABEL.pattern}|ads?|adverts|advertising|commercials?( break)?|spot|reclame|reklame?)( ?\d+)*"
+    rf"({_AD_LABEL.pattern}|ads?|adverts|advertising|commercials?( break)?|spot|reclame|reklame?)[ \d]*"
 )
 _MISSING = re.compile(
     r"""unknown([ ](artist|title|track|song))? | (no|empty)[ ](artist|title|name|metadata|info)
@@ -29,7 +29,7 @@ _TEMPLATE = re.compile(
       | (stream[ ])?offline | loading | now[ ]playing""",
     re.VERBOSE,
 )
-_IDENT = re.compile(r"(jingles?|station ?id|ident|sweeper|liner|promo)( ?\d+)*")
+_IDENT = re.compile(r"(jingles?|station ?id|ident|sweeper|liner|promo)[ \d]*")
 _SPEECH = re.compile(
     r"(news|weather|traffic|travel|sports?|nachrichten|wetter|verkehr|nieuws|noticias|meteo)"
     r"( (and|und|news|weather|traffic|travel|sports?|wetter|verkehr|update|report|bulletin))*"
