@@ -4,7 +4,7 @@
 milliseconds, of the last probe and the last change.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, Literal, NamedTuple, Self
 
 import orjson
@@ -17,13 +17,9 @@ from bridgebeats.radio.shapes import Links, Track, track_of
 
 SECONDS = 600
 """After this long with no probe, readers turn to SQL, which knows when a title is too old to show."""
+FIELDS = ["revision", "track", "links"]
 CHANNEL = "radio:changed"
 _IN_LINKS_EVENT = {"radio_id", "play_id", *Links.__annotations__}
-
-
-class OnAir(NamedTuple):
-    revision: int
-    track: Track
 
 
 class News(NamedTuple):
@@ -40,6 +36,18 @@ class News(NamedTuple):
         return cls(int(station_id), event.decode(), int(revision), body)
 
 
+class OnAir(NamedTuple):
+    revision: int
+    track: Track
+
+    def as_news(self) -> list[News]:
+        """What the channel has said, or will say, about this state."""
+        id = int(self.track["radio_id"])
+        track = News(id, "track", self.revision, orjson.dumps(self.track))
+        links = News(id, "links", self.revision, _links_event(self.track))
+        return [track, links] if self.track["page_path"] else [track]
+
+
 def key(station_id: int) -> str:
     return f"now-playing:{station_id}"
 
@@ -48,21 +56,24 @@ def heading(station_id: int, event: Literal["track", "links"], revision: int) ->
     return f"{station_id} {event} {revision} "
 
 
-def read(station_ids: Iterable[int]) -> dict[int, OnAir]:
+def read(station_ids: Collection[int]) -> dict[int, OnAir]:
     """Stations that are not cached are left out."""
-    ids = list(station_ids)
     with get_broker().client.pipeline(transaction=False) as pipe:
-        for id in ids:
-            pipe.hmget(key(id), ["revision", "track", "links"])
-        replies: list[Any] = pipe.execute()
+        for id in station_ids:
+            pipe.hmget(key(id), FIELDS)
+        return decode(station_ids, pipe.execute())
+
+
+def decode(station_ids: Collection[int], replies: Iterable[Any]) -> dict[int, OnAir]:
+    """Each reply has a station's `FIELDS`."""
     return {
         id: OnAir(int(revision), orjson.loads(track) | orjson.loads(links or b"{}"))
-        for id, (revision, track, links) in zip(ids, replies, strict=True)
+        for id, (revision, track, links) in zip(station_ids, replies, strict=True)
         if track
     }
 
 
-def links_event(track: Track) -> bytes:
+def _links_event(track: Track) -> bytes:
     return orjson.dumps({name: value for name, value in track.items() if name in _IN_LINKS_EVENT})
 
 
@@ -71,7 +82,7 @@ def show_links(states: Iterable[NowPlaying], links_by_song: Mapping[str, Links])
     keys, arguments = [], []
     for state in states:
         revision = milliseconds(state.changed_at)
-        body = links_event(track_of(state, links_by_song[state.song_id or ""]))
+        body = _links_event(track_of(state, links_by_song[state.song_id or ""]))
         keys.append(key(state.pk))
         arguments += [str(revision).encode(), heading(state.pk, "links", revision).encode(), body]
     if keys:

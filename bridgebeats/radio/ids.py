@@ -17,6 +17,10 @@ def play_id(started: int, station_id: int = 0) -> int:
     return started << STATION_BITS | station_id % (1 << STATION_BITS)
 
 
+def start_of(play_id: int) -> int:
+    return play_id >> STATION_BITS
+
+
 def milliseconds(time: datetime) -> int:
     return (time - EPOCH) // MILLISECOND
 

@@ -16,15 +16,17 @@ from bridgebeats.lookups.catalogue import Catalogue
 from bridgebeats.music.inputs import tidy
 from bridgebeats.radio import cache
 from bridgebeats.radio.cache import OnAir
-from bridgebeats.radio.ids import milliseconds, play_id
+from bridgebeats.radio.ids import milliseconds, play_id, start_of
 from bridgebeats.radio.models import NowPlaying, Play, Song, Station
 from bridgebeats.radio.shapes import (
     Links,
     PastPlay,
     TopSong,
+    Track,
     links_of,
     no_links,
     past_play,
+    replayed,
     silence,
     stamp,
     track_of,
@@ -33,6 +35,8 @@ from bridgebeats.radio.shapes import (
 Status = NowPlaying.Status
 
 MOST_SEARCH_WORDS = 8
+MOST_MISSED = 50
+GREATEST_ID = 2**63 - 1
 
 
 def stations(search: str = "") -> QuerySet[Station]:
@@ -49,9 +53,14 @@ def on_air(station_ids: Collection[int]) -> dict[int, OnAir]:
     found: dict[int, OnAir] = {}
     with suppress(redis.RedisError):
         found = cache.read(station_ids)
-    if missing := set(station_ids) - found.keys():
-        found |= _stored(list(stations().filter(id__in=missing).values_list("id", flat=True)))
-    return found
+    missing = set(station_ids) - found.keys()
+    return found | stored(missing) if missing else found
+
+
+def with_tracks(some_stations: Iterable[Station]) -> list[tuple[Station, Track]]:
+    by_id = {station.id: station for station in some_stations}
+    found = on_air(by_id)
+    return [(station, found[id].track) for id, station in by_id.items() if id in found]
 
 
 def history(station_id: int, limit: int, before: int | None = None, after: int = 0) -> list[PastPlay]:
@@ -60,6 +69,15 @@ def history(station_id: int, limit: int, before: int | None = None, after: int =
     page = list((plays if before is None else plays.filter(id__lt=before)).order_by("-id")[:limit])
     links = _links(play.song_id for play in page)
     return [past_play(play, links.get(play.song_id) or no_links()) for play in page]
+
+
+def missed(station_id: int, since: int, current: OnAir) -> list[OnAir]:
+    """The songs that began after the revision `since` and are over, oldest first."""
+    if not 0 < since < current.revision:
+        return []
+    before = int(current.track["play_id"] or play_id(current.revision))
+    plays = history(station_id, MOST_MISSED, before, after=play_id(since, station_id))
+    return [OnAir(start_of(int(play["play_id"])), replayed(station_id, play)) for play in reversed(plays)]
 
 
 def top(station_id: int, days: float, limit: int) -> list[TopSong]:
@@ -92,9 +110,11 @@ def _plays(station_id: int) -> QuerySet[Play]:
     return Play.objects.using(settings.READ_DATABASE).filter(station_id=station_id)
 
 
-def _stored(station_ids: Collection[int]) -> dict[int, OnAir]:
-    found = {id: OnAir(0, silence(id, Status.UNKNOWN.value)) for id in station_ids}
-    states = rows.select(NowPlaying, "id", station_ids, using=settings.READ_DATABASE)
+def stored(station_ids: Collection[int]) -> dict[int, OnAir]:
+    """`on_air`, without the cache."""
+    enabled = stations().filter(id__in=[id for id in station_ids if 0 < id <= GREATEST_ID])
+    found = {id: OnAir(0, silence(id, Status.UNKNOWN.value)) for id in enabled.values_list("id", flat=True)}
+    states = rows.select(NowPlaying, "id", found, using=settings.READ_DATABASE)
     links = _links(state.song_id for state in states)
     too_old = timezone.now() - timedelta(seconds=tunables.TITLE_EXPIRY.value)
     for state in states:

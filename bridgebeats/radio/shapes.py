@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import datetime
+from typing import cast
 
 from django.conf import settings
 from typing_extensions import TypedDict
@@ -91,6 +92,12 @@ def past_play(play: Play, links: Links) -> PastPlay:
         "started_at": stamp(play.started_at),
         **links,
     }
+
+
+def replayed(station_id: int, play: PastPlay) -> Track:
+    track = silence(station_id, NowPlaying.Status.TRACK.value)
+    shared = {name: value for name, value in play.items() if name in track}
+    return cast(Track, track | shared | {"updated_at": play["started_at"]})
 
 
 def stamp(time: datetime) -> str:

@@ -1,7 +1,8 @@
 """The JSON API: the table of its routers."""
 
-from bridgebeats.web.api import lookups
+from bridgebeats.web.api import lookups, radios
 from bridgebeats.web.api.base import new_api
 
 api = new_api()
 api.add_router("/v1", lookups.router)
+api.add_router("/v1", radios.router)

@@ -1,0 +1,156 @@
+from typing import Annotated
+
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from ninja import P, QueryEx, Router
+from pydantic import Field, TypeAdapter, ValidationError
+from typing_extensions import TypedDict
+
+from bridgebeats.radio import reads
+from bridgebeats.radio.cache import OnAir
+from bridgebeats.radio.shapes import PastPlay, TopSong, Track
+from bridgebeats.web.api.auth import AsyncNeeds, Needs, caller_of
+from bridgebeats.web.api.base import Problem, json_response
+from bridgebeats.web.errors import Refusal
+from bridgebeats.web.events import event_stream
+from bridgebeats.web.radio import push
+from bridgebeats.web.threads import in_thread
+
+router = Router(tags=["Radio"], auth=Needs("radio"))
+on_loop = AsyncNeeds("radio")
+
+MOST_PER_PAGE = 200
+MOST_PER_STREAM = 100
+NO_STATION = "There is no enabled station with this id."
+PROBLEMS = {frozenset({401, 403, 404, 422, 429, 503}): Problem}
+EVENTS = {"responses": {200: {"description": "Server-sent events", "content": {"text/event-stream": {}}}}}
+
+Limit = Annotated[int, Field(ge=1, le=MOST_PER_PAGE)]
+Natural = Annotated[int, Field(ge=0, le=reads.GREATEST_ID)]
+_natural = TypeAdapter(Natural)
+_station_ids = TypeAdapter(Annotated[list[Natural], Field(max_length=MOST_PER_STREAM)])
+
+
+class Radio(TypedDict):
+    id: str
+    external_id: str | None
+    name: str
+    country: str
+    genre: str
+    now_playing: Track
+
+
+class Radios(TypedDict):
+    items: list[Radio]
+    count: int
+
+
+class History(TypedDict):
+    items: list[PastPlay]
+
+
+class Top(TypedDict):
+    items: list[TopSong]
+
+
+@router.get("/radios", response={200: Radios, **PROBLEMS}, summary="List stations")
+def radios(
+    request: HttpRequest,
+    q: QueryEx[
+        str, P(max_length=200, description="Words of a name, genre or country, or an external id.")
+    ] = "",
+    limit: Limit = 100,
+    offset: Annotated[int, Field(ge=0, le=10**9)] = 0,
+) -> HttpResponse:
+    """`count` is that of all the stations that match."""
+    found = reads.stations(q)
+    items = [
+        {
+            "id": str(station.id),
+            "external_id": station.external_id,
+            "name": station.name,
+            "country": station.country,
+            "genre": station.genre,
+            "now_playing": track,
+        }
+        for station, track in reads.with_tracks(found[offset : offset + limit])
+    ]
+    return json_response({"items": items, "count": found.count()})
+
+
+@router.get(
+    "/radios/events", auth=on_loop, response=PROBLEMS, openapi_extra=EVENTS, summary="Watch several stations"
+)
+async def wall_events(
+    request: HttpRequest, ids: QueryEx[str, P(description="Station ids, with commas between.")]
+) -> StreamingHttpResponse:
+    """Their `track` and `links` events on one connection, as the usual round of probes finds them."""
+    try:
+        station_ids = set(_station_ids.validate_python(ids.split(",")))
+    except ValidationError:
+        raise Refusal(422, f"`ids` is 1 to {MOST_PER_STREAM} station ids, with commas between.") from None
+    subscription = push.subscription_for(caller_of(request), station_ids, follows=False)
+    return event_stream(push.Stream(subscription).events())
+
+
+@router.get(
+    "/radios/{int:id}/events",
+    auth=on_loop,
+    response=PROBLEMS,
+    openapi_extra=EVENTS,
+    summary="Follow a station",
+)
+async def events(request: HttpRequest, id: int, since: Natural | None = None) -> StreamingHttpResponse:
+    """`track` is the now-playing object, now and at each change. `links` follows once a song has some.
+
+    The station is followed closely while this is open. An event's id, sent back as `Last-Event-ID` or
+    `since`, brings the songs that were missed.
+    """
+    current, since = await _on_air(id), _last_event_id(request) or since
+    stream = push.Stream(push.subscription_for(caller_of(request), [id], follows=True))
+    if since == current.revision:
+        stream.skip(id, since)
+    missed = await in_thread(reads.missed, id, since, current) if since else []
+    return event_stream(stream.events([*missed, current]))
+
+
+@router.get(
+    "/radios/{int:id}/now-playing", auth=on_loop, response={200: Track, **PROBLEMS}, summary="Now playing"
+)
+async def now_playing(request: HttpRequest, id: int) -> HttpResponse:
+    """`status` is `track` for a song. Otherwise it is `ad`, `station`, `other`, `expired`, `no_metadata`,
+    `unsupported`, `offline`, `refused` or `unknown`.
+    """
+    return json_response((await _on_air(id)).track)
+
+
+@router.get("/radios/{int:id}/history", response={200: History, **PROBLEMS}, summary="Recent plays")
+def history(request: HttpRequest, id: int, limit: Limit = 50, before: Natural | None = None) -> HttpResponse:
+    """Newest first. For the next page, give the last `play_id` as `before`."""
+    _check_exists(id)
+    return json_response({"items": reads.history(id, limit, before)})
+
+
+@router.get("/radios/{int:id}/top", response={200: Top, **PROBLEMS}, summary="Most played")
+def top(
+    request: HttpRequest, id: int, days: Annotated[float, Field(gt=0, le=3650)] = 30, limit: Limit = 50
+) -> HttpResponse:
+    _check_exists(id)
+    return json_response({"items": reads.top(id, days, limit)})
+
+
+async def _on_air(station_id: int) -> OnAir:
+    if not (found := await push.on_air([station_id])):
+        raise Refusal(404, NO_STATION)
+    return found[station_id]
+
+
+def _check_exists(station_id: int) -> None:
+    if not reads.stations().filter(id=station_id).exists():
+        raise Refusal(404, NO_STATION)
+
+
+def _last_event_id(request: HttpRequest) -> int | None:
+    try:
+        return _natural.validate_python(request.headers.get("Last-Event-ID"))
+    except ValidationError:
+        return None

@@ -1,0 +1,1 @@
+"""Radio's side of the web process: `push` streams one caller's events, which `hub` routes to it."""

@@ -1,0 +1,125 @@
+"""Routes radio's news to this process's event streams, and tells the prober which stations have listeners."""
+
+import asyncio
+import logging
+import time
+from collections import Counter
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from typing import TypeVar
+
+import redis
+from django.db import Error as DatabaseError
+
+from bridgebeats.radio.cache import CHANNEL, News
+from bridgebeats.radio.enrichment.enricher import notice_listeners
+from bridgebeats.radio.events import LISTENERS
+from bridgebeats.web.relay import relay
+from bridgebeats.web.threads import in_thread
+
+MOST_UNSENT = 256
+RENEW_SECONDS = 5
+INTEREST_SECONDS = 15
+
+Key = TypeVar("Key")
+
+logger = logging.getLogger(__name__)
+
+
+class Subscription:
+    """`follows` makes its caller a listener. In `unsent`, None means that some news may have been missed."""
+
+    def __init__(self, caller: str, station_ids: Collection[int], *, follows: bool) -> None:
+        self.caller = caller
+        self.station_ids = station_ids
+        self.follows = follows
+        self.unsent: asyncio.Queue[News | None] = asyncio.Queue(MOST_UNSENT)
+        self.dropped = False
+
+
+class Hub:
+    """Subscribes to Redis only while it has subscriptions of its own."""
+
+    def __init__(self) -> None:
+        self.callers: Counter[str] = Counter()
+        self._subscriptions: dict[int, set[Subscription]] = {}
+        self._listeners: Counter[int] = Counter()
+        self._newly_followed: set[int] = set()
+        self._task: asyncio.Task[None] | None = None
+
+    @contextmanager
+    def serving(self, subscription: Subscription) -> Iterator[None]:
+        if not self._task or self._task.done():
+            self._woken = asyncio.Event()
+            self._task = asyncio.create_task(self._run())
+        self._add(subscription)
+        try:
+            yield
+        finally:
+            self._drop(subscription)
+            _subtract(self.callers, subscription.caller)
+
+    def _add(self, subscription: Subscription) -> None:
+        self.callers[subscription.caller] += 1
+        for id in subscription.station_ids:
+            self._subscriptions.setdefault(id, set()).add(subscription)
+            if subscription.follows:
+                self._listeners[id] += 1
+                if self._listeners[id] == 1:
+                    self._newly_followed.add(id)
+                    self._woken.set()
+
+    def _drop(self, subscription: Subscription) -> None:
+        if subscription.dropped:
+            return
+        subscription.dropped = True
+        for id in subscription.station_ids:
+            self._subscriptions[id].remove(subscription)
+            if not self._subscriptions[id]:
+                del self._subscriptions[id]
+            if subscription.follows:
+                _subtract(self._listeners, id)
+
+    def _hear(self, message: bytes | None) -> None:
+        if news := News.parse(message) if message else None:
+            concerned = set(self._subscriptions.get(news.station_id, ()))
+        else:
+            concerned = set().union(*self._subscriptions.values())
+        for subscription in concerned:
+            try:
+                subscription.unsent.put_nowait(news)
+            except asyncio.QueueFull:
+                self._drop(subscription)
+
+    async def _run(self) -> None:
+        renew_at = 0.0
+        with relay.listen(CHANNEL, self._hear):
+            while self._subscriptions:
+                self._woken.clear()
+                new, self._newly_followed = self._newly_followed, set()
+                if renewing := time.monotonic() >= renew_at:
+                    renew_at = time.monotonic() + RENEW_SECONDS
+                await _declare_interest(list(self._listeners) if renewing else new, new)
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(renew_at - time.monotonic()):
+                        await self._woken.wait()
+
+
+async def _declare_interest(station_ids: Collection[int], new: Collection[int]) -> None:
+    try:
+        if station_ids:
+            lapses_at = time.time() + INTEREST_SECONDS
+            await relay.client.zadd(LISTENERS, {str(id): lapses_at for id in station_ids})
+        if new:
+            await in_thread(notice_listeners, new)
+    except (redis.RedisError, DatabaseError) as error:
+        logger.warning("Could not say which stations have listeners: %s", error)
+
+
+def _subtract(counts: Counter[Key], key: Key) -> None:
+    counts[key] -= 1
+    if not counts[key]:
+        del counts[key]
+
+
+hub = Hub()

@@ -1,0 +1,88 @@
+"""One caller's stream of radio events."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Collection, Iterable
+from contextlib import suppress
+
+import redis
+
+from bridgebeats.radio import cache, reads
+from bridgebeats.radio.cache import News, OnAir
+from bridgebeats.web.errors import Refusal
+from bridgebeats.web.radio.hub import Subscription, hub
+from bridgebeats.web.relay import relay
+from bridgebeats.web.threads import in_thread
+
+HEARTBEAT_SECONDS = 15
+LONGEST_STREAM = 3600
+"""Seconds. A client then reconnects and resumes, which a revoked key cannot."""
+MOST_STREAMS = 20_000
+MOST_ANONYMOUS_STREAMS = 30
+
+OPENING = b"retry: 2000\n\n"
+HEARTBEAT = b": heartbeat\n\n"
+
+
+async def on_air(station_ids: Collection[int]) -> dict[int, OnAir]:
+    """`reads.on_air`, which leaves the event loop only for what the cache lacks."""
+    found: dict[int, OnAir] = {}
+    with suppress(redis.RedisError):
+        async with relay.client.pipeline(transaction=False) as pipe:
+            for id in station_ids:
+                pipe.hmget(cache.key(id), cache.FIELDS)
+            found = cache.decode(station_ids, await pipe.execute())
+    missing = set(station_ids) - found.keys()
+    return found | await in_thread(reads.stored, missing) if missing else found
+
+
+def subscription_for(caller: str, station_ids: Collection[int], *, follows: bool) -> Subscription:
+    if hub.callers.total() >= MOST_STREAMS:
+        raise Refusal(503, f"This server already has {MOST_STREAMS:,} event streams open.", retry_after=30)
+    if caller.startswith("anonymous:") and hub.callers[caller] >= MOST_ANONYMOUS_STREAMS:
+        detail = f"That is over the limit of {MOST_ANONYMOUS_STREAMS} open event streams without a key."
+        raise Refusal(429, detail, retry_after=30)
+    return Subscription(caller, station_ids, follows=follows)
+
+
+class Stream:
+    """Sends each thing once and in order, whether it comes from the channel or from reading the state."""
+
+    def __init__(self, subscription: Subscription) -> None:
+        self._subscription = subscription
+        self._revisions: dict[int, int] = {}
+        self._links: dict[int, bytes] = {}
+
+    def skip(self, station_id: int, revision: int) -> None:
+        """The caller already has this track."""
+        self._revisions[station_id] = revision
+
+    async def events(self, first: Iterable[OnAir] = ()) -> AsyncIterator[bytes]:
+        subscription, ends_at = self._subscription, time.monotonic() + LONGEST_STREAM
+        with hub.serving(subscription):
+            yield OPENING + self._frames_of(first) + await self._catch_up()
+            while not subscription.dropped and time.monotonic() < ends_at:
+                try:
+                    async with asyncio.timeout(HEARTBEAT_SECONDS):
+                        news = await subscription.unsent.get()
+                except TimeoutError:
+                    yield HEARTBEAT
+                else:
+                    if frames := self._frame(news) if news else await self._catch_up():
+                        yield frames
+
+    async def _catch_up(self) -> bytes:
+        return self._frames_of((await on_air(self._subscription.station_ids)).values())
+
+    def _frames_of(self, states: Iterable[OnAir]) -> bytes:
+        return b"".join(self._frame(news) for state in states for news in state.as_news())
+
+    def _frame(self, news: News) -> bytes:
+        id, sent = news.station_id, self._revisions.get(news.station_id, -1)
+        if news.event == "track" and news.revision > sent:
+            self._revisions[id], self._links[id] = news.revision, b""
+        elif news.event == "links" and news.revision == sent and news.body != self._links.get(id):
+            self._links[id] = news.body
+        else:
+            return b""
+        return b"event: %s\nid: %d\ndata: %s\n\n" % (news.event.encode(), news.revision, news.body)
