@@ -69,6 +69,9 @@ def standardise(words: Sequence[str]) -> list[str]:
     standard: list[str] = []
     last = len(words) - 1
     for position, word in enumerate(words):
+        if len(word) == 1 and word.isalpha() and _is_initial(words, position):
+            standard.append(word)
+            continue
         labelled = position > 0 and words[position - 1] in vocabulary.NUMBER_LABELS
         if word in vocabulary.NUMBERS and (len(word) > 1 or labelled):
             word = vocabulary.NUMBERS[word]
@@ -78,6 +81,13 @@ def standardise(words: Sequence[str]) -> list[str]:
             word = "and"
         standard.append(vocabulary.SHORT_FORMS.get(word, word) if last else word)
     return standard
+
+
+def _is_initial(words: Sequence[str], position: int) -> bool:
+    """The letters of "U.K." are not the words "you" and "K"."""
+    beside = (*words[max(position - 1, 0) : position], *words[position + 1 : position + 2])
+    labelled = position > 0 and words[position - 1] in vocabulary.NUMBER_LABELS
+    return not labelled and any(len(word) == 1 and word.isalpha() for word in beside)
 
 
 def symbols(text: str) -> str:
