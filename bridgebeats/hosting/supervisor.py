@@ -47,7 +47,7 @@ class Supervisor:
     def __init__(self, port: int, names: list[str]) -> None:
         self.port = port
         self.processes = [Supervised(name, python_module("bridgebeats", name)) for name in names]
-        self.errands: list[Child] = []
+        self.samples: Child | None = None
         self.stopping = False
 
     def run(self) -> None:
@@ -69,11 +69,13 @@ class Supervisor:
             if not ready and (ready := ports.http_status(self.port, "/healthz") == 200):
                 say(f"BridgeBeats is ready at http://{ports.LOOPBACK}:{self.port}/ (Ctrl-C stops it).")
                 if with_samples:
-                    self.errands.append(Child(python_module("bridgebeats", "samples")))
+                    self.samples = Child(python_module("bridgebeats", "samples"))
+            if self.samples and not self.samples.running:
+                self.samples.kill()
             time.sleep(TICK_SECONDS)
 
     def _children(self) -> list[Child]:
-        return [process.child for process in self.processes if process.child] + self.errands
+        return list(filter(None, [self.samples, *(process.child for process in self.processes)]))
 
     def _on_signal(self, *_: object) -> None:
         if self.stopping:  # a second Ctrl-C does not wait for work in hand
