@@ -21,7 +21,7 @@ from tests.fixtures.waiting import wait_until
 
 UV = str(Path(sys.executable).with_name("uv"))
 VERSIONS = ("3.11", "3.13")
-PAGES = ("/", "/admin/", "/api/docs")
+PAGES = ("/", "/radio/", "/admin/", "/api/docs")
 
 
 def uv(*arguments):
