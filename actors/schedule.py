@@ -13,6 +13,8 @@ CHORES = [
     Chore("sweep_radio", 15, "Takes up probes and songs that no poke told of."),
     Chore("forget_old_plays", HOUR, "Deletes old radio plays.", first_after=120),
     Chore("tend_shares", 600, "Counts late Bluesky shares and deletes old ones.", first_after=120),
+    Chore("sample_history", 10, "Samples throughput and latency for the console's charts."),
+    Chore("forget_old_actions", 24 * HOUR, "Deletes old entries of the action log.", first_after=150),
 ]
 
 ON_DEAD_LETTERS = Chore("collect_dead_letters", 0, "Moves dead letters to the database.")

@@ -82,8 +82,11 @@ WHITENOISE_MAX_AGE = 3600
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {
+        "plain": {"()": "bridgebeats.monitoring.logs.PlainFormatter"},
+        "json": {"()": "bridgebeats.monitoring.logs.JsonFormatter"},
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": given.bridgebeats_log_format}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         # Libraries stay at WARNING: below it they log addresses, and those can hold keys.

@@ -5,7 +5,7 @@ from settings.stores import REDIS_URL
 DRAMATIQ_BROKER = {
     "BROKER": "bridgebeats.queueing.broker.StreamsBroker",
     "OPTIONS": {"url": REDIS_URL, "policy": "bridgebeats.control.policy.TunedPolicy"},
-    "MIDDLEWARE": ["bridgebeats.control.middleware.DjangoWorker"],
+    "MIDDLEWARE": ["bridgebeats.monitoring.logs.SagaContext", "bridgebeats.control.middleware.DjangoWorker"],
 }
 
 # Only a worker imports the actors: `actors/tasks.py` gathers them.

@@ -88,6 +88,7 @@ class Environment(BaseSettings):
     bridgebeats_trusted_proxies: Annotated[tuple[Proxies, ...], CommaSeparated] = ()
     bridgebeats_cors_origins: Annotated[list[Origin], CommaSeparated] = []
     bridgebeats_log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], Capitals] = "WARNING"
+    bridgebeats_log_format: Annotated[Literal["plain", "json"], BeforeValidator(str.lower)] = "plain"
     jetstream_url: Annotated[tuple[Annotated[str, _address("wss", "ws")], ...], Addresses] = JETSTREAM_URLS
     bluesky_api_url: Annotated[str, _address("https", "http")] = "https://public.api.bsky.app"
 

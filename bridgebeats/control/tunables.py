@@ -52,6 +52,7 @@ JOB_DAYS = _add("Retention", "JOB_RETENTION_DAYS", 30.0, "How long job results a
 DEAD_LETTER_DAYS = _add(
     "Retention", "DEAD_LETTER_RETENTION_DAYS", 30.0, "How long dead letters are kept.", 0.1, 3650
 )
+ACTION_DAYS = _add("Retention", "ACTION_RETENTION_DAYS", 365.0, "How long the action log is kept.", 1, 3650)
 PLAY_DAYS = _add("Retention", "PLAY_RETENTION_DAYS", 90.0, "How long radio plays are kept.", 0.1, 3650)
 MOST_PLAYS = _add("Retention", "PLAY_RETENTION_COUNT", 10_000_000, "The most radio plays that are kept.", 1)
 

@@ -24,6 +24,7 @@ class Case:
         self.catalogue = catalogue
         self.now = catalogue.now
         self.saga_changed = saga._state.adding
+        self.was_open = saga.status == Saga.Status.OPEN and not saga._state.adding
         self.changed_states: dict[str, ProviderState] = {}
 
     @property

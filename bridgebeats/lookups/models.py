@@ -6,6 +6,7 @@ from typing import Any
 from django.db import models
 from django.db.models import Q
 
+from bridgebeats.lookups.title_key import TitleKey
 from bridgebeats.music.models import Link, Music, Query
 from bridgebeats.providers.base import Step
 
@@ -47,6 +48,7 @@ class Item(models.Model):
         indexes = [
             models.Index(fields=["code"], name="item_code"),
             models.Index(fields=["name_key"], name="item_name"),
+            models.Index(TitleKey("name_key"), name="item_title"),
             models.Index(fields=["refreshed_at"], name="item_detailed", condition=~Q(described_by="")),
         ]
 
@@ -82,7 +84,10 @@ class Listing(models.Model):
     checked_at = models.DateTimeField()
 
     class Meta:
-        indexes = [models.Index(fields=["ref"], name="listing_ref")]
+        indexes = [
+            models.Index(fields=["ref"], name="listing_ref"),
+            models.Index(fields=["checked_at"], name="listing_corrected", condition=Q(pinned=True)),
+        ]
 
     def __str__(self) -> str:
         return self.url or f"not on {self.provider}"
@@ -202,6 +207,10 @@ class DeadLetter(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["queue", "entry_id"], name="one_letter_per_entry")]
+        indexes = [
+            models.Index(fields=["queue", "id"], name="letter_queue"),
+            models.Index(fields=["saga_id"], name="letter_saga"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.queue}: {self.reason}"

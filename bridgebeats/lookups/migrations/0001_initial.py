@@ -4,6 +4,7 @@ import django.db.models.deletion
 from django.db import migrations, models
 
 import bridgebeats.lookups.models
+import bridgebeats.lookups.title_key
 
 
 class Migration(migrations.Migration):
@@ -65,6 +66,7 @@ class Migration(migrations.Migration):
                 "indexes": [
                     models.Index(fields=["code"], name="item_code"),
                     models.Index(fields=["name_key"], name="item_name"),
+                    models.Index(bridgebeats.lookups.title_key.TitleKey("name_key"), name="item_title"),
                     models.Index(
                         condition=models.Q(("described_by", ""), _negated=True),
                         fields=["refreshed_at"],
@@ -188,6 +190,20 @@ class Migration(migrations.Migration):
             options={
                 "indexes": [models.Index(fields=["ref"], name="listing_ref")],
             },
+        ),
+        migrations.AddIndex(
+            model_name="listing",
+            index=models.Index(
+                condition=models.Q(("pinned", True)), fields=["checked_at"], name="listing_corrected"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="deadletter",
+            index=models.Index(fields=["queue", "id"], name="letter_queue"),
+        ),
+        migrations.AddIndex(
+            model_name="deadletter",
+            index=models.Index(fields=["saga_id"], name="letter_saga"),
         ),
         migrations.AddIndex(
             model_name="saga",

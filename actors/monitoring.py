@@ -1,0 +1,30 @@
+from datetime import timedelta
+
+import dramatiq
+from django.contrib.admin.models import LogEntry
+from django.utils import timezone
+
+from bridgebeats.control import tunables
+from bridgebeats.control.chores import HOUSEKEEPING
+from bridgebeats.lookups.docket import cases_moved
+from bridgebeats.lookups.upkeep import delete_in_pages
+from bridgebeats.monitoring import history, latency
+from bridgebeats.monitoring.letters import LetterFilter, Verdict
+
+cases_moved.connect(latency.count_finished)  # here, because open lookups finish in workers
+
+
+@dramatiq.actor(queue_name=HOUSEKEEPING)
+def sample_history() -> None:
+    history.take_sample()
+
+
+@dramatiq.actor(queue_name=HOUSEKEEPING)
+def settle_dead_letters(verdict: Verdict, queue: str, words: str, last_id: int) -> None:
+    LetterFilter(queue, words, last_id).settle(verdict)
+
+
+@dramatiq.actor(queue_name=HOUSEKEEPING)
+def forget_old_actions() -> None:
+    kept_from = timezone.now() - timedelta(tunables.ACTION_DAYS.value)
+    delete_in_pages(LogEntry.objects.filter(action_time__lt=kept_from))

@@ -1,0 +1,108 @@
+"""Is it healthy, and if not, why?"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from bridgebeats.control import tunables
+from bridgebeats.monitoring.queues import QueueReport
+from bridgebeats.monitoring.status import MOST_COUNTED, Status
+from bridgebeats.monitoring.words import from_now, some, span
+from bridgebeats.queueing.lanes import Lane
+
+Level = Literal["down", "degraded", "note"]
+Health = Literal["down", "degraded", "healthy"]
+LEVELS: tuple[Level, ...] = ("down", "degraded", "note")
+
+LONGEST_INTERACTIVE_WAIT = 30  # seconds, which is also the longest that an API caller can wait
+LONGEST_FIREHOSE_LAG = 120
+FULLEST_REDIS = 0.9
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    level: Level
+    about: str
+    """A queue's name, a process's role, `redis`, `database` or `dead_letters`."""
+    text: str
+
+
+def findings_of(status: Status) -> list[Finding]:
+    """The worst first."""
+    found = [*_stores(status), *_dead_letters(status)]
+    if status.redis_up:
+        found += [*_processes(status), *_lags(status)]
+        found += [finding for queue in status.queues for finding in _queue(queue)]
+    return sorted(found, key=lambda finding: LEVELS.index(finding.level))
+
+
+def health_of(findings: Sequence[Finding]) -> Health:
+    levels = {finding.level for finding in findings}
+    return "down" if "down" in levels else "degraded" if "degraded" in levels else "healthy"
+
+
+def headline(findings: Sequence[Finding]) -> str:
+    match health_of(findings):
+        case "down":
+            return "BridgeBeats is not working"
+        case "degraded":
+            return f"Working, with {some(sum(one.level == 'degraded' for one in findings), 'problem')}"
+        case "healthy":
+            return "Everything is working"
+
+
+def _stores(status: Status) -> Iterator[Finding]:
+    if not status.database_up:
+        yield Finding("down", "database", "The database cannot be reached, so no lookup can be stored.")
+    if not status.redis_up:
+        text = (
+            "Redis cannot be reached, so no work moves. Accepted lookups are safe, and go on once it is back."
+        )
+        yield Finding("down", "redis", text)
+    if status.redis_most_bytes and (used := status.redis_bytes / status.redis_most_bytes) > FULLEST_REDIS:
+        yield Finding("degraded", "redis", f"Redis is {used:.0%} full. Once full, it refuses new lookups.")
+    for advice in status.redis_advice:
+        yield Finding("note", "redis", advice)
+
+
+def _dead_letters(status: Status) -> Iterator[Finding]:
+    if status.recent_dead_letters:
+        letters = some(status.recent_dead_letters, "dead letter", most=MOST_COUNTED)
+        yield Finding("degraded", "dead_letters", f"{letters} in the last hour: work that kept failing.")
+
+
+def _processes(status: Status) -> Iterator[Finding]:
+    if not status.alive("worker"):
+        yield Finding("down", "worker", "No worker is running, so no provider is asked.")
+    if not status.alive("scheduler"):
+        text = "No scheduler is running, so aged batches stay, and lost work is not offered again."
+        yield Finding("down", "scheduler", text)
+    if status.has_stations and not status.alive("prober"):
+        yield Finding("degraded", "prober", "No prober is running, so no station is read.")
+    for beat in status.processes:
+        if not beat.alive:
+            only_reader = beat.role == "firehose" and not status.alive(beat.role)
+            text = f"The {beat.role} process {beat.process} fell silent {from_now(beat.at)}."
+            yield Finding("degraded" if only_reader else "note", beat.role, text)
+
+
+def _lags(status: Status) -> Iterator[Finding]:
+    if (lag := status.lag_of("firehose") or 0) > LONGEST_FIREHOSE_LAG:
+        yield Finding("degraded", "firehose", f"The firehose is {span(lag)} behind Bluesky.")
+    if (lag := status.lag_of("prober") or 0) > tunables.PROBE_INTERVAL.value:
+        text = f"Probes start {span(lag)} late. Run another prober, or lengthen the probe interval."
+        yield Finding("degraded", "prober", text)
+
+
+def _queue(queue: QueueReport) -> Iterator[Finding]:
+    if queue.condition != "ok":
+        level: Level = "note" if queue.condition == "budget" else "degraded"
+        yield Finding(level, queue.name, f"{queue.label} {queue.explanation}")
+    if queue.served_singly:
+        text = f"{queue.label} refuses batches of {' and '.join(queue.served_singly)}, so each value costs a call."
+        yield Finding("note", queue.name, text)
+    for stream in queue.streams:
+        age = stream.oldest_seconds or 0
+        if stream.lane is Lane.INTERACTIVE and stream.reason == "runnable" and age > LONGEST_INTERACTIVE_WAIT:
+            text = f"{queue.label} is behind: {some(stream.waiting, 'urgent message')}, the oldest {span(age)} old."
+            yield Finding("degraded", queue.name, text)

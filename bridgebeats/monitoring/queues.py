@@ -1,0 +1,173 @@
+"""One queue, with the reason for every wait put into words."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from bridgebeats.control import providers
+from bridgebeats.monitoring.words import clock, rate
+from bridgebeats.providers.registry import LABELS
+from bridgebeats.queueing.broker import get_broker
+from bridgebeats.queueing.inspection import QueueState, StreamState, Why, inspect_queue
+from bridgebeats.queueing.lanes import Lane
+from bridgebeats.queueing.policy import EVERY_OPERATION, Cause, Pause
+
+Condition = Cause | Literal["ok", "paused", "budget"]
+
+CONDITIONS: dict[Condition, str] = {
+    "ok": "Working",
+    "paused": "Paused",
+    "budget": "Budget spent",
+    Cause.RATE_LIMIT: "Rate limited",
+    Cause.OUTAGE: "Not answering",
+    Cause.DENIED: "Access denied",
+}
+DELAYED_WHY = "Set aside for a retry, or by a pause or the budget"
+
+
+@dataclass(frozen=True, slots=True)
+class StreamReport:
+    """A lane or, with an operation, a batch stream in that lane."""
+
+    name: str
+    lane: Lane
+    operation: str
+    country: str
+    waiting: int
+    running: int
+    oldest_seconds: float | None
+    reason: Why
+    until: float | None
+    why: str
+
+
+@dataclass(frozen=True, slots=True)
+class QueueReport:
+    name: str
+    label: str
+    is_provider: bool
+    condition: Condition
+    explanation: str
+    """Empty while all is well."""
+    held_until: float | None
+    served_singly: list[str]
+    """The operations whose batches the provider refuses."""
+    requests_per_second: float
+    daily_budget: int
+    budget_spent: int
+    waiting: int
+    delayed: int
+    """Part of `waiting` that is in no stream: retries, and what a pause or the budget set aside."""
+    streams: list[StreamReport]
+    totals: dict[str, int]
+    """Since Redis was last empty."""
+    calls_saved: int
+
+    @property
+    def condition_label(self) -> str:
+        return CONDITIONS[self.condition]
+
+    @property
+    def pace(self) -> str:
+        return rate(self.requests_per_second)
+
+    @property
+    def busy_streams(self) -> list[StreamReport]:
+        return [stream for stream in self.streams if stream.waiting or stream.running]
+
+
+def report_on_queues() -> list[QueueReport]:
+    """The providers' queues, and then any other that has been used."""
+    broker = get_broker()
+    names = dict.fromkeys([*providers.askable(), *broker.used_queues()])
+    return [report_on(inspect_queue(broker.store(name), broker.policy.limits(name))) for name in names]
+
+
+def report_on(queue: QueueState) -> QueueReport:
+    provider = providers.askable().get(queue.name)
+    condition, explanation, until = _condition(queue)
+    lanes = list(Lane)
+    streams = sorted(queue.streams, key=lambda one: (lanes.index(one.stream.lane), str(one.stream)))
+    return QueueReport(
+        name=queue.name,
+        label=provider.label if provider else LABELS.get(queue.name, queue.name.capitalize()),
+        is_provider=provider is not None,
+        condition=condition,
+        explanation=explanation,
+        held_until=until,
+        served_singly=sorted(queue.singly),
+        requests_per_second=queue.limits.requests_per_second,
+        daily_budget=queue.limits.daily_budget,
+        budget_spent=queue.spent,
+        waiting=queue.waiting,
+        delayed=queue.delayed,
+        streams=[_report_on_stream(queue, state) for state in streams],
+        totals=queue.counts,
+        calls_saved=max(0, queue.counts.get("values", 0) - queue.counts.get("calls", 0)),
+    )
+
+
+def _condition(queue: QueueState) -> tuple[Condition, str, float | None]:
+    if queue.limits.paused:
+        return "paused", "was paused by an operator. Its work waits until it is resumed.", None
+    if pause := max(queue.pauses, key=lambda pause: pause.until, default=None):
+        return pause.cause, _about_pause(pause, queue.pauses), pause.until
+    if not queue.budget_left(discovered=False):
+        until = queue.budget_returns_at
+        words = (
+            f"has spent its daily budget. People are served; jobs and bulk work wait until {clock(until)}."
+        )
+        return "budget", words, until
+    return "ok", "", None
+
+
+def _about_pause(pause: Pause, pauses: list[Pause]) -> str:
+    match pause.cause:
+        case Cause.RATE_LIMIT:
+            operations = sorted(one.operation for one in pauses if one.cause is Cause.RATE_LIMIT)
+            scope = "" if EVERY_OPERATION in operations else f" on {' and '.join(operations)} calls"
+            return f"is rate limited{scope} until {clock(pause.until)}. Its answers follow by themselves."
+        case Cause.OUTAGE:
+            return f"is not answering: {pause.reason}. The next try is at {clock(pause.until)}."
+        case Cause.DENIED:
+            return f"refuses access: {pause.reason}. Check its credentials, then resume it."
+
+
+def _report_on_stream(queue: QueueState, state: StreamState) -> StreamReport:
+    stream, (reason, until) = state.stream, queue.why(state)
+    return StreamReport(
+        name=str(stream),
+        lane=stream.lane,
+        operation=stream.operation,
+        country=stream.partition.upper(),
+        waiting=state.waiting,
+        running=state.running,
+        oldest_seconds=state.oldest_age,
+        reason=reason,
+        until=until,
+        why=_in_words(queue, state, reason, clock(until) if until else ""),
+    )
+
+
+def _in_words(queue: QueueState, state: StreamState, reason: Why, until: str) -> str:
+    limits = queue.limits
+    match reason:
+        case "empty":
+            return "Being served" if state.running else "Empty"
+        case "runnable" if limits.requests_per_second:
+            return f"Ready: waits its turn at a pace of {rate(limits.requests_per_second)}"
+        case "runnable":
+            return "Ready: waits for a free worker thread"
+        case "paused":
+            return "Paused by an operator"
+        case "budget":
+            share = "The bulk half of the" if queue.budget_left(discovered=False) else "The"
+            return f"{share} daily budget is spent until {until}"
+        case "cooldown":
+            return f"Cooling down after a failed batch until {until}"
+        case "linger":
+            size = limits.batch_sizes.get(state.stream.operation, 1)
+            return f"Lingers until the batch has {size}, or until {until}"
+        case "gate":
+            return f"The bulk gate opens at {limits.gate_size} messages, or at {until}"
+        case cause:
+            return f"{CONDITIONS[cause]} until {until}"

@@ -1,0 +1,132 @@
+"""One look at the whole service. A store that is away is a fact to report, not an error."""
+
+import logging
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Any
+
+import redis
+from django.db import Error as DatabaseError
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from bridgebeats.control.chores import Chore, last_runs
+from bridgebeats.control.heartbeats import Beat, heartbeats
+from bridgebeats.lookups.discovery import shed_counts
+from bridgebeats.lookups.models import DeadLetter, Saga
+from bridgebeats.monitoring.queues import QueueReport, report_on_queues
+from bridgebeats.queueing.broker import get_broker
+from bridgebeats.queueing.connection import problems, server_info
+from bridgebeats.radio.models import Station
+
+logger = logging.getLogger(__name__)
+
+MOST_COUNTED = 10_000
+RECENTLY = timedelta(hours=1)
+
+
+@dataclass(frozen=True, slots=True)
+class ChoreReport:
+    name: str
+    about: str
+    every_seconds: float
+    last_run: float | None
+    next_run: float
+
+
+@dataclass(slots=True)
+class Status:
+    """Times are Unix times. Rows are counted only up to `MOST_COUNTED`."""
+
+    at: float = field(default_factory=time.time)
+
+    redis_up: bool = False
+    redis_bytes: int = 0
+    redis_most_bytes: int = 0
+    """0 is no limit."""
+    redis_advice: list[str] = field(default_factory=list)
+    queues: list[QueueReport] = field(default_factory=list)
+    processes: list[Beat] = field(default_factory=list)
+    shed: dict[str, int] = field(default_factory=dict)
+
+    database_up: bool = False
+    open_lookups: int = 0
+    dead_letters: int = 0
+    recent_dead_letters: int = 0
+    has_stations: bool = False
+    schedule: list[ChoreReport] = field(default_factory=list)
+
+    @property
+    def providers(self) -> list[QueueReport]:
+        return [queue for queue in self.queues if queue.is_provider]
+
+    def alive(self, role: str) -> list[Beat]:
+        return [beat for beat in self.processes if beat.role == role and beat.alive]
+
+    def lag_of(self, role: str) -> float | None:
+        lags = (beat.details.get("lag_seconds") for beat in self.alive(role))
+        return max((lag for lag in lags if lag is not None), default=None)
+
+
+def take_status(chores: Sequence[Chore]) -> Status:
+    status = Status()
+    try:
+        _ask_redis(status)
+    except redis.RedisError as error:
+        logger.info("Cannot inspect Redis: %s", error)
+    try:
+        _ask_database(status, chores)
+    except DatabaseError as error:
+        logger.info("Cannot inspect the database: %s", error)
+    return status
+
+
+def count_some(rows: QuerySet[Any]) -> int:
+    return rows.order_by().values("pk")[:MOST_COUNTED].count()
+
+
+def flattened(details: Mapping[str, object]) -> Iterator[tuple[str, object]]:
+    for name, value in details.items():
+        if isinstance(value, Mapping):
+            yield from ((f"{name}_{part}", inner) for part, inner in flattened(value))
+        else:
+            yield name, value
+
+
+def details_in_words(beat: Beat) -> str:
+    shown = {name: value for name, value in flattened(beat.details) if value is not None}
+    return ", ".join(f"{name.replace('_', ' ')}: {_in_words(value)}" for name, value in shown.items())
+
+
+def _in_words(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return f"{round(value, 2):,}" if isinstance(value, int | float) else str(value)
+
+
+def _ask_redis(status: Status) -> None:
+    client = get_broker().client
+    info: dict[str, Any] = server_info(client)
+    status.redis_bytes, status.redis_most_bytes = info.get("used_memory", 0), info.get("maxmemory", 0)
+    status.redis_advice = problems(client)
+    status.queues = report_on_queues()
+    status.processes = heartbeats()
+    status.shed = shed_counts()
+    status.redis_up = True
+
+
+def _ask_database(status: Status, chores: Sequence[Chore]) -> None:
+    status.open_lookups = count_some(Saga.objects.filter(status=Saga.Status.OPEN))
+    status.dead_letters = count_some(DeadLetter.objects.all())
+    status.recent_dead_letters = count_some(DeadLetter.objects.filter(died_at__gt=timezone.now() - RECENTLY))
+    status.has_stations = Station.objects.filter(enabled=True).exists()
+    runs = last_runs()
+    for chore in chores:
+        last = runs.get(chore.actor)
+        next_run = chore.next_run(last).timestamp()
+        status.schedule.append(
+            ChoreReport(chore.actor, chore.about, chore.every, last.timestamp() if last else None, next_run)
+        )
+    status.database_up = True
