@@ -1,11 +1,18 @@
 from django.apps import AppConfig
 from django.contrib.admin import apps as admin_apps
+from django.db.models.signals import post_migrate
 
 
 class ConsoleConfig(AppConfig):
     name = "admin_ui"
     verbose_name = "Console"
     default = True
+
+    def ready(self) -> None:
+        from admin_ui.groups import create_groups
+
+        # Permissions are made app by app, so this waits for the last whose permissions the groups hold.
+        post_migrate.connect(create_groups, sender=self.apps.get_app_config("admin"))
 
 
 class AdminConfig(admin_apps.SimpleAdminConfig):

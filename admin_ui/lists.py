@@ -8,7 +8,7 @@ from django.db.models import Model
 from django.http import HttpRequest
 from django.utils.functional import cached_property
 
-MOST_COUNTED = 10_000
+from bridgebeats.monitoring.status import MOST_COUNTED, count_some
 
 
 class BoundedPaginator(Paginator):  # type: ignore[type-arg]
@@ -17,7 +17,11 @@ class BoundedPaginator(Paginator):  # type: ignore[type-arg]
     @cached_property
     def count(self) -> int:
         rows: Any = self.object_list
-        return int(rows.order_by().values("pk")[:MOST_COUNTED].count())
+        return count_some(rows)
+
+    @property
+    def stopped_counting(self) -> bool:
+        return self.count == MOST_COUNTED
 
 
 class LargeList(admin.ModelAdmin):  # type: ignore[type-arg]

@@ -43,13 +43,13 @@ class Health(admin.SimpleListFilter):
 
 @admin.register(Station)
 class Stations(LargeList):
-    list_display = ["name", "on_air", "health", "last_probe", "country", "enabled"]
+    list_display = ["name", "on_air", "health", "last_probe", "enabled"]
     list_filter = [Health, "enabled"]
     list_select_related = ["now_playing"]
     search_fields = ["name", "url", "=external_id"]
     ordering = ["id"]
     actions = ["enable", "disable"]
-    readonly_fields = ["on_air", "raw_title", "health", "last_probe", "history"]
+    readonly_fields = ("on_air", "raw_title", "health", "last_probe", "history")
     fieldsets = [
         (None, {"fields": ["name", "url", "enabled"]}),
         ("Now", {"fields": readonly_fields}),
@@ -63,7 +63,7 @@ class Stations(LargeList):
     def get_fieldsets(self, request: HttpRequest, obj: Station | None = None) -> Any:
         return [fieldset for fieldset in self.fieldsets if obj or fieldset[0] != "Now"]
 
-    def view_on_site(self, station: Station) -> str:  # type: ignore[override]
+    def view_on_site(self, station: Station) -> str:
         return f"/radio/{station.id}/" if station.enabled else ""
 
     def on_air(self, station: Station) -> str | None:
@@ -124,8 +124,7 @@ class Stations(LargeList):
 
 @admin.register(Play)
 class Plays(ReadOnlyList):
-    list_display = ["started_at", "station", "artist", "title", "raw", "links"]
-    fields = list_display
+    list_display = fields = ("started_at", "station", "artist", "title", "raw", "links")
     list_select_related = ()
     ordering = ["-id"]
 

@@ -1,7 +1,8 @@
 """Samples of the running totals, kept at three coarsenesses, so a day costs no more than ten minutes."""
 
 import time
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -43,11 +44,16 @@ class Interval:
     """By provider, at the end."""
 
     def per_minute(self, prefix: str) -> float:
-        return (
-            sum(n for name, n in self.counts.items() if f"{name}:".startswith(f"{prefix}:"))
-            * 60
-            / self.seconds
-        )
+        count = sum(count for name, count in self.counts.items() if f"{name}:".startswith(f"{prefix}:"))
+        return count * 60 / self.seconds if self.seconds > 0 else 0
+
+
+def joined(parts: Sequence[Interval]) -> Interval:
+    counts: Counter[str] = Counter()
+    for part in parts:
+        counts.update(part.counts)
+    end, waiting = (parts[-1].end, parts[-1].waiting) if parts else (time.time(), {})
+    return Interval(end, sum(part.seconds for part in parts), counts, waiting)
 
 
 def take_sample() -> None:

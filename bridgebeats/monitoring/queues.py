@@ -71,18 +71,29 @@ class QueueReport:
         return rate(self.requests_per_second)
 
     @property
+    def calls_a_minute(self) -> float:
+        return self.requests_per_second * 60
+
+    @property
+    def can_be_resumed(self) -> bool:
+        """A provider's own rate limit is always obeyed."""
+        return self.condition in ("paused", Cause.OUTAGE, Cause.DENIED)
+
+    @property
     def busy_streams(self) -> list[StreamReport]:
         return [stream for stream in self.streams if stream.waiting or stream.running]
 
 
 def report_on_queues() -> list[QueueReport]:
     """The providers' queues, and then any other that has been used."""
+    return [
+        report_on_queue(name) for name in dict.fromkeys([*providers.askable(), *get_broker().used_queues()])
+    ]
+
+
+def report_on_queue(name: str) -> QueueReport:
     broker = get_broker()
-    names = dict.fromkeys([*providers.askable(), *broker.used_queues()])
-    return [report_on(inspect_queue(broker.store(name), broker.policy.limits(name))) for name in names]
-
-
-def report_on(queue: QueueState) -> QueueReport:
+    queue = inspect_queue(broker.store(name), broker.policy.limits(name))
     provider = providers.askable().get(queue.name)
     condition, explanation, until = _condition(queue)
     lanes = list(Lane)

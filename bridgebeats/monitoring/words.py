@@ -17,7 +17,7 @@ def span(seconds: float) -> str:
     hours, minutes = divmod(round(seconds / MINUTE), 60)
     if hours >= 48:
         return f"{seconds / DAY:,.0f} days"
-    return " ".join(f"{amount} {unit}" for amount, unit in ((hours, "h"), (minutes, "min")) if amount)
+    return " ".join(f"{count} {unit}" for count, unit in ((hours, "h"), (minutes, "min")) if count)
 
 
 def from_now(moment: float) -> str:
@@ -32,9 +32,18 @@ def clock(moment: float) -> str:
     return f"{datetime.fromtimestamp(moment, UTC):{day}%H:%M:%S} UTC ({from_now(moment)})"
 
 
+def iso(moment: float) -> str:
+    return f"{datetime.fromtimestamp(moment, UTC):%Y-%m-%dT%H:%M:%SZ}"
+
+
+def amount(number: float) -> str:
+    """With a decimal only where it matters."""
+    return f"{number:,.0f}" if number >= 10 else f"{round(number, 1):g}"
+
+
 def rate(per_second: float) -> str:
-    amount, unit = (per_second, "second") if per_second >= 1 else (per_second * MINUTE, "minute")
-    return f"{round(amount, 1):,g} a {unit}"
+    calls, unit = (per_second, "second") if per_second >= 1 else (per_second * MINUTE, "minute")
+    return f"{amount(calls)} a {unit}"
 
 
 def some(count: int, noun: str, *, most: int | None = None) -> str:

@@ -1,0 +1,18 @@
+"""`/metrics`, for Prometheus."""
+
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+from prometheus_client import CONTENT_TYPE_LATEST
+
+from actors.schedule import CHORES
+from bridgebeats.monitoring.prometheus import exposition
+from bridgebeats.monitoring.status import take_status
+from bridgebeats.web import access
+
+
+@require_safe
+@never_cache
+def metrics(request: HttpRequest) -> HttpResponse:
+    access.admit(request, "metrics")
+    return HttpResponse(exposition(take_status(CHORES)), content_type=CONTENT_TYPE_LATEST)
