@@ -58,14 +58,13 @@ def wish(shares: Mapping[str, int]) -> None:
             wishlist(name).add(raised, [name])
 
 
-def wish_again() -> None:
-    """Rebuild the wishlists from the shares that wait, for when Redis may have lost them."""
+def wish_afresh(shares: Mapping[str, int]) -> None:
+    """Rebuild the wishlists from these shares and all that wait, for when Redis may have lost them."""
     never_asked = SharedLink.objects.filter(asked_on=None).values("url")
     waiting = UncountedShare.objects.filter(url__in=never_asked).values_list("url").annotate(Count("id"))
-    shares = dict(waiting)
     for name in providers.enabled():
         wishlist(name).clear()
-    wish(shares)
+    wish({**shares, **dict(waiting)})
 
 
 def ask_for_wishes() -> int:

@@ -60,9 +60,10 @@ class Clerk:
         return Counter(sighting.link for sighting in sightings)
 
     def _ask(self, shares: Counter[str]) -> None:
-        asking.wish(shares)
-        if (epoch := get_broker().epoch()) != self._epoch:
-            asking.wish_again()
+        if (epoch := get_broker().epoch()) == self._epoch:
+            asking.wish(shares)
+        else:
+            asking.wish_afresh(shares)
             self._epoch = epoch
         self.counts["lookups"] += asking.ask_for_wishes()
         now = time.monotonic()

@@ -15,6 +15,7 @@ from bridgebeats.music.links import find_links, read_link
 from bridgebeats.music.models import Query
 
 MOST_LINKS = 10  # taken from one post
+LONGEST_TEXT = 3000  # the lexicon's limit, in bytes
 
 _POST_ADDRESS = re.compile(r"at://did:[a-z]+:[\w.:%-]{1,200}/app\.bsky\.feed\.post/[\w.:~-]{1,64}", re.ASCII)
 
@@ -76,7 +77,8 @@ NO_LINKS = Links()
 
 def music_in(post: Record) -> tuple[str, ...]:
     """Each link once, although most appear as both a facet and a card."""
-    links = find_links(_unlinked_text(post))
+    text = post.get("text", "")[:LONGEST_TEXT]
+    links = find_links(_bare_addresses(text, post.get("facets"))) if _may_hold_address(text) else []
     if "facets" in post or "embed" in post or "entities" in post:
         links += map(read_link, set(_addresses(post)))
     if not links:
@@ -106,18 +108,19 @@ def _addresses(post: Record) -> Iterator[str]:
     yield from (entity["value"] for entity in post.get("entities", ()) if entity["type"] == "link")
 
 
-def _unlinked_text(post: Record) -> str:
-    """Bots post bare addresses. The text under a facet is only a label, and is often cut short."""
-    text = post.get("text", "")
-    if "facets" not in post or "/" not in text:
-        return text
-    encoded, kept, position = text.encode(), [], 0
-    spans = (facet["index"] for facet in post["facets"] if "index" in facet)
-    for start, end in sorted((span["byteStart"], span["byteEnd"]) for span in spans):
-        if 0 <= start < end:
-            kept.append(encoded[position:start])
-            position = max(position, end)
-    return b" ".join([*kept, encoded[position:]]).decode(errors="ignore")
+def _may_hold_address(text: str) -> bool:
+    return "/" in text or "spotify:" in text
+
+
+def _bare_addresses(text: str, facets: list[Facet] | None) -> str:
+    """Bots post addresses with no facet. The text under a facet is only a label, and is often cut short."""
+    if facets:
+        encoded = bytearray(text.encode())
+        for span in (facet["index"] for facet in facets if "index" in facet):
+            label = slice(max(0, span["byteStart"]), max(0, span["byteEnd"]))
+            encoded[label] = b" " * len(encoded[label])
+        text = encoded.decode(errors="replace")
+    return " ".join(filter(_may_hold_address, text.split())) if _may_hold_address(text) else ""
 
 
 def _is_music(link: Query) -> bool:

@@ -5,10 +5,17 @@ from datetime import date, timedelta
 
 from django.conf import settings
 from django.db.models import Sum
+from django.utils import timezone
+from typing_extensions import TypedDict
 
 from bridgebeats.firehose.ledger import today
 from bridgebeats.firehose.models import DailyShares
+from bridgebeats.lookups.catalogue import Catalogue
+from bridgebeats.lookups.results import LinkResult, link_of, page_path
+from bridgebeats.providers.registry import LABELS
 
+USUAL_DAYS = 7
+USUALLY_LISTED = 50
 MOST_LISTED = 100
 CONTENDERS = 200  # from each day
 
@@ -21,6 +28,23 @@ class Trend:
     """Every day of the period, in order."""
 
 
+class Entry(TypedDict):
+    rank: int
+    shares: int
+    shares_by_day: dict[str, int]
+    item_id: str
+    kind: str
+    title: str
+    artists: list[str]
+    album: str | None
+    isrc: str | None
+    upc: str | None
+    artwork_url: str | None
+    genres: list[str]
+    page_url: str
+    links: dict[str, LinkResult]
+
+
 def most_shared(days: int, limit: int) -> list[Trend]:
     """Over so many days in UTC, of which today is the last.
 
@@ -31,7 +55,7 @@ def most_shared(days: int, limit: int) -> list[Trend]:
     counts = DailyShares.objects.using(settings.READ_DATABASE)
     leaders = counts.order_by("-shares", "item_id").values_list("item_id", flat=True)
     contenders = {item_id for day in period for item_id in leaders.filter(day=day)[:CONTENDERS]}
-    in_period = counts.filter(day__in=period)
+    in_period = counts.filter(day__gte=period[0])
     totals = in_period.filter(item__in=contenders).values_list("item_id").annotate(total=Sum("shares"))
     trends = {
         item_id: Trend(item_id, total, dict.fromkeys(period, 0))
@@ -40,3 +64,31 @@ def most_shared(days: int, limit: int) -> list[Trend]:
     for item_id, day, shares in in_period.filter(item__in=trends).values_list("item_id", "day", "shares"):
         trends[item_id].by_day[day] = shares
     return list(trends.values())
+
+
+def chart(days: int, limit: int, base_url: str) -> list[Entry]:
+    trends = most_shared(days, limit)
+    catalogue = Catalogue(timezone.now(), settings.READ_DATABASE)
+    catalogue.load(trend.item_id for trend in trends)
+    return [_entry(rank, trend, catalogue, base_url) for rank, trend in enumerate(trends, 1)]
+
+
+def _entry(rank: int, trend: Trend, catalogue: Catalogue, base_url: str) -> Entry:
+    item = catalogue.items[trend.item_id]
+    music, listings = catalogue.shown(item), catalogue.listings(item, settings.COUNTRY)
+    return {
+        "rank": rank,
+        "shares": trend.shares,
+        "shares_by_day": {day.isoformat(): shares for day, shares in trend.by_day.items()},
+        "item_id": item.id,
+        "kind": music.kind,
+        "title": music.title,
+        "artists": list(music.artists),
+        "album": music.album,
+        "isrc": music.code if music.kind == "track" else None,
+        "upc": music.code if music.kind == "album" else None,
+        "artwork_url": music.artwork_url,
+        "genres": list(music.genres),
+        "page_url": base_url + page_path(item.id, settings.COUNTRY),
+        "links": {name: link_of(one) for name in LABELS if (one := listings.get(name)) and one.url},
+    }

@@ -1,0 +1,31 @@
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from ninja import P, QueryEx, Router
+from typing_extensions import TypedDict
+
+from bridgebeats.firehose.ledger import KEPT_DAYS
+from bridgebeats.firehose.trending import MOST_LISTED, USUAL_DAYS, USUALLY_LISTED, Entry, chart
+from bridgebeats.web.api.auth import Needs
+from bridgebeats.web.api.base import Problem, json_response
+from bridgebeats.web.lookups import origin_of
+
+router = Router(tags=["Trending"], auth=Needs("lookup"))
+
+
+class Trending(TypedDict):
+    days: int
+    items: list[Entry]
+
+
+@router.get(
+    "/trending",
+    response={200: Trending, frozenset({401, 403, 422, 429, 503}): Problem},
+    summary="Most shared on Bluesky",
+)
+def trending(
+    request: HttpRequest,
+    days: QueryEx[int, P(ge=1, le=KEPT_DAYS, description="Days in UTC, ending with today.")] = USUAL_DAYS,
+    limit: QueryEx[int, P(ge=1, le=MOST_LISTED)] = USUALLY_LISTED,
+) -> HttpResponse:
+    """A share is a post, quote or repost that shows a link to the music, on any service."""
+    return json_response({"days": days, "items": chart(days, limit, settings.BASE_URL or origin_of(request))})
