@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from bridgebeats.control.database import release_connection
 from bridgebeats.jobs import output
 from bridgebeats.jobs.models import Block, Job, unpack
 from bridgebeats.jobs.output import Answered, Format
@@ -22,6 +23,7 @@ def results_of(job: Job, base_url: str = "") -> Iterator[Answered]:
     for first in range(0, job.block_count, _BLOCKS_AT_ONCE):
         for block in job.blocks.filter(number__range=(first, first + _BLOCKS_AT_ONCE - 1)).order_by("number"):
             results = unpack(block.results) if block.results else standing(job, block, holds)
+            release_connection()  # whoever is downloading may be slow
             for cells, result in zip(unpack(block.cells), results, strict=True):
                 yield Answered(cells, Answer(result).shown(base_url=base_url))
 
