@@ -131,9 +131,8 @@ def report_growth(rounds: int) -> None:
         for count in (1000, 10_000):
             source, listing = (Music(title=f"Song {unit * count}{end}", artists=("A",)) for end in "xy")
             seconds.append(cpu_seconds(partial(choose, source, [listing]), rounds))
-        print(
-            f"10,000 of {unit!r}: {seconds[1] * 1000:.0f} ms, {seconds[1] / seconds[0]:.0f}x 1,000 (linear is 10x)"
-        )
+        growth = seconds[1] / seconds[0]
+        print(f"10,000 of {unit!r}: {seconds[1] * 1000:.0f} ms, {growth:.0f}x 1,000 (linear is 10x)")
 
 
 def main(quick: bool) -> None:

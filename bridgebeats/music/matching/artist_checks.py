@@ -4,11 +4,11 @@ from bridgebeats.music.matching import vocabulary
 from bridgebeats.music.matching.credits import Artist, Credit
 from bridgebeats.music.matching.evidence import Finding, Pair, doubt, veto
 from bridgebeats.music.matching.folding import fold, in_other_scripts, sound, standardise, transliterates
+from bridgebeats.music.matching.readings import UNDIVIDED
 
 SAME_ARTIST = Finding("same artist")
 OTHER_ARTIST = veto("the same title by another artist")
 
-_NOT_THE_ARTIST = frozenset(map(sound, vocabulary.NOT_THE_ARTIST))
 _VARIOUS_ARTISTS = frozenset(map(sound, vocabulary.VARIOUS_ARTISTS))
 
 
@@ -18,10 +18,10 @@ def check_artist(pair: Pair) -> Finding:
         if pair.same_code or pair.same_place:
             return doubt("no artist to compare")
         return veto("a matching title, with no artist to confirm it")
-    if _same_names(a, b):
+    if _same_names(a, b) or (_leads_in(a, b) and _leads_in(b, a)):
         return SAME_ARTIST
-    if _leads_in(a, b) and _leads_in(b, a):
-        return SAME_ARTIST
+    if pair.reading.guess == UNDIVIDED:
+        return OTHER_ARTIST
     if _stands_in(a, b) or _stands_in(b, a):
         return doubt("artist credited differently")
     if transliterates(a.key, b.key) or transliterates(a.key, "".join(reversed(b.words))):
@@ -49,6 +49,9 @@ def _check_by_other_evidence(pair: Pair) -> Finding:
 
 def check_guests(pair: Pair) -> Finding | None:
     """Services often leave a guest out, but two different guests mean two recordings."""
+    a, b = pair.source.credit, pair.candidate.credit
+    if len(a.everyone) == len(b.everyone) == 1:
+        return None
     only_ours, only_theirs = _unshared(pair, ours=True), _unshared(pair, ours=False)
     if not (only_ours or only_theirs) or pair.same_code:
         return None
@@ -58,7 +61,7 @@ def check_guests(pair: Pair) -> Finding | None:
         if in_other_scripts(only_ours[0].key, only_theirs[0].key):
             return doubt("guests in another script")
         return veto("a version with other performers")
-    if pair.other_code and not pair.same_album and (pair.source.title.guests or pair.candidate.title.guests):
+    if pair.other_code and not pair.same_album:
         return veto("a version without the guest" if only_ours else "a version with a guest")
     return doubt("a guest on one side only", 0.02)
 
@@ -119,9 +122,11 @@ def _extends(longer: Artist, shorter: Artist) -> bool:
     """Such as "Miles Davis Quintet" and "Miles Davis", or two names run together."""
     size = len(shorter.words)
     return (
-        size > 0 and longer.words[:size] == shorter.words and _NOT_THE_ARTIST.isdisjoint(longer.words[size:])
+        size > 0
+        and longer.words[:size] == shorter.words
+        and vocabulary.NOT_THE_ARTIST.isdisjoint(longer.words[size:])
     )
 
 
 def _is_impostor(credit: Credit) -> bool:
-    return not _NOT_THE_ARTIST.isdisjoint(credit.main[0].words[1:] + credit.main[0].words[:1])
+    return not vocabulary.NOT_THE_ARTIST.isdisjoint(credit.main[0].words)

@@ -8,11 +8,16 @@ from typing import NamedTuple
 
 from bridgebeats.music.matching import vocabulary
 from bridgebeats.music.matching.artist_checks import check_artist, check_guests
-from bridgebeats.music.matching.credits import read_credit
-from bridgebeats.music.matching.evidence import Finding, Pair, Side, doubt, same_code
-from bridgebeats.music.matching.readings import Reading, read_names
+from bridgebeats.music.matching.evidence import Finding, Pair, Side, doubt, read_album, same_code
+from bridgebeats.music.matching.readings import Reading, read_names, read_swapped
 from bridgebeats.music.matching.size_checks import check_edition, check_format, check_length
-from bridgebeats.music.matching.title_checks import DIFFERENT_TITLE, check_title, may_be_one_title
+from bridgebeats.music.matching.title_checks import (
+    DIFFERENT_TITLE,
+    check_title,
+    clue_letters,
+    clues,
+    has_a_clue,
+)
 from bridgebeats.music.matching.titles import Title, read_title
 from bridgebeats.music.matching.version_checks import check_cut, check_explicit, check_performance
 from bridgebeats.music.models import Music
@@ -62,9 +67,8 @@ _UNRELATED = _Refused(0, DIFFERENT_TITLE.reason)
 
 def choose(source: Music, candidates: Sequence[Music]) -> Decision:
     """The candidate that is the same recording or album as the source, or none."""
-    readings = read_names(source)
-    album = read_title(source.album or "")
-    verdicts = [_judge(source, readings, album, candidate) for candidate in candidates]
+    judge = _Judge(source, candidates)
+    verdicts = [judge(candidate) for candidate in candidates]
     accepted = [(v.rank, place, v) for place, v in enumerate(verdicts) if isinstance(v, _Accepted)]
     _, chosen, best = min(accepted) if accepted else ((), -1, None)
     rejected = tuple(
@@ -88,29 +92,62 @@ def _explain(refusals: list[_Refused]) -> tuple[str, ...]:
     return reasons or ("nothing with that title" if refusals else "nothing found",)
 
 
-def _judge(source: Music, readings: list[Reading], album: Title, candidate: Music) -> _Accepted | _Refused:
-    if candidate.kind != source.kind:
-        return _Refused(0, "an album, not a track" if candidate.kind == "album" else "a track, not an album")
-    title = read_title(candidate.title)
-    coded = same_code(source, candidate)
-    if not title.key or not readings[0].title.key:
-        if not coded:
-            return _Refused(0, "another code" if source.code else "a listing with no title to compare")
-        reasons = (_code_reason(source),)
-        return _Accepted(
-            (False, 0, *_originality(candidate, read_title(candidate.album or ""))), BY_CODE, reasons
-        )
+class _Judge:
+    """Reads the source once, then judges candidates one by one."""
 
-    likely = [reading for reading in readings if coded or may_be_one_title(reading.title, title)]
-    if not likely:
-        return _UNRELATED
-    side = Side(
-        candidate, title, read_credit(candidate.artists, title.guests), read_title(candidate.album or "")
-    )
-    verdicts = [_weigh(Pair(r, Side(source, r.title, r.credit, album), side)) for r in likely]
-    if accepted := [verdict for verdict in verdicts if isinstance(verdict, _Accepted)]:
-        return min(accepted)
-    return max((v for v in verdicts if isinstance(v, _Refused)), key=lambda refusal: refusal.checks_passed)
+    def __init__(self, source: Music, candidates: Sequence[Music]) -> None:
+        self.source = source
+        self.album = read_album(source.album)
+        self.readings = read_names(source) + read_swapped(source, candidates)
+        self.is_plain = len(self.readings) == 1 and not self.readings[0].video
+        self.clues = [clues(reading.title) for reading in self.readings]
+        self.every_clue = set[str]().union(*self.clues)
+
+    def __call__(self, candidate: Music) -> _Accepted | _Refused:
+        source = self.source
+        if candidate.kind != source.kind:
+            return _Refused(
+                0, "an album, not a track" if candidate.kind == "album" else "a track, not an album"
+            )
+        coded = same_code(source, candidate)
+        if not candidate.title.strip() or not self.readings[0].title.key:
+            if not coded:
+                return _Refused(0, "another code" if source.code else "a listing with no title to compare")
+            rank = (
+                False,
+                True,
+                0,
+                True,
+                False,
+                False,
+                *_originality(candidate, read_album(candidate.album).title),
+            )
+            return _Accepted(rank, BY_CODE, (_code_reason(source),))
+        if coded or candidate.title.startswith(self.readings[0].title.text):
+            return self._best(candidate, self.readings)
+        letters = clue_letters(candidate.title)
+        if not has_a_clue(letters, self.every_clue):
+            return _UNRELATED
+        pairs = zip(self.readings, self.clues, strict=True)
+        return self._best(candidate, [reading for reading, own in pairs if has_a_clue(letters, own)])
+
+    def _best(self, candidate: Music, readings: list[Reading]) -> _Accepted | _Refused:
+        repeated = self.is_plain and candidate.title == self.source.title
+        title = self.readings[0].title if repeated else read_title(candidate.title)
+        album = self.album if candidate.album == self.source.album else read_album(candidate.album)
+        side = Side(candidate, title, album)
+        first = self.readings[0]
+        if self.is_plain and candidate.artists == self.source.artists and title.guests == first.title.guests:
+            side.known_credit = first.credit
+        accepted, refused = [], _UNRELATED
+        for reading in readings:
+            ours = Side(self.source, reading.title, self.album, reading.credit)
+            verdict = _weigh(Pair(reading, ours, side))
+            if isinstance(verdict, _Accepted):
+                accepted.append(verdict)
+            elif refused is _UNRELATED or verdict.checks_passed > refused.checks_passed:
+                refused = verdict
+        return min(accepted) if accepted else refused
 
 
 def _weigh(pair: Pair) -> _Accepted | _Refused:
@@ -146,9 +183,9 @@ def _rank(pair: Pair, name_cost: float) -> tuple[object, ...]:
         not pair.same_length,
         round(name_cost, 2),
         not pair.same_album,
-        pair.same_album and ours.album.marks != theirs.album.marks,
+        pair.same_album and ours.album.title.marks != theirs.album.title.marks,
         ours.music.explicit != theirs.music.explicit and ours.music.explicit is not None,
-        *_originality(theirs.music, theirs.album),
+        *_originality(theirs.music, theirs.album.title),
         len(ours.title.marks ^ theirs.title.marks),
         abs(pair.gap_ms) if pair.gap_ms is not None else math.inf,
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from bridgebeats.music.matching import vocabulary
-from bridgebeats.music.matching.credits import Credit
+from bridgebeats.music.matching.credits import Credit, read_credit
 from bridgebeats.music.matching.readings import Reading
 from bridgebeats.music.matching.titles import Title, read_title
 from bridgebeats.music.models import Music
@@ -32,14 +32,32 @@ def doubt(reason: str, cost: float = 0.05) -> Finding:
     return Finding(reason, cost)
 
 
-@dataclass(frozen=True, slots=True)
+class Album(NamedTuple):
+    """The album that a track is on."""
+
+    title: Title
+    performances: frozenset[str]
+    """What its name says of every track on it. Remixes and extras often sit beside the original."""
+
+
+_NO_ALBUM = Album(Title(), frozenset())
+
+
+@dataclass(slots=True)
 class Side:
     """One description with its names parsed."""
 
     music: Music
     title: Title
-    credit: Credit
-    album: Title
+    album: Album
+    known_credit: Credit | None = None
+
+    @property
+    def credit(self) -> Credit:
+        """Read on first use: most candidates fall at their title."""
+        if self.known_credit is None:
+            self.known_credit = read_credit(self.music.artists, self.title.guests)
+        return self.known_credit
 
 
 class Pair:
@@ -54,7 +72,7 @@ class Pair:
         self.gap_ms = length_gap_ms(ours, theirs)
         slack = max(SAME_LENGTH_MS, (ours.duration_ms or 0) * SAME_ALBUM_LENGTH_SHARE * self.is_album)
         self.same_length = self.gap_ms is not None and abs(self.gap_ms) <= slack
-        named = bool(source.album.key and candidate.album.key)
+        named = bool(source.album.title.key and candidate.album.title.key)
         self.same_album = named and _one_album(source.album, candidate.album)
         self.other_album = named and not self.same_album
         self.same_track_count = bool(ours.track_count) and ours.track_count == theirs.track_count
@@ -89,26 +107,24 @@ def length_gap_ms(source: Music, candidate: Music) -> int | None:
 
 def same_album(a: Music, b: Music) -> bool:
     """True unless both name an album and they differ. Editions of one album are the same album."""
-    ours, theirs = read_title(a.album or ""), read_title(b.album or "")
-    return not (ours.key and theirs.key) or _one_album(ours, theirs)
+    ours, theirs = read_album(a.album), read_album(b.album)
+    return not (ours.title.key and theirs.title.key) or _one_album(ours, theirs)
 
 
-def _one_album(a: Title, b: Title) -> bool:
-    if a.all_words and a.all_words == b.all_words:
-        return album_performances(a) == album_performances(b)
-    return (
-        a.key == b.key
-        and not (a.subtitles and b.subtitles)
-        and album_performances(a) == album_performances(b)
-    )
+def _one_album(ours: Album, theirs: Album) -> bool:
+    a, b = ours.title, theirs.title
+    same_name = (a.key == b.key and not (a.subtitles and b.subtitles)) or a.all_words == b.all_words != []
+    return same_name and ours.performances == theirs.performances
 
 
-def album_performances(album: Title) -> set[str]:
-    """What an album's name says of every track on it. Remixes and extras often sit beside the original."""
-    if not album.key:
-        return set()
-    name = " ".join(album.all_words)
-    named = {performance for performance, pattern in _ALBUM_PERFORMANCES.items() if pattern.search(name)}
-    if album.marks.isdisjoint(vocabulary.EDITIONS):
-        named |= album.performances & vocabulary.ALBUM_WIDE
-    return named
+def read_album(name: str | None) -> Album:
+    if not name:
+        return _NO_ALBUM
+    title = read_title(name)
+    found = set()
+    if not vocabulary.ALBUM_HINTS.isdisjoint(title.all_words):
+        words = " ".join(title.all_words)
+        found = {performance for performance, pattern in _ALBUM_PERFORMANCES.items() if pattern.search(words)}
+    if title.performances and title.marks.isdisjoint(vocabulary.EDITIONS):
+        found |= title.performances & vocabulary.ALBUM_WIDE
+    return Album(title, frozenset(found))

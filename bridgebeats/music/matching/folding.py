@@ -16,8 +16,12 @@ LONGEST_FUZZY_KEY = 300
 _ESCAPE = re.compile(r"\\u([0-9a-cA-C][0-9a-fA-F]{3})")
 _ENTITY = re.compile(r"&#?\w{2,8};")
 _STYLISED = re.compile(r"(?<=[a-z])!(?=[a-z])")
-_SOUNDALIKE = re.compile("|".join(vocabulary.SOUNDALIKES))
-_DOUBLED = re.compile(r"([a-z])\1+")
+_DOUBLED = re.compile(r"([a-z])(?=\1)")
+_ASCII_LETTERS = bytes(point if chr(point).isalnum() else 32 for point in range(256)).lower()
+_IRREGULAR = frozenset(
+    {*vocabulary.NUMBERS, *vocabulary.NUMBER_LABELS, *vocabulary.CONJUNCTIONS, *vocabulary.SHORT_FORMS}
+    - {"and"}
+)
 _KANA_SHIFT = ord("ア") - ord("あ")
 
 
@@ -41,7 +45,7 @@ class _Letters(dict[int, str]):
 _LETTERS = _Letters(
     {point: " " for point in range(128) if not chr(point).isalnum()}
     | dict.fromkeys(map(ord, "'`’‘ʼʻ′"), "")
-    | {ord("$"): "s", ord("♭"): " flat ", ord("♯"): " sharp "}
+    | {ord("♭"): " flat ", ord("♯"): " sharp "}
 )
 
 
@@ -53,19 +57,23 @@ def tidy(text: str) -> str:
         text = _ENTITY.sub(lambda found: html.unescape(found[0]), text)
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text.replace("´", "'").replace("º", "o").replace("™", ""))
-    return " ".join(text.replace("_", " ").split())
+    return " ".join(text.replace(" _ ", " - ").replace("_", " ").split())
 
 
 def fold(text: str) -> list[str]:
     """The words of tidy text, without case, accents or punctuation."""
-    text = text.casefold()
     if "!" in text:
-        text = _STYLISED.sub("i", text)
-    return text.replace("&", " and ").replace(" + ", " and ").translate(_LETTERS).split()
+        text = _STYLISED.sub("i", text.casefold())
+    text = text.replace("&", " and ").replace(" + ", " and ").replace("$", "s")
+    if text.isascii():
+        return text.encode().translate(_ASCII_LETTERS, b"'`").decode().split()
+    return text.casefold().translate(_LETTERS).split()
 
 
-def standardise(words: Sequence[str]) -> list[str]:
+def standardise(words: list[str]) -> list[str]:
     """Write conjunctions, short forms and numbers one way: "Pt. II" and "Part Two" are both "2"."""
+    if _IRREGULAR.isdisjoint(words):
+        return words
     standard: list[str] = []
     last = len(words) - 1
     for position, word in enumerate(words):
@@ -75,7 +83,7 @@ def standardise(words: Sequence[str]) -> list[str]:
         labelled = position > 0 and words[position - 1] in vocabulary.NUMBER_LABELS
         if word in vocabulary.NUMBERS and (len(word) > 1 or labelled):
             word = vocabulary.NUMBERS[word]
-        if labelled and word.isdigit():
+        if labelled and word.isdigit() and standard:
             standard.pop()
         elif word in vocabulary.CONJUNCTIONS and 0 < position < last:
             word = "and"
@@ -97,7 +105,10 @@ def symbols(text: str) -> str:
 
 def sound(key: str) -> str:
     """A key without the differences that are not heard: "believing" and "believin", "oe" and "ö"."""
-    return _DOUBLED.sub(r"\1", _SOUNDALIKE.sub(lambda found: vocabulary.SOUNDALIKES[found[0]], key))
+    for spelling, heard in vocabulary.SOUNDALIKES.items():
+        if spelling in key:
+            key = key.replace(spelling, heard)
+    return _DOUBLED.sub("", key)
 
 
 def numbers(words: Iterable[str]) -> list[str]:

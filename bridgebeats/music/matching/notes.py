@@ -10,6 +10,7 @@ from bridgebeats.music.matching.folding import fold
 YEAR = re.compile(r"(?:19|20)\d\d")
 _ORDINAL = re.compile(r"\d+(?:st|nd|rd|th)")
 _QUOTED = re.compile(r"[\"“«][^\"“”«»]*[\"”»]")
+_OWN_VERSION = re.compile(r"['’]s version", re.IGNORECASE)
 _ORIGIN_OPENERS = tuple(f"{opener} " for opener in vocabulary.ORIGIN_OPENERS)
 _MEANINGS = {
     tuple(fold(phrase)): meaning
@@ -47,6 +48,8 @@ def read_note(text: str, words: Sequence[str]) -> Note | None:
         performances -= vocabulary.LANGUAGES.keys()  # The language of the captions, not of the singing.
     if "remaster" in marks or "anniversary" in marks:
         details = [word for word in details if not (word.isdigit() or _ORDINAL.fullmatch(word))]
+    if not performances and _OWN_VERSION.search(text):
+        performances.add(vocabulary.RERECORDING)
     if not performances and (unlisted := _unlisted_performance(rest, marks, details)):
         performances.add(unlisted)
     if performances or marks or all(map(YEAR.fullmatch, details)):
@@ -89,6 +92,8 @@ def _unlisted_performance(rest: Sequence[str], marks: set[str], details: Sequenc
     if named and ("edit" in marks or not vocabulary.MIX_WORDS.isdisjoint(rest)):
         return vocabulary.REMIX
     if not _VERSION_WORDS.isdisjoint(rest) and (named or not marks) and marks.isdisjoint(vocabulary.EDITIONS):
+        return vocabulary.OTHER_VERSION
+    if rest[-1] in vocabulary.VERSION_ENDINGS:
         return vocabulary.OTHER_VERSION
     if details[0] == "take" and details[-1].isdigit():
         return vocabulary.ALTERNATE_TAKE

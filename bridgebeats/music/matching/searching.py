@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from bridgebeats.music.matching import vocabulary
 from bridgebeats.music.matching.folding import fold, standardise
-from bridgebeats.music.matching.readings import Reading, read_names
+from bridgebeats.music.matching.readings import TRIMMED, Reading, read_names
 from bridgebeats.music.models import Music
 
 LONGEST_KEY = 200
@@ -34,13 +34,20 @@ def search_terms(music: Music) -> list[Terms]:
     if not readings[0].title.key:
         return []
     first = readings[0]
-    others = [reading for reading in readings[1:] if reading.video and reading.guess != "title before artist"]
+    others = [reading for reading in readings[1:] if _is_worth_asking(reading, first)]
     queries = [*_queries(first)[:1], *(_queries(other)[0] for other in others[:1]), *_queries(first)[1:]]
     distinct: dict[tuple[str, ...], Terms] = {}
     for title, artist in queries:
         terms = Terms(_printable(title), _printable(artist))
         distinct.setdefault((*fold(terms.title), "|", *fold(terms.artist)), terms)
     return list(distinct.values())[:MOST_QUERIES]
+
+
+def _is_worth_asking(other: Reading, first: Reading) -> bool:
+    """A dash may divide artist from song, or song from subtitle. A call is spent only on a real doubt."""
+    if other.guess not in (None, TRIMMED) or other.title.key == other.credit.key:
+        return False
+    return other.video and (first.video or bool(first.title.subtitles))
 
 
 def _queries(reading: Reading) -> list[Terms]:

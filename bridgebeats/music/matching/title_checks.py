@@ -1,6 +1,7 @@
 """Whether two titles name the same song or album, versions aside."""
 
 from collections.abc import Sequence
+from string import digits
 
 from rapidfuzz.distance import OSA
 
@@ -14,21 +15,37 @@ from bridgebeats.music.matching.folding import (
     resemblance,
     sound,
     standardise,
+    tidy,
     transliterates,
 )
 from bridgebeats.music.matching.titles import Title
 
 DIFFERENT_TITLE = veto("a different title")
 SAME_TITLE = Finding("same title")
+CLUE_LENGTH = 3
+MOST_CLUES = 50
+MOST_SUBTITLES = 5
 SHORTEST_WORD_WITH_A_TYPO = 7
 """One letter makes another word of a short one: "heart" and "heat", "sacred" and "scared"."""
 
 
-def may_be_one_title(a: Title, b: Title) -> bool:
-    """A quick test that spares most candidates the rest of the work."""
-    if a.subtitles or b.subtitles or a.versions or b.versions or not (a.key + b.key).isascii():
-        return True
-    return resemblance(a.key, b.key) >= 50
+def clues(title: Title) -> set[str]:
+    """Fragments, one of which any listing of this title has. They spare most candidates being parsed."""
+    if not title.key.isascii() or not title.words or _is_classical(title):
+        return {""}
+    names = [title.words[1:] if title.words[0] in vocabulary.ARTICLES else title.words, *title.subtitles]
+    return {
+        fragment for name in map("".join, names) for fragment in (name[:CLUE_LENGTH], name[-CLUE_LENGTH:])
+    }
+
+
+def clue_letters(text: str) -> str:
+    words = fold(tidy(text))
+    return "".join(words + standardise(words))
+
+
+def has_a_clue(letters: str, fragments: set[str]) -> bool:
+    return not letters.isascii() or len(fragments) > MOST_CLUES or any(map(letters.__contains__, fragments))
 
 
 def check_title(pair: Pair) -> Finding:
@@ -37,7 +54,7 @@ def check_title(pair: Pair) -> Finding:
         if pair.other_album or a.subtitles != b.subtitles:
             return veto("a track of that name from another album")
         return SAME_TITLE
-    if spelled_alike(a, b) or ("".join(a.all_words) or a.key) == ("".join(b.all_words) or b.key):
+    if ("".join(a.all_words) or a.key) == ("".join(b.all_words) or b.key) or spelled_alike(a, b):
         return SAME_TITLE
     if _is_classical(a) and _is_classical(b):
         return _check_movement(pair)
@@ -54,23 +71,30 @@ def spelled_alike(a: Title, b: Title) -> bool:
 
 def _check_wording(pair: Pair) -> Finding | None:
     a, b = pair.source.title, pair.candidate.title
-    if _respelled(a.all_words, b.all_words):
+    close = resemblance(a.key, b.key) >= 50
+    if not (close or a.subtitles or b.subtitles):
+        return None
+    if _respelled(a.all_words, b.all_words) or _censored(a.text, b.text):
         return doubt("title spelled differently", 0.03)
     if pair.is_album and not (pair.same_size or pair.same_code):
         return None
-    if a.key == b.key or _respelled(a.words, b.words):
+    if a.key == b.key or (close and (a.subtitles or b.subtitles) and _respelled(a.words, b.words)):
+        if pair.same_album and pair.other_code:
+            return None  # Two tracks of one album.
         if not a.subtitles or not b.subtitles:
             return doubt("a subtitle on one side only")
         if pair.verified or _share_a_subtitle(a, b):
             return doubt("subtitles worded differently", 0.03)
         return None
-    if _is_subtitle_of(a, b) or _is_subtitle_of(b, a):
+    if a.subtitles == b.subtitles and _is_theme_of(a, b):
+        return doubt("called a theme on one side only")
+    if _is_subtitle_of(a, b) or (_is_subtitle_of(b, a) and not pair.reading.video):
         return doubt("title given as a subtitle", 0.1)
     return None
 
 
 def _respelled(a: Sequence[str], b: Sequence[str]) -> bool:
-    if not a or not b or numbers(a) != numbers(b):
+    if not a or not b or resemblance("".join(a), "".join(b)) < 60 or numbers(a) != numbers(b):
         return False
     if (a[0] in vocabulary.ARTICLES) != (b[0] in vocabulary.ARTICLES):
         a, b = (a[1:], b) if a[0] in vocabulary.ARTICLES else (a, b[1:])
@@ -78,13 +102,27 @@ def _respelled(a: Sequence[str], b: Sequence[str]) -> bool:
     if ours == theirs or (min(len(ours), len(theirs)) > 5 and sound(ours) == sound(theirs)):
         return True
     differing = [(x, y) for x, y in zip(a, b, strict=False) if x != y]
-    return len(a) == len(b) and len(differing) == 1 and _is_typo(*differing[0])
+    return len(a) == len(b) and len(differing) == 1 and _is_typo(*differing[0], len(a))
 
 
-def _is_typo(a: str, b: str) -> bool:
-    if not SHORTEST_WORD_WITH_A_TYPO <= max(len(a), len(b)) <= LONGEST_FUZZY_KEY or not (a + b).isascii():
+def _censored(a: str, b: str) -> bool:
+    if "*" not in a + b or len(a) != len(b) or 2 * (a + b).count("*") > len(a):
         return False
-    return a[0] == b[0] and a[-1] == b[-1] and a.isalpha() and OSA.distance(a, b, score_cutoff=1) == 1
+    return all(x == y or "*" in (x, y) for x, y in zip(a.lower(), b.lower(), strict=False))
+
+
+def _is_typo(a: str, b: str, words_in_title: int) -> bool:
+    """One slip in a long word. A longer title leaves less doubt; an added ending is always another word."""
+    shortest = SHORTEST_WORD_WITH_A_TYPO - (words_in_title > 2)
+    if not shortest <= max(len(a), len(b)) <= LONGEST_FUZZY_KEY or not (a + b).isascii() or not a.isalpha():
+        return False
+    same_ending = a[-1] == b[-1] or (len(a) == len(b) and words_in_title > 2)
+    return a[0] == b[0] and same_ending and OSA.distance(a, b, score_cutoff=1) == 1
+
+
+def _is_theme_of(a: Title, b: Title) -> bool:
+    shorter, longer = sorted((a.key, b.key), key=len)
+    return longer in (f"{shorter}theme", f"{shorter}stheme")
 
 
 def _share_a_subtitle(a: Title, b: Title) -> bool:
@@ -97,7 +135,10 @@ def _share_a_subtitle(a: Title, b: Title) -> bool:
 def _is_subtitle_of(name: Title, other: Title) -> bool:
     if name.key in vocabulary.GENERIC_TITLES or other.key in vocabulary.GENERIC_TITLES:
         return False
-    return any(name.key == "".join(words) for words in other.subtitles)
+    return any(
+        name.key == "".join(words) or _respelled(name.words, words)
+        for words in other.subtitles[:MOST_SUBTITLES]
+    )
 
 
 def _is_classical(title: Title) -> bool:
@@ -109,7 +150,8 @@ def _check_movement(pair: Pair) -> Finding:
     fewer, more = sorted((pair.source.title.all_words, pair.candidate.title.all_words), key=len)
     remaining = iter(more)
     in_order = all(word in remaining for word in fewer)
-    same_end = fewer[-2:] == more[-2:] and len(fewer) > 3
+    ending = 2 if fewer[-1] in vocabulary.CLASSICAL_WORDS else 1  # A work may have two allegros.
+    same_end = fewer[-ending:] == more[-ending:] and len(fewer) > 3
     if pair.verified and (in_order or numbers(fewer) == numbers(more)):
         return Finding("same work and movement")
     if in_order and (pair.same_length or (same_end and pair.gap_ms is None)):
@@ -119,10 +161,10 @@ def _check_movement(pair: Pair) -> Finding:
 
 def _check_by_other_evidence(pair: Pair) -> Finding | None:
     a, b = pair.source.title, pair.candidate.title
-    if numbers(a.words) != numbers(b.words) and not (pair.same_code and in_other_scripts(a.key, b.key)):
-        return None
     if pair.same_code and in_other_scripts(a.key, b.key):
         return doubt("title in another script")
+    if ((a.key + b.key).isascii() and not pair.same_code) or numbers(a.words) != numbers(b.words):
+        return None
     if (pair.same_length or in_other_scripts(a.key, b.key)) and transliterates(a.key, b.key):
         return doubt("title in another script", 0.1)
     contained = a.key.startswith(b.key) or b.key.startswith(a.key) if len(a.key + b.key) > 8 else False
@@ -132,7 +174,6 @@ def _check_by_other_evidence(pair: Pair) -> Finding | None:
 
 
 def _why_not(a: Title, b: Title) -> Finding:
-    ours, theirs = ([word for word in title.words if not word.isdigit()] for title in (a, b))
-    if ours and ours == theirs and a.key != b.key:
+    if a.key != b.key and a.key.rstrip(digits) == b.key.rstrip(digits) != "":
         return veto("another part or movement")
     return DIFFERENT_TITLE

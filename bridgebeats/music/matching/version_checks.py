@@ -1,7 +1,7 @@
 """Whether two listings of one song are the same performance, cut and wording."""
 
 from bridgebeats.music.matching import vocabulary
-from bridgebeats.music.matching.evidence import Finding, Pair, Side, album_performances, doubt, veto
+from bridgebeats.music.matching.evidence import Finding, Pair, Side, doubt, veto
 from bridgebeats.music.matching.folding import standardise
 from bridgebeats.music.matching.title_checks import spelled_alike
 
@@ -10,6 +10,9 @@ _ORDER = [*vocabulary.PERFORMANCES, *vocabulary.LANGUAGES, vocabulary.OTHER_VERS
 
 
 def check_performance(pair: Pair) -> Finding | None:
+    a, b = pair.source, pair.candidate
+    if not (a.title.performances or b.title.performances or a.album.performances or b.album.performances):
+        return None
     if spelled_alike(pair.source.title, pair.candidate.title):
         return Finding("same version")
     ours, theirs = _performances(pair.source, pair), _performances(pair.candidate, pair)
@@ -25,7 +28,7 @@ def check_performance(pair: Pair) -> Finding | None:
 def _performances(side: Side, pair: Pair) -> set[str]:
     found = set(side.title.performances)
     if not pair.same_code or pair.source.title.performances or pair.candidate.title.performances:
-        found |= album_performances(side.album)
+        found |= side.album.performances
     if vocabulary.REMIX in found and len(found & _MIXES) > 1 and not side.title.details:
         found.remove(vocabulary.REMIX)  # A "Club Remix" is a "Club Mix".
     elif found & _MIXES and side.title.details:
@@ -49,7 +52,7 @@ def _check_details(pair: Pair, performances: set[str]) -> Finding:
     """Which remix, which concert, which take."""
     ours, theirs = _details(pair.source), _details(pair.candidate)
     if set(ours) == set(theirs) or "".join(ours) == "".join(theirs):
-        if not ours and vocabulary.LIVE in performances and pair.other_album and pair.other_code:
+        if not ours and vocabulary.LIVE in performances and pair.other_album and not pair.same_code:
             return veto("another live version")
         return Finding("same version")
     if (
@@ -80,17 +83,17 @@ def _details_fit(pair: Pair, ours: set[str], theirs: set[str], performances: set
         return missing <= named or (all(map(str.isdigit, missing)) and bool(ours and theirs))
     if ours and theirs:
         return True
-    if missing & set(vague.album.all_words):
+    if missing & set(vague.album.title.all_words):
         return True
     return not pair.other_album and (pair.same_size or (vague is pair.source and precise is pair.candidate))
 
 
 def _details(side: Side) -> list[str]:
     """From the title or, for a track on a live album, from where the album says it was played."""
-    if side.title.details or vocabulary.LIVE not in album_performances(side.album):
+    if side.title.details or vocabulary.LIVE not in side.album.performances:
         return standardise(side.title.details)
-    words = side.album.details or side.album.all_words
-    start = words.index("live") + 1 if "live" in words else 0 if side.album.details else len(words)
+    words = side.album.title.details or side.album.title.all_words
+    start = words.index("live") + 1 if "live" in words else 0 if side.album.title.details else len(words)
     return [word for word in standardise(words[start:]) if word not in vocabulary.FILLER]
 
 
@@ -125,7 +128,9 @@ def check_explicit(pair: Pair) -> Finding | None:
 
 
 def _is_labelled_clean(side: Side) -> bool:
-    return "clean" in side.title.marks or ("clean" in side.album.marks and "explicit" not in side.title.marks)
+    return "clean" in side.title.marks or (
+        "clean" in side.album.title.marks and "explicit" not in side.title.marks
+    )
 
 
 def _is_explicit(side: Side) -> bool | None:

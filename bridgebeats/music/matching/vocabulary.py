@@ -47,8 +47,9 @@ SOUNDALIKES = {"ae": "a", "oe": "o", "ue": "u", "ph": "f", "ck": "k", "y": "i", 
 
 PERFORMANCES = {
     "a live version": _list(
-        """live, en vivo, ao vivo, en directo, dal vivo, en concert, en public, in concert, concert, unplugged,
-        tour, canli, na zywo, ライブ, ライヴ, 라이브, 现场, 現場, 现场版, 現場版, концерт, tiny desk, performance"""
+        """live, en vivo, ao vivo, en directo, dal vivo, en concert, en public, in concert, concert,
+        unplugged, tour, canli, na zywo, tiny desk, performance,
+        ライブ, ライヴ, 라이브, 现场, 現場, 现场版, 現場版, концерт"""
     ),
     "a session": _list("session, sessions, recorded at, spotify singles, bbc, peel, like a version"),
     "a remix": _list(
@@ -69,7 +70,8 @@ PERFORMANCES = {
     "a cover": _list("cover, covers, covered, tribute, parody, カバー, 歌ってみた, 커버, 翻唱, кавер"),
     "an instrumental": _list(
         """instrumental, instrumentals, instrumentale, strumentale, inst, instr, off vocal, no vocals,
-        without vocals, インスト, 伴奏, 伴奏版, инструментал"""
+        without vocals, drumless, guitar only, drums only, bass only, isolated,
+        インスト, 伴奏, 伴奏版, инструментал"""
     ),
     "an a cappella version": _list(
         "a cappella, a capella, acappella, acapella, vocals only, isolated vocals"
@@ -100,6 +102,7 @@ PERFORMANCES = {
     "a cast recording": _list("cast"),
 }
 LIVE, REMIX, KARAOKE = "a live version", "a remix", "a karaoke version"
+RERECORDING = "a re-recording"
 OTHER_VERSION = "another version"
 ALTERNATE_TAKE = "an alternate take"
 
@@ -167,6 +170,8 @@ MARKS = {
 
 EDITIONS = frozenset({"deluxe", "super", "expanded", "anniversary", "special", "edition"})
 MIX_WORDS = _set("mix, mixes")
+VERSION_ENDINGS = _set("take, rendition, arrangement, treatment")
+"""Words that name a version only as the last of a note."""
 VERSION_WORDS = _set("version, versions, ver, versao, versione, versie, fassung, версия, バージョン, 버전")
 FILLER = _set(
     """the, a, an, and, at, in, on, of, by, from, with, for, to, as, de, en, con, avec, mit, original, music,
@@ -185,6 +190,8 @@ ORIGIN_WORDS = _set("soundtrack, ost, picture, records, recordings")
 
 GUEST_WORDS = _list("featuring, feat, ft")
 GUEST_OPENERS = _list("with, duet with, w/, con, avec, mit, duett mit, en duo avec, part.")
+NOT_GUESTS = _list("you, u, me, my, your, love, us, her, him, it, a, lyrics, te, ti, toi, moi, dir, mir")
+"""After one of these, "with" opens a subtitle: "Stay (With You)"."""
 UNBRACKETED_NOTES = _list(
     """official video, official music, official audio, official lyric, official mv, music video, lyric video,
     video oficial, video official, clip officiel, videoclip, with lyrics, lyrics, hd, hq, 4k, mv, m/v,
@@ -211,6 +218,12 @@ ALBUM_PERFORMANCES = {
     "a re-recording": r"\bre ?recorded\b",
 }
 """Patterns in an album's name that hold for every track on it."""
+
+ALBUM_HINTS = _set(
+    """live, unplugged, concert, vivo, directo, karaoke, backing, style, famous, tribute, renditions,
+    instrumentals, acoustic, demos, recorded, rerecorded"""
+)
+"""Each of those patterns holds one of these words, so most albums need no search."""
 
 ALBUM_WIDE = frozenset({*ALBUM_PERFORMANCES, "a sped-up version", "a slowed version", "a cut from a DJ mix"})
 """Performances in a note on an album's name that hold for every track on it."""
