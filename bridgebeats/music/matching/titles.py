@@ -20,7 +20,14 @@ _OPENING, _CLOSING = frozenset("([{【〔"), frozenset(")]}】〕")
 _GUEST_WORD = rf"(?:{any_of(vocabulary.GUEST_WORDS)})(?: ?\.|:| )"
 _BREAK = re.compile(r"([()\[\]{}【】〔〕|]|: | (?:[-–—−‐~•]+ |// ?|~|-(?=[^-]{1,40}-$)))")
 _MAY_BREAK = re.compile(r"[-–—−‐~•/:()\[\]{}【】〔〕|]")
-_BEFORE_GUEST_OPENER = rf"(?:{any_of(vocabulary.GUEST_OPENERS)}) (?!(?:{any_of(vocabulary.NOT_GUESTS)})\b)"
+_BEFORE_GUESTS = re.compile(rf" (?={_GUEST_WORD})", re.IGNORECASE)
+_BEFORE_NOTE = re.compile(
+    rf" (?={_GUEST_WORD}|(?:{any_of(vocabulary.UNBRACKETED_NOTES)})(?![a-z]))", re.IGNORECASE
+)
+_NOTE_STARTS = frozenset(
+    fold(phrase)[0] for phrase in (*vocabulary.GUEST_WORDS, *vocabulary.UNBRACKETED_NOTES)
+)
+_GUEST_OPENER = rf"(?:{any_of(vocabulary.GUEST_OPENERS)}) (?!(?:{any_of(vocabulary.NOT_GUESTS)})\b)"
 _GUESTS = re.compile(rf"(?:{_GUEST_WORD}|{_GUEST_OPENER})(.+)", re.IGNORECASE)
 _MOVEMENT = re.compile(r"([IVX]{1,5}|\d{1,2})(?: ?\. |$)")
 
