@@ -72,12 +72,12 @@ def report_accuracy() -> None:
         held_out = [row for row in rows if split and is_held_out(row)]
         for label, part in (
             ("tuned on", [row for row in rows if row not in held_out]),
-            ("held out", held_out),
+            ("set aside", held_out),
         ):
             if part:
                 s = score(part)
                 print(
-                    f"  {label}: {s.cases:4} cases  right {s.right:6.1%}  found {s.found:6.1%}"
+                    f"  {label:>9}: {s.cases:4} cases  right {s.right:6.1%}  found {s.found:6.1%}"
                     f"  wrong {s.wrong:5.1%}  F1 {s.f1:.3f}"
                 )
 

@@ -22,7 +22,7 @@ def check_artist(pair: Pair) -> Finding:
         return SAME_ARTIST
     if pair.reading.guess == UNDIVIDED:
         return OTHER_ARTIST
-    if _stands_in(a, b) or _stands_in(b, a):
+    if _stands_in(a, b) or _stands_in(b, a) or _joins(a, b):
         return doubt("artist credited differently")
     if transliterates(a.key, b.key) or transliterates(a.key, "".join(reversed(b.words))):
         return doubt("artist in another script")
@@ -81,6 +81,7 @@ def _unshared(pair: Pair, *, ours: bool) -> list[Artist]:
         artist
         for artist in artists
         if artist.key not in mentioned
+        and not _names(other.credit, artist)
         and not any(_extends(artist, named) or _extends(named, artist) for named in other.credit.everyone)
     ]
 
@@ -91,7 +92,7 @@ def _same_names(a: Credit, b: Credit) -> bool:
 
 
 def _names(credit: Credit, artist: Artist) -> bool:
-    return any(named.key == artist.key for named in credit.everyone)
+    return any(_is(named, artist) for named in credit.everyone)
 
 
 def _share_a_name(a: Credit, b: Credit) -> bool:
@@ -107,8 +108,6 @@ def _stands_in(a: Credit, b: Credit) -> bool:
     lead, other = a.main[0], b.main[0]
     if _is_impostor(b) and not _is_impostor(a):
         return False
-    if len(lead.words) > 1 and any(lead.key == artist.key for artist in b.main):
-        return True
     if other.key.startswith(lead.key) and len(a.everyone) > 1:
         guest = a.everyone[1].key
         if other.key.startswith(lead.key + guest):
@@ -116,6 +115,20 @@ def _stands_in(a: Credit, b: Credit) -> bool:
     return _extends(other, lead) and (
         len(lead.words) > 1 or any(other.key.endswith(guest.key) for guest in b.everyone[1:])
     )
+
+
+def _joins(source: Credit, listing: Credit) -> bool:
+    """People name the best-known artist, who may not be listed first."""
+    lead = source.main[0]
+    return (
+        len(lead.words) > 1
+        and not _is_impostor(listing)
+        and any(_is(lead, artist) for artist in listing.main)
+    )
+
+
+def _is(a: Artist, b: Artist) -> bool:
+    return a.key == b.key or (len(a.words) > 1 and a.words == b.words[::-1])
 
 
 def _extends(longer: Artist, shorter: Artist) -> bool:

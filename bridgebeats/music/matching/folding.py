@@ -33,6 +33,8 @@ class _Letters(dict[int, str]):
         category = unicodedata.category(character)
         if category[0] not in "LMN":
             return "" if category == "Cf" else " "
+        if category == "Mn" and 0x590 <= point < 0x700:
+            return ""  # Hebrew and Arabic are written with or without their vowels.
         if point < 0x530 or 0x1E00 <= point < 0x2000:
             # Accents are optional in Latin, Greek and Cyrillic; in other scripts a mark makes another letter.
             bare = "".join(filter(str.isalnum, unicodedata.normalize("NFD", character)))

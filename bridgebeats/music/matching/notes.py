@@ -93,7 +93,10 @@ def _unlisted_performance(rest: Sequence[str], marks: set[str], details: Sequenc
         return vocabulary.REMIX
     if not _VERSION_WORDS.isdisjoint(rest) and (named or not marks) and marks.isdisjoint(vocabulary.EDITIONS):
         return vocabulary.OTHER_VERSION
-    if rest[-1] in vocabulary.VERSION_ENDINGS:
+    if rest[0] == "at" and not vocabulary.VENUES.isdisjoint(rest):
+        return vocabulary.LIVE
+    numbered = named and not marks and all(map(str.isdigit, details))
+    if numbered or rest[-1] in vocabulary.VERSION_ENDINGS or vocabulary.ARRANGEMENTS.issuperset(details):
         return vocabulary.OTHER_VERSION
     if details[0] == "take" and details[-1].isdigit():
         return vocabulary.ALTERNATE_TAKE

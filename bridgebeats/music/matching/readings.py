@@ -16,6 +16,7 @@ LONGEST_UNDIVIDED_ARTIST = 4
 """Words, in a video title that has nothing between artist and song."""
 
 _CHANNEL_ENDING = re.compile(rf"(?<=.) ?(?:{any_of(vocabulary.CHANNEL_ENDINGS)})$", re.IGNORECASE)
+_ATTACHED_ENDING = re.compile(rf"(?<=[a-z])(?:{any_of(vocabulary.ATTACHED_CHANNEL_ENDINGS)})$")
 _DIVIDERS = (
     re.compile(r" [-–—−‐~•|]+ | // "),
     re.compile(r"[-–—] | [-–—]|[–—]|: | / | by "),
@@ -71,7 +72,12 @@ def read_swapped(music: Music, candidates: Sequence[Music]) -> list[Reading]:
 
 
 def _without_channel_ending(artist: str) -> str:
-    return _CHANNEL_ENDING.sub("", artist) if artist.lower().endswith(vocabulary.CHANNEL_ENDINGS) else artist
+    if artist.lower().endswith(vocabulary.CHANNEL_ENDINGS):
+        return _CHANNEL_ENDING.sub("", artist)
+    # "RexRoyalMusic" is a channel, but "Roxy Music" is a band.
+    if " " not in artist and artist.endswith(vocabulary.ATTACHED_CHANNEL_ENDINGS):
+        return _ATTACHED_ENDING.sub("", artist)
+    return artist
 
 
 def _read(title: str, artists: tuple[str, ...], guess: str | None = None) -> Reading:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from bridgebeats.music.matching import vocabulary
-from bridgebeats.music.matching.folding import fold, standardise
+from bridgebeats.music.matching.folding import fold, sound, standardise
 from bridgebeats.music.matching.readings import TRIMMED, Reading, read_names
 from bridgebeats.music.models import Music
 
@@ -45,7 +45,7 @@ def search_terms(music: Music) -> list[Terms]:
 
 def _is_worth_asking(other: Reading, first: Reading) -> bool:
     """A dash may divide artist from song, or song from subtitle. A call is spent only on a real doubt."""
-    if other.guess not in (None, TRIMMED) or other.title.key == other.credit.key:
+    if other.guess not in (None, TRIMMED) or other.credit.key.startswith(sound(other.title.key)):
         return False
     return other.video and (first.video or bool(first.title.subtitles))
 

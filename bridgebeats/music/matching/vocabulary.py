@@ -87,13 +87,13 @@ PERFORMANCES = {
     "a version with effects": _list("8d, bass boosted, lofi, lo fi, 8 bit, music box, reversed"),
     "a re-recording": _list(
         """rerecorded, re recorded, rerecording, re recording, re record, new recording, new version, remake,
-        neuaufnahme, reimagined, revisited, redux, 再録"""
+        rerecord, neuaufnahme, reimagined, revisited, redux, 再録"""
     ),
     "a demo": _list("demo, demos, rehearsal, work tape, voice memo, home recording, rough mix, デモ"),
     "an alternate take": _list("alternate, alternative, alt, outtake, outtakes"),
     "a reprise": _list("reprise"),
     "an interlude": _list("interlude, intro, outro, skit"),
-    "an excerpt": _list("excerpt, snippet, preview, teaser, trailer, ringtone, tv size"),
+    "an excerpt": _list("excerpt, snippet, preview, teaser, trailer, ringtone, tv size, tvサイズ"),
     "a medley": _list("medley"),
     "a commentary": _list(
         "commentary, interview, track by track, reaction, tutorial, lesson, behind the scenes, making of"
@@ -162,15 +162,26 @@ MARKS = {
     "regional": _list("international, us, u s, uk, u k, eu, european, japan"),
     "edition": _list("edition"),
     "video": _list(
-        """video, videoclip, clip, musikvideo, mv, m v, pv, official, officiel, oficial, ufficiale, offizielles,
-        officiele, visualizer, visualiser, lyric, lyrics, letra, paroles, audio, hd, hq, 4k, vod, клип"""
+        """video, videoclip, clip, musikvideo, mv, m v, pv, official, officiel, oficial, ufficiale,
+        offizielles, officiele, visualizer, visualiser, lyric, lyrics, letra, paroles, audio, hd, hq,
+        4k, vod, клип"""
     ),
 }
 """What a note can say that leaves the performance the same."""
 
 EDITIONS = frozenset({"deluxe", "super", "expanded", "anniversary", "special", "edition"})
 MIX_WORDS = _set("mix, mixes")
-VERSION_ENDINGS = _set("take, rendition, arrangement, treatment")
+ARRANGEMENTS = _set(
+    """solo, duet, duo, trio, quartet, choir, band, orchestra, strings, string, guitar, violin, cello, harp,
+    sax, saxophone, flute, organ, ukulele, electric, vocal, vocals, jazz, rock, metal, reggae, salsa, country,
+    ballad, lullaby, chill, faster, slower, fast, slow"""
+)
+"""A note of nothing but these names a version."""
+VENUES = _set(
+    "hall, arena, stadium, theatre, theater, festival, studio, studios, ballroom, auditorium, opera"
+)
+"""After "at", one of these means a concert."""
+VERSION_ENDINGS = _set("take, rendition, arrangement, treatment, recording")
 """Words that name a version only as the last of a note."""
 VERSION_WORDS = _set("version, versions, ver, versao, versione, versie, fassung, версия, バージョン, 버전")
 FILLER = _set(
@@ -188,7 +199,7 @@ ORIGIN_OPENERS = _list(
 ORIGIN_WORDS = _set("soundtrack, ost, picture, records, recordings")
 """A note with such an opener or word says where a recording comes from, not which one it is."""
 
-GUEST_WORDS = _list("featuring, feat, ft")
+GUEST_WORDS = _list("featuring, feat, ft, f/")
 GUEST_OPENERS = _list("with, duet with, w/, con, avec, mit, duett mit, en duo avec, part.")
 NOT_GUESTS = _list("you, u, me, my, your, love, us, her, him, it, a, lyrics, te, ti, toi, moi, dir, mir")
 """After one of these, "with" opens a subtitle: "Stay (With You)"."""
@@ -245,3 +256,4 @@ NOT_THE_ARTIST = _set(
 """Words that make a longer name somebody else."""
 
 CHANNEL_ENDINGS = _list("- topic, vevo, official channel, official, oficial, officiel")
+ATTACHED_CHANNEL_ENDINGS = _list("TV, Music")
