@@ -3,11 +3,14 @@
 A link waits on the wishlist of the provider that reads it, most shared first, until that provider has room.
 """
 
+import logging
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from itertools import islice
 
+import redis
 from django.conf import settings
+from django.db import InterfaceError, OperationalError
 from django.db.models import Count
 
 from bridgebeats.control import providers, tunables
@@ -17,11 +20,15 @@ from bridgebeats.firehose.models import SharedLink, UncountedShare
 from bridgebeats.firehose.trending import most_shared
 from bridgebeats.lookups.asks import Ask
 from bridgebeats.lookups.discovery import Wishlist, room
-from bridgebeats.lookups.intake import begin
+from bridgebeats.lookups.intake import QueueFullError, begin
 from bridgebeats.music.links import read_link
 from bridgebeats.music.models import Query
 from bridgebeats.providers.base import Provider
 from bridgebeats.queueing.lanes import Lane
+
+logger = logging.getLogger(__name__)
+
+OUTAGES = (redis.RedisError, OperationalError, InterfaceError, QueueFullError)
 
 GROUP = 100  # lookups started in one transaction
 SPARE_WINDOW = 200  # lookups in a reader's queue beyond what its batches hold
@@ -78,8 +85,8 @@ def ask_for_wishes() -> int:
         window = 2 * sum(reader.batch_sizes.values()) + SPARE_WINDOW
         if urls := wishes.take(min(GROUP, room(reader.name, window))):
             try:
-                _ask(urls, _rooms(slow=False))
-            except Exception:
+                _ask(list(urls), _rooms(slow=False))
+            except OUTAGES:
                 wishes.add(urls, [reader.name])
                 raise
             started += len(urls)
@@ -92,7 +99,7 @@ def ask_for_trending() -> int:
     items = [trend.item_id for trend in most_shared(TRENDING_DAYS, TRENDING_ITEMS) if trend.shares >= least]
     links = SharedLink.objects.filter(item__in=items)
     links = links.exclude(item__in=links.filter(trended_on=today()).values("item"))
-    urls = dict(links.order_by("asked_on").values_list("item_id", "url"))
+    urls = dict(links.order_by("url").values_list("item_id", "url"))
     rooms = _rooms(slow=True)
     most = max((left for name, left in rooms.items() if providers.enabled()[name].slow), default=0)
     if chosen := [urls[item_id] for item_id in items if item_id in urls][:most]:
@@ -112,20 +119,32 @@ def _rooms(*, slow: bool) -> Counter[str]:
     return Counter({name: room(name, MOST_BEHIND) for name in names})
 
 
-def _ask(urls: Iterable[str], rooms: Counter[str]) -> None:
+def _ask(urls: Sequence[str], rooms: Counter[str]) -> None:
     """A provider that has no room, such as one whose budget is spent, holds up no other."""
     asks = {}
     for url in urls:
         names = tuple(+rooms)
         rooms.subtract(names)
         asks[url] = Ask(read_link(url), names, settings.COUNTRY, Lane.BULK, discovered=True)
-    answers = begin(list(asks.values()))
     now = today()
     links = [
-        SharedLink(url=url, shared_on=now, asked_on=now, saga_id=answer.saga_id or "")
-        for url, answer in zip(asks, answers, strict=True)
+        SharedLink(url=url, shared_on=now, asked_on=now, saga_id=saga_id or "")
+        for url, saga_id in zip(asks, _begin(list(asks.values())), strict=True)
     ]
     with writing():
         SharedLink.objects.bulk_create(
             links, update_conflicts=True, unique_fields=["url"], update_fields=["asked_on", "saga_id"]
         )
+
+
+def _begin(asks: Sequence[Ask]) -> list[str | None]:
+    """The sagas' ids. A link that the engine fails on is given up, and the others go on."""
+    try:
+        return [answer.saga_id for answer in begin(asks)]
+    except OUTAGES:
+        raise
+    except Exception:
+        if len(asks) > 1:
+            return [saga_id for ask in asks for saga_id in _begin([ask])]
+        logger.exception("Giving up on %s", asks[0].query.url)
+        return [None]

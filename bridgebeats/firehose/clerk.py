@@ -5,15 +5,11 @@ import time
 from collections import Counter
 from threading import Event
 
-import redis
-from django.db import Error as DatabaseError
-
 from bridgebeats.control import providers
 from bridgebeats.control.database import release_connection
 from bridgebeats.firehose import asking, ledger
 from bridgebeats.firehose.backlog import Backlog
 from bridgebeats.lookups.discovery import shed_counts
-from bridgebeats.lookups.intake import QueueFullError
 from bridgebeats.queueing.broker import get_broker
 
 logger = logging.getLogger(__name__)
@@ -42,7 +38,7 @@ class Clerk:
         """False if a store is away. Shares are stored first, so they do not need Redis."""
         try:
             self._ask(self.store())
-        except (redis.RedisError, DatabaseError, QueueFullError) as error:
+        except asking.OUTAGES as error:
             logger.warning("The firehose's work waits: %s", error)
             self._epoch = None
             return False

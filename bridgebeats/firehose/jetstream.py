@@ -76,15 +76,18 @@ class Reader:
         """Ends a read that is waiting, from another thread."""
         with suppress(OSError, AttributeError):  # it may be closing by itself
             if socket := self._socket:
-                socket.abort()
+                socket.abort()  # type: ignore[no-untyped-call]
 
     def _session(self, url: str) -> tuple[str, bool]:
         """Why it ended, and whether the host hung up."""
         silence = tunables.FIREHOSE_SILENCE.value
         self._socket = socket = WebSocket(skip_utf8_validation=True)  # the JSON reader validates it
         try:
-            address = subscription(url, self._backlog.position)
-            socket.connect(address, timeout=CONNECT_SECONDS, header={"User-Agent": USER_AGENT})
+            socket.connect(  # type: ignore[no-untyped-call]
+                subscription(url, self._backlog.position),
+                timeout=CONNECT_SECONDS,
+                header={"User-Agent": USER_AGENT},
+            )
             socket.settimeout(silence)
             self.host = _host(url)
             self._read(socket, silence)
@@ -96,7 +99,7 @@ class Reader:
             return f"failed ({type(error).__name__})", self.host is not None
         finally:
             self.host = None
-            socket.shutdown()
+            socket.shutdown()  # type: ignore[no-untyped-call]
         return "closed the connection", True
 
     def _read(self, socket: WebSocket, silence: float) -> None:

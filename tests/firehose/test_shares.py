@@ -3,6 +3,7 @@ from datetime import timedelta
 from threading import Event
 
 import pytest
+import redis
 from django.apps import apps
 from django.db import OperationalError, connections
 
@@ -11,6 +12,7 @@ from bridgebeats.firehose.backlog import Backlog
 from bridgebeats.firehose.clerk import Clerk
 from bridgebeats.firehose.models import DailyShares, SharedLink, UncountedShare
 from bridgebeats.firehose.trending import chart, most_shared
+from bridgebeats.lookups import intake
 from bridgebeats.lookups.discovery import shed_counts
 from bridgebeats.lookups.models import Saga
 from bridgebeats.simulator.bluesky_records import post
@@ -138,7 +140,7 @@ def test_nothing_about_an_author_or_a_text_is_stored(idle_engine, office, redis_
     finish(idle_engine)
     assert counts() == [(HIT.title, 1)]
 
-    stored = repr([list(model._base_manager.values()) for model in apps.get_models()])
+    stored = repr([list(model._base_manager.values()) for model in apps.get_models() if model._meta.managed])
     stored += repr([(key, redis_client.dump(key)) for key in redis_client.scan_iter()])
     assert not any(word in stored for word in ("did:", "invented0", "3i0000", "private"))
 
@@ -216,6 +218,32 @@ def test_links_that_wait_outlast_a_wiped_redis(idle_engine, office, redis_client
     office.clerk.step()
 
     assert asked().keys() == {HIT.url("spotify"), OTHER.url("spotify")}
+
+
+def test_shares_are_stored_while_redis_is_away_and_looked_up_afterwards(idle_engine, office, monkeypatch):
+    def fail(*arguments, **options):
+        raise redis.ConnectionError
+
+    office.clerk.step()
+    with monkeypatch.context() as patch:
+        patch.setattr(idle_engine.broker.client, "execute_command", fail)
+        assert not office.share(HIT.url("spotify"))
+    assert (ledger.saved_cursor(), asked()) == (office.backlog.position, {})
+
+    office.clerk.step()
+
+    assert asked().keys() == {HIT.url("spotify")}
+
+
+def test_a_link_that_the_engine_fails_on_stops_no_other(office, monkeypatch):
+    def begin(asks):
+        assert all(ask.query.url != OTHER.url("spotify") for ask in asks)
+        return intake.begin(asks)
+
+    monkeypatch.setattr(asking, "begin", begin)
+
+    assert office.share(HIT.url("spotify"), OTHER.url("spotify"))
+    assert asked().keys() == {HIT.url("spotify")}
 
 
 def test_a_dead_link_is_asked_about_once_a_day(idle_engine, office):

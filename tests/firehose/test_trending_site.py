@@ -73,6 +73,7 @@ def test_the_page_ranks_by_period_fits_a_phone_and_shows_titles_as_text(shared, 
     assert page.locator(".chart .name").all_inner_texts() == [title, album.title]
     assert page.evaluate("document.documentElement.scrollWidth") == 340
 
+    page.set_viewport_size({"width": 1000, "height": 700})
     page.get_by_role("link", name="Today").click()
     page.wait_for_url("**/?days=1")
     assert page.locator(".shares b").all_inner_texts() == ["2", "1"]

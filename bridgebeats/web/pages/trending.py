@@ -19,7 +19,7 @@ def trending(request: HttpRequest) -> HttpResponse:
     entries = chart(days, USUALLY_LISTED, base_url="")
     context = {
         "rows": [
-            (one, {LABELS[name]: link["url"] for name, link in one["links"].items()}) for one in entries
+            (one, [(LABELS[name], link["url"]) for name, link in one["links"].items()]) for one in entries
         ],
         "most": max((entry["shares"] for entry in entries), default=0),
         "days": days,
