@@ -5,6 +5,7 @@ from typing import Any
 
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.inspection import inspect_queue
+from bridgebeats.queueing.lanes import Lane
 
 DAY = 86_400
 MOST_WISHES = 100_000  # on one list, however much the providers could take
@@ -18,11 +19,15 @@ def daily_capacity(provider: str) -> int:
     return int(min(calls, limits.daily_budget // 2 or calls))
 
 
-def room(provider: str, window: int) -> int:
-    """How many more discovered lookups to start now, keeping at most `window` in the provider's queue."""
+def room(provider: str, window: int, lane: Lane | None = None) -> int:
+    """How many more discovered lookups to start now, keeping at most `window` in the provider's queue.
+
+    With a `lane`, what waits in the others does not count against the window.
+    """
     broker = get_broker()
     queue = inspect_queue(broker.store(provider), broker.policy.limits(provider))
-    most = min(window, daily_capacity(provider), queue.budget_left(discovered=True))
+    elsewhere = sum(state.waiting for state in queue.streams if lane not in (None, state.stream.lane))
+    most = min(window + elsewhere, daily_capacity(provider), queue.budget_left(discovered=True))
     return max(0, int(most) - queue.waiting)
 
 

@@ -1,9 +1,7 @@
 import asyncio
 import gc
-import resource
 import signal
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from typing import Any
 
 import uvloop
@@ -12,6 +10,7 @@ from django.db import connections
 from redis.asyncio import Redis
 
 from bridgebeats.control.heartbeats import Heartbeat
+from bridgebeats.hosting.open_files import allow_many_connections
 from bridgebeats.management.base import BaseCommand
 from bridgebeats.queueing.connection import SOCKET_TIMEOUT
 from bridgebeats.radio.prober.service import Prober
@@ -25,13 +24,6 @@ class Command(BaseCommand):
         allow_many_connections()
         gc.freeze()  # spares each collection a walk over Django
         uvloop.run(serve())
-
-
-def allow_many_connections() -> None:
-    """The usual limit of 256 or 1,024 open files can be fewer than the probes at once."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    with suppress(ValueError, OSError):
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, hard if hard > 0 else 10_240), hard))
 
 
 async def serve() -> None:

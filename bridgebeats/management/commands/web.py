@@ -1,3 +1,4 @@
+import gc
 from typing import Any
 
 import uvicorn
@@ -6,7 +7,11 @@ from django.core.management.base import CommandParser
 from django.db import connections
 
 from bridgebeats.hosting import ports, processes
+from bridgebeats.hosting.open_files import allow_many_connections
 from bridgebeats.management.base import BaseCommand
+
+NEW_OBJECTS_PER_COLLECTION = 20_000
+"""At Python's 700, one event for thousands of listeners can set off a walk over all their connections."""
 
 
 class Command(BaseCommand):
@@ -18,6 +23,8 @@ class Command(BaseCommand):
 
     def handle(self, *, host: str, **options: Any) -> None:
         connections.close_all()
+        allow_many_connections()
+        gc.set_threshold(NEW_OBJECTS_PER_COLLECTION)
         uvicorn.run(
             "settings.asgi:application",
             host=host,
