@@ -149,7 +149,7 @@ def test_the_wall_shares_one_stream_and_makes_no_listeners(api, station, redis_c
 
 
 def test_a_quiet_stream_has_heartbeats_and_ends_in_time(api, station, monkeypatch):
-    monkeypatch.setattr(push, "HEARTBEAT_SECONDS", 0.01)
+    monkeypatch.setattr(hub, "HEARTBEAT_SECONDS", 0.01)
     monkeypatch.setattr(push, "LONGEST_STREAM", 1)
     assert push.HEARTBEAT in api.get(f"/api/v1/radios/{station.id}/events").content
 

@@ -41,7 +41,7 @@ def test_a_song_on_many_stations_costs_one_search(tracks, engine, wait_until):
     for number, one in enumerate(stations):
         hear(one, name_of(tracks[0]).upper() if number else name_of(tracks[0]))
 
-    wait_until(lambda: all(link_ids(one) == truth(tracks[0]) for one in stations), timeout=14)
+    wait_until(lambda: all(link_ids(one) == truth(tracks[0]) for one in stations))
     assert [engine.simulator.calls(name) for name in STORES] == [1, 1, 1, 1]
     assert engine.simulator.log()[0].provider == "spotify"
     assert reads.history(stations[0].id, 1)[0]["links"] == playing(stations[0])["links"]
@@ -99,6 +99,14 @@ def test_deezer_leads_once_spotify_is_paused_or_has_no_budget(tracks, idle_engin
     pause_provider("spotify")
     hear(station, name_of(tracks[2]), 400)
     assert admit()[tracks[2].title].lead == "deezer"
+
+
+def test_links_that_linger_in_the_bulk_lane_leave_radio_its_room(tracks, idle_engine, station):
+    idle_engine.enable("deezer")
+    catalogue = idle_engine.simulator.catalogue
+    idle_engine.begin(*(catalogue.album(n).url("deezer") for n in range(250)), lane="bulk", discovered=True)
+    hear(station, name_of(tracks[0]))
+    assert tracks[0].title in admit()
 
 
 def test_slow_providers_are_asked_only_once_there_is_a_listener(tracks, idle_engine, station):

@@ -112,7 +112,9 @@ def test_probes_stay_while_the_database_is_away(station, monkeypatch):
 def test_bad_probes_do_not_hold_up_good_ones(station, redis_client):
     for stream in STREAMS:
         redis_client.xadd(stream, {"event": b"\xff{"})
-    send(probe(station.id + 1, "Deleted"), probe(station.id, "Tomorrow", 2 * DAY))
+    send(probe(station.id + 9, "Deleted"), probe(station.id, "Tomorrow", 2 * DAY))
+    send(probe(10**30, "Nowhere"), probe(station.id, "ad", -60).model_copy(update={"detail": "\0"}))
+    send(probe(add_station().id, "ad").model_copy(update={"probe_latency_ms": 10**30}))
     hear(station, "Today")
     assert (titles_played(), backlog(redis_client)) == (["Today"], 0)
 
@@ -122,7 +124,7 @@ def test_one_poke_drains_a_backlog(station, engine, redis_client, monkeypatch, w
     stations = [station, *(add_station() for _ in range(5))]
     send(*(probe(one.id, f"Song {n}", n) for n in range(10) for one in stations))
     poke_writer()
-    wait_until(lambda: not backlog(redis_client), timeout=14)
+    wait_until(lambda: not backlog(redis_client))
     assert [one.plays.count() for one in stations] == [10] * 6
 
 

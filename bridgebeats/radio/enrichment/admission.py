@@ -38,7 +38,7 @@ class Wishes:
     name: str
     for_listeners: bool
     window: int
-    """A provider with this many lookups waiting, whoever's they are, is given no more of these."""
+    """A provider with this many background lookups waiting, whoever's they are, is given no more of these."""
 
     @property
     def providers(self) -> list[str]:
@@ -64,13 +64,14 @@ class Wishes:
         """Start lookups for the most wanted songs, on the providers that have room. Returns how many."""
         if not (most and len(self.wishlist)):
             return 0
-        rooms = {name: room for name in self.providers if (room := discovery.room(name, self.window))}
-        if not (lead := _lead(rooms)):
+        rooms = {name: discovery.room(name, self.window, Lane.BACKGROUND) for name in self.providers}
+        names = tuple(name for name, room in rooms.items() if room)
+        if not (lead := _lead(names)):
             return 0
         songs: list[Song] = []
         while taken := self.wishlist.take(min(most, rooms[lead]) - len(songs)):
             songs += [song for song in rows.select(Song, "id", taken) if not self._has_asked(song)]
-        self._ask(songs, tuple(rooms), lead)
+        self._ask(songs, names, lead)
         return len(songs)
 
     def _has_asked(self, song: Song) -> bool:

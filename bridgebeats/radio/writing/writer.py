@@ -4,8 +4,11 @@ Plays are decided against SQL, so a wiped cache or a batch that comes again adds
 against the cache, so a crash after the commit skips none.
 """
 
+import logging
 from collections.abc import Collection, Sequence
 from operator import attrgetter
+
+from django.db import DataError
 
 from bridgebeats.control import tunables
 from bridgebeats.control.database import release_connection, writing
@@ -16,6 +19,8 @@ from bridgebeats.radio.ids import EPOCH
 from bridgebeats.radio.models import NowPlaying, Play, Song, Station
 from bridgebeats.radio.writing.batch import Batch
 from bridgebeats.radio.writing.rules import Logbook
+
+logger = logging.getLogger(__name__)
 
 
 def write_batch() -> None:
@@ -35,7 +40,21 @@ def write_batch() -> None:
 
 
 def record(probes: Sequence[NowPlayingProbed]) -> Collection[NowPlaying]:
-    """Store what these probes change, and return how their stations stand."""
+    """Store what these probes change, and return how their stations stand.
+
+    A probe that SQL refuses is dropped, or it would stay at the head of its shard for ever.
+    """
+    try:
+        return _record_together(probes)
+    except (DataError, OverflowError) as error:
+        if len(probes) <= 1:
+            logger.warning("Dropping a probe that cannot be stored: %s", error)
+            return []
+    middle = len(probes) // 2
+    return [*record(probes[:middle]), *record(probes[middle:])]
+
+
+def _record_together(probes: Sequence[NowPlayingProbed]) -> Collection[NowPlaying]:
     logbook = Logbook(tunables.TITLE_EXPIRY.value)
     with writing():
         states = _lock_states({probe.radio_id for probe in probes})

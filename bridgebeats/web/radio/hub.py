@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from enum import Enum, auto
 from typing import TypeVar
 
 import redis
@@ -18,6 +19,7 @@ from bridgebeats.web.relay import relay
 from bridgebeats.web.threads import in_thread
 
 MOST_UNSENT = 256
+HEARTBEAT_SECONDS = 15
 RENEW_SECONDS = 5
 INTEREST_SECONDS = 15
 
@@ -26,14 +28,21 @@ Key = TypeVar("Key")
 logger = logging.getLogger(__name__)
 
 
+class Cue(Enum):
+    CATCH_UP = auto()  # some news may have been missed
+    HEARTBEAT = auto()
+
+
 class Subscription:
-    """`follows` makes its caller a listener. In `unsent`, None means that some news may have been missed."""
+    """`follows` makes its caller a listener."""
+
+    next_heartbeat: asyncio.TimerHandle
 
     def __init__(self, caller: str, station_ids: Collection[int], *, follows: bool) -> None:
         self.caller = caller
         self.station_ids = station_ids
         self.follows = follows
-        self.unsent: asyncio.Queue[News | None] = asyncio.Queue(MOST_UNSENT)
+        self.unsent: asyncio.Queue[News | Cue] = asyncio.Queue(MOST_UNSENT)
         self.dropped = False
 
 
@@ -61,6 +70,7 @@ class Hub:
 
     def _add(self, subscription: Subscription) -> None:
         self.callers[subscription.caller] += 1
+        self._plan_heartbeat(subscription)
         for id in subscription.station_ids:
             self._subscriptions.setdefault(id, set()).add(subscription)
             if subscription.follows:
@@ -73,6 +83,7 @@ class Hub:
         if subscription.dropped:
             return
         subscription.dropped = True
+        subscription.next_heartbeat.cancel()
         for id in subscription.station_ids:
             self._subscriptions[id].remove(subscription)
             if not self._subscriptions[id]:
@@ -86,10 +97,22 @@ class Hub:
         else:
             concerned = set().union(*self._subscriptions.values())
         for subscription in concerned:
-            try:
-                subscription.unsent.put_nowait(news)
-            except asyncio.QueueFull:
-                self._drop(subscription)
+            self._offer(subscription, news or Cue.CATCH_UP)
+
+    def _offer(self, subscription: Subscription, news: News | Cue) -> None:
+        try:
+            subscription.unsent.put_nowait(news)
+        except asyncio.QueueFull:
+            self._drop(subscription)
+
+    def _plan_heartbeat(self, subscription: Subscription) -> None:
+        """A timer that only rings costs far less than a timeout on every wait for news."""
+        loop = asyncio.get_running_loop()
+        subscription.next_heartbeat = loop.call_later(HEARTBEAT_SECONDS, self._beat, subscription)
+
+    def _beat(self, subscription: Subscription) -> None:
+        self._plan_heartbeat(subscription)
+        self._offer(subscription, Cue.HEARTBEAT)
 
     async def _run(self) -> None:
         renew_at = 0.0

@@ -1,6 +1,5 @@
 """One caller's stream of radio events."""
 
-import asyncio
 import time
 from collections.abc import AsyncIterator, Collection, Iterable
 from contextlib import suppress
@@ -10,11 +9,10 @@ import redis
 from bridgebeats.radio import cache, reads
 from bridgebeats.radio.cache import News, OnAir
 from bridgebeats.web.errors import Refusal
-from bridgebeats.web.radio.hub import Subscription, hub
+from bridgebeats.web.radio.hub import Cue, Subscription, hub
 from bridgebeats.web.relay import relay
 from bridgebeats.web.threads import in_thread
 
-HEARTBEAT_SECONDS = 15
 LONGEST_STREAM = 3600
 """Seconds. A client then reconnects and resumes, which a revoked key cannot."""
 MOST_STREAMS = 20_000
@@ -62,14 +60,13 @@ class Stream:
         with hub.serving(subscription):
             yield OPENING + self._frames_of(first) + await self._catch_up()
             while not subscription.dropped and time.monotonic() < ends_at:
-                try:
-                    async with asyncio.timeout(HEARTBEAT_SECONDS):
-                        news = await subscription.unsent.get()
-                except TimeoutError:
-                    yield HEARTBEAT
-                else:
-                    if frames := self._frame(news) if news else await self._catch_up():
-                        yield frames
+                match await subscription.unsent.get():
+                    case News() as news:
+                        yield self._frame(news)
+                    case Cue.CATCH_UP:
+                        yield await self._catch_up()
+                    case Cue.HEARTBEAT:
+                        yield HEARTBEAT
 
     async def _catch_up(self) -> bytes:
         return self._frames_of((await on_air(self._subscription.station_ids)).values())
