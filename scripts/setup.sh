@@ -75,6 +75,16 @@ need_packages() {
     fi
 }
 
+# The JavaScript client of the Odesli API, against which our stand-in is tested.
+need_node_packages() {
+    clients="$root/tests/web/clients"
+    if have npm && ! cmp -s "$clients/package.json" "$clients/node_modules/.installed"; then
+        say "Installing tests/web/clients"
+        npm install --prefix "$clients" --silent --no-package-lock --no-audit --no-fund --ignore-scripts >&2
+        cp "$clients/package.json" "$clients/node_modules/.installed"
+    fi
+}
+
 need_test_tools() {
     need_packages requirements-dev.txt
     if have apt-get; then
@@ -95,4 +105,5 @@ need_test_tools() {
         need_redis
         [ -z "${BRIDGEBEATS_TEST_POSTGRES:-}" ] || need_postgres
     fi
+    need_node_packages
 }

@@ -1,9 +1,29 @@
 """Django's PostgreSQL backend, with a pool that recovers from a server restart at once."""
 
+import logging
 from typing import Any
 
 import psycopg
 from django.db.backends.postgresql import base
+
+REPEAT_SECONDS = 60
+
+
+class Seldom(logging.Filter):
+    """While the server is away, the pool logs every attempt of every connection. One of each kind will do."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._next_allowed: dict[str, float] = {}
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.created < self._next_allowed.get(record.msg, 0):
+            return False
+        self._next_allowed[record.msg] = record.created + REPEAT_SECONDS
+        return True
+
+
+logging.getLogger("psycopg.pool").addFilter(Seldom())
 
 
 class DatabaseWrapper(base.DatabaseWrapper):

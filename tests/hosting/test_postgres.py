@@ -1,3 +1,4 @@
+import logging
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
@@ -6,6 +7,7 @@ import pytest
 from django.db.utils import ConnectionHandler
 
 from settings import databases
+from settings.postgresql.base import Seldom
 from tests.fixtures.postgres_server import PostgresServer
 
 POOL_SIZE = 12
@@ -41,3 +43,21 @@ def test_a_replica_follows_its_primary(server, wait_until):
         with psycopg.connect(server.url) as writer:
             writer.execute("CREATE TABLE songs ()")
         assert wait_until(lambda: reader.execute("SELECT to_regclass('songs')").fetchone()[0]) == "songs"
+
+
+def test_reads_go_to_the_replica_only_when_one_is_named(bare_service, server):
+    def reader(**variables):
+        code = "from django.conf import settings; print(settings.READ_DATABASE, *settings.DATABASES)"
+        return bare_service.run(
+            "shell", "--no-imports", "-c", code, DATABASE_URL=server.url, **variables
+        ).stdout
+
+    assert reader() == "default default\n"
+    assert reader(DATABASE_REPLICA_URL=server.url) == "replica default replica\n"
+
+
+def test_the_pool_repeats_a_warning_once_a_minute():
+    seldom = Seldom()
+    said = [("refused", 0), ("refused", 59), ("discarded", 59), ("refused", 61)]
+    records = [logging.makeLogRecord({"msg": message, "created": time}) for message, time in said]
+    assert [seldom.filter(record) for record in records] == [True, False, True, True]

@@ -11,6 +11,8 @@ from tests.hosting.helpers import alive
 
 pytestmark = pytest.mark.timeout(240)
 
+SERVICES = "spotify,applemusic,tidal,deezer"
+
 
 def named(up, word):
     return [p for p in alive(up.family()) if any(part.endswith(word) for part in p.cmdline())]
@@ -61,10 +63,10 @@ def test_the_demo_prints_links_that_resolve_and_keeps_off_the_real_stores(bare_s
 
     created = service.run("apikey", "create", "visitor", "--demo")
     reply = requests.get(
-        f"{service.url}/api/v1/lookup", {"q": link, "key": created.stdout.strip(), "wait": 30}
+        f"{service.url}/api/v1/lookup", {"q": link, "to": SERVICES, "key": created.stdout.strip(), "wait": 30}
     )
-    assert reply.json()["links"].keys() >= {"spotify", "applemusic", "tidal", "deezer"}
-    result = json.loads(service.run("lookup", "--demo", "--json", link).stdout)
+    assert reply.json()["links"].keys() >= set(SERVICES.split(","))
+    result = json.loads(service.run("lookup", "--demo", "--json", "--to", SERVICES, link).stdout)
     assert result["page_url"].endswith(reply.json()["page_url"].rpartition("/")[2])
 
     family = up.family()
