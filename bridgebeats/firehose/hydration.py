@@ -36,12 +36,15 @@ class Author(TypedDict, total=False):
 class QuotedView(TypedDict, total=False):
     author: OnErrorOmit[Author]
     value: OnErrorOmit[Record]
-    record: OnErrorOmit["QuotedView"]
+
+
+class QuoteView(QuotedView, total=False):
+    record: OnErrorOmit[QuotedView]
     """Where the rest is when the quote comes with media."""
 
 
 class EmbedView(TypedDict, total=False):
-    record: OnErrorOmit[QuotedView]
+    record: OnErrorOmit[QuoteView]
 
 
 class PostView(TypedDict, total=False):
@@ -102,8 +105,8 @@ def links_of(view: PostView) -> Links:
     if _is_hidden(view):
         return NO_LINKS
     own = music_in(view.get("record", {}))
-    quote = view.get("embed", {}).get("record", {})
-    quote = quote.get("record", quote)
+    embedded = view.get("embed", {}).get("record", {})
+    quote = embedded.get("record", embedded)
     return Links(own, music_in(quote["value"]) if "value" in quote and not _is_hidden(quote) else ())
 
 

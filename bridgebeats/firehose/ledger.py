@@ -125,7 +125,7 @@ def _bind(items: Mapping[str, str]) -> None:
 
 def _count(shares: Iterable[Share], items: Mapping[str, str]) -> None:
     new = {_digest(f"{post} {items[url]}"): (items[url], day) for url, post, day in shares}
-    for counted in rows.select(CountedShare, "id", new):  # type: ignore[arg-type]
+    for counted in rows.select(CountedShare, "id", new):
         del new[counted.id]
     _write(
         f"INSERT INTO {CountedShare._meta.db_table} (id, day) VALUES (%s, %s)",
