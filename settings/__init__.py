@@ -93,6 +93,7 @@ LOGGING = {
         "bridgebeats": {"level": given.bridgebeats_log_level},
         "actors": {"level": given.bridgebeats_log_level},
         "django": {"handlers": [], "level": "WARNING"},
+        "django.security.DisallowedHost": {"level": "CRITICAL"},  # the caller is told
         "django.request": {"level": "ERROR"},
     },
 }

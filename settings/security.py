@@ -18,6 +18,8 @@ if _base.hostname:
     ALLOWED_HOSTS.append(_base.hostname)
     CSRF_TRUSTED_ORIGINS.append(f"{_base.scheme}://{_base.netloc}")
 
+CSRF_FAILURE_VIEW = "bridgebeats.web.errors.csrf_failure"
+
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _base.scheme == "https"
 if SECURE_SSL_REDIRECT:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")

@@ -1,6 +1,7 @@
 """Whatever goes wrong, told to a program as JSON and to a person as a page."""
 
 import logging
+import sys
 from http import HTTPStatus
 from math import ceil
 
@@ -106,7 +107,14 @@ def client_error(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    return respond(request, _OUR_FAULT)
+    """Django has logged the error already."""
+    return respond(request, refusal_for(sys.exception()) or _OUR_FAULT)
+
+
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+    return respond(
+        request, Refusal(403, f"The form could not be verified: {reason} Reload it and try again.")
+    )
 
 
 _OUR_FAULT = Refusal(500, "The fault is ours, and it has been logged.")

@@ -12,6 +12,7 @@ from bridgebeats.queueing.broker import get_broker
 from bridgebeats.web.errors import Refusal
 
 MOST_COUNTED_HERE = 10_000
+REDIS_REST = 30  # seconds after a time-out, so that not every request sits through one
 
 _COUNT = """
 local count = redis.call('INCRBY', KEYS[1], ARGV[1])
@@ -21,6 +22,7 @@ return {count, redis.call('PTTL', KEYS[1])}
 
 _counted_here: dict[str, tuple[int, float]] = {}
 _lock = Lock()
+_redis_away_until = 0.0
 
 
 @dataclass(frozen=True)
@@ -43,9 +45,14 @@ class Limit:
         self._count(-1)
 
     def _count(self, amount: int) -> tuple[int, float]:
+        global _redis_away_until
+        if time.monotonic() < _redis_away_until:
+            return self._count_here(amount)
         try:
             count, ms_left = get_broker().client.eval(_COUNT, 1, f"limit:{self.whose}", amount, self.seconds)
-        except redis.RedisError:
+        except redis.RedisError as error:
+            if isinstance(error, redis.TimeoutError):
+                _redis_away_until = time.monotonic() + REDIS_REST
             return self._count_here(amount)
         return count, ms_left / 1000
 

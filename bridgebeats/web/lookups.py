@@ -32,8 +32,10 @@ async def follow(asks: Sequence[Ask], seconds: float) -> AsyncGenerator[list[Ans
     try:
         recalled = [await _recall(ask) for ask in asks]
     except redis.RedisError as outage:
-        yield await _without_redis(asks, outage)
-        return
+        if not relay.subscribed:
+            yield await _without_redis(asks, outage)
+            return
+        recalled = [None]  # Redis is there, but slow
     if all(recalled):
         yield [answer for answer in recalled if answer]
         return
@@ -42,7 +44,7 @@ async def follow(asks: Sequence[Ask], seconds: float) -> AsyncGenerator[list[Ans
     waits = {
         place: Wait(answer.saga_id, ask.providers, deadline, news, answer)
         for place, (ask, answer) in enumerate(zip(asks, answers, strict=True))
-        if answer.saga_id and not answer.final and seconds
+        if answer.saga_id and not answer.final and seconds > 0
     }
     with ExitStack() as watched:
         for wait in waits.values():

@@ -4,7 +4,7 @@ import hashlib
 import unicodedata
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.http.response import HttpResponseBase
 from django.utils.cache import patch_vary_headers
 from django.utils.deprecation import MiddlewareMixin
@@ -50,6 +50,14 @@ class Refusals(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         refusal = errors.refusal_for(error)
         return errors.respond(request, refusal) if refusal else None
+
+    def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
+        if isinstance(response, HttpResponseNotAllowed):
+            refusal = errors.Refusal(405, f"This address takes only {response['Allow']}.")
+            worded = errors.respond(request, refusal)
+            worded["Allow"] = response["Allow"]
+            return worded
+        return response
 
 
 class SignInThrottle(MiddlewareMixin):

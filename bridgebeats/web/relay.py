@@ -29,6 +29,8 @@ class Relay:
     """There while the server runs. Replies are bytes."""
 
     def __init__(self) -> None:
+        self.subscribed = False
+        """False while Redis is away."""
         self._listeners: dict[bytes, set[Listener]] = {}
 
     @asynccontextmanager
@@ -71,12 +73,15 @@ class Relay:
             try:
                 async with self.client.pubsub() as pubsub:
                     await pubsub.connect()  # type: ignore[no-untyped-call]
+                    self.subscribed = True
                     async with running(self._follow_listeners(pubsub)):
                         await self._deliver(pubsub)
             except (redis.RedisError, OSError) as error:
                 logger.info("Subscribing again: %r", error)
             except Exception:
                 logger.exception("The subscription failed")
+            finally:
+                self.subscribed = False
             await asyncio.sleep(RECONNECT_AFTER)
 
     async def _follow_listeners(self, pubsub: PubSub) -> None:

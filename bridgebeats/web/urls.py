@@ -5,7 +5,7 @@ from django.urls import URLPattern, URLResolver, path
 from bridgebeats.web import health, metrics
 from bridgebeats.web.api import api
 from bridgebeats.web.odesli import route as odesli
-from bridgebeats.web.pages import home, share, radio, trending
+from bridgebeats.web.pages import home, radio, share, trending
 
 urlpatterns: list[URLPattern | URLResolver] = [
     path("v1-alpha.1/links", odesli.links),

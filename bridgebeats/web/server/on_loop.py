@@ -11,7 +11,7 @@ from django.middleware.security import SecurityMiddleware
 from django.urls import ResolverMatch
 
 from bridgebeats.web import errors
-from bridgebeats.web.middleware import BrowserRules
+from bridgebeats.web.middleware import BrowserRules, Refusals
 from bridgebeats.web.server.asgi import Receive, Send
 
 
@@ -21,6 +21,7 @@ class OnLoop:
     def __init__(self) -> None:
         self._security = SecurityMiddleware(HttpResponse)
         self._browser_rules = BrowserRules(HttpResponse)
+        self._refusals = Refusals(HttpResponse)
         self._frames = XFrameOptionsMiddleware(HttpResponse)
 
     async def serve(self, request: HttpRequest, route: ResolverMatch, receive: Receive, send: Send) -> None:
@@ -51,6 +52,7 @@ class OnLoop:
 
     async def _answer(self, request: HttpRequest, route: ResolverMatch, send: Send) -> None:
         request.resolver_match = route
+        request.encoding = "utf-8"  # of the query, whatever charset a Content-Type header names
         try:
             request.get_host()
             response = (
@@ -60,4 +62,4 @@ class OnLoop:
             )
         except Exception as error:
             response = errors.respond(request, error)
-        await self.send(request, response, send)
+        await self.send(request, self._refusals.process_response(request, response), send)

@@ -1,0 +1,88 @@
+"""`GET /v1-alpha.1/links`."""
+
+import time
+from dataclasses import replace
+from datetime import datetime
+
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.http import require_safe
+
+from bridgebeats.lookups.asks import Ask, BadAskError, read_market, read_providers
+from bridgebeats.lookups.models import Item
+from bridgebeats.lookups.results import Answer, Result
+from bridgebeats.music.inputs import identify_names
+from bridgebeats.music.models import Music
+from bridgebeats.web.access import aadmit
+from bridgebeats.web.api.base import json_response
+from bridgebeats.web.errors import OUTAGE_RETRY, Refusal
+from bridgebeats.web.lookups import LONGEST_WAIT, USUAL_WAIT, look_up, origin_of
+from bridgebeats.web.odesli import wire
+from bridgebeats.web.threads import in_thread
+
+CACHEABLE_FOR = 900  # seconds
+
+
+@require_safe
+async def links(request: HttpRequest) -> HttpResponse:
+    await aadmit(request, "lookup")
+    ask, deadline = _read_ask(request), time.time() + _read_wait(request)
+    [answer] = await look_up([ask], deadline - time.time())
+    settled = answer.result["status"] == "complete"
+    if request.GET.get("songIfSingle", "").lower() in ("true", "1") and (
+        song := await _only_song(ask, answer, deadline)
+    ):
+        answer = song if song.result["links"] else answer
+        settled = settled and song.result["status"] in ("complete", "not_found")
+    result = answer.shown(base_url=origin_of(request))
+    if not (body := wire.answer(result)):
+        raise _refusal(result)
+    response = json_response(body)
+    response["Cache-Control"] = f"private, max-age={CACHEABLE_FOR}" if settled else "no-store"
+    return response
+
+
+def _read_ask(request: HttpRequest) -> Ask:
+    try:
+        country = read_market(request.GET.get("userCountry") or "US")
+    except BadAskError as error:
+        raise Refusal(400, str(error), code="invalid_user_country") from None
+    return Ask(wire.read_query(request.GET, country), read_providers(None), country)
+
+
+def _read_wait(request: HttpRequest) -> float:
+    """Odesli has no such parameter, so a value that is not ours is ignored like any unknown one."""
+    try:
+        return max(0, min(LONGEST_WAIT, float(request.GET["wait"])))
+    except (KeyError, ValueError):
+        return USUAL_WAIT
+
+
+async def _only_song(ask: Ask, album: Answer, deadline: float) -> Answer | None:
+    """No track list is kept, so the song of a one-track album is looked for under the album's own name."""
+    if album.result["kind"] != "album":
+        return None
+    item = await in_thread(Item.objects.filter(pk=album.item_id or "").first)
+    if not (item and (music := item.music).track_count == 1 and music.artists):
+        return None
+    claim = Music(title=music.title, artists=music.artists, album=music.title, explicit=music.explicit)
+    ask = replace(ask, query=identify_names(music.artists[0], music.title), claim=claim)
+    [song] = await look_up([ask], deadline - time.time())
+    # The platform that was asked about stays first, which makes its entity the one that the answer names.
+    source = next(iter(album.result["links"]), None)
+    result = song.result.copy()
+    result["links"] = dict(sorted(result["links"].items(), key=lambda pair: pair[0] != source))
+    return replace(song, result=result)
+
+
+def _refusal(result: Result) -> Refusal:
+    reason = result.get("reason", "")
+    match result["status"]:
+        case "unsupported":
+            return Refusal(400, reason, code="could_not_resolve_entity")
+        case "not_found" | "complete":
+            return Refusal(
+                400, reason or "It is on none of the platforms.", code="could_not_fetch_entity_data"
+            )
+    times = [at for state in result["providers"].values() if (at := state.get("retry_at"))]
+    delay = datetime.fromisoformat(min(times)).timestamp() - time.time() if times else OUTAGE_RETRY
+    return Refusal(503, reason or "The music's own service has not answered yet.", retry_after=delay)

@@ -1,0 +1,96 @@
+"""A result, in the words and the order in which a page shows it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from django.utils.timesince import timeuntil
+
+from bridgebeats.lookups.results import LinkResult, ProviderResult, Result
+from bridgebeats.providers.registry import LABELS
+
+ARTWORK_PIXELS = 600
+"""Nominal, for formats that insist on a size. Covers are square, and each service has its own size."""
+
+_BEST_KNOWN_FIRST = tuple(
+    sorted(
+        dict.fromkeys(("spotify", "applemusic", "youtube", "tidal", "deezer", *LABELS)),
+        key=lambda name: name == "musicbrainz",  # nothing plays there
+    )
+)
+
+
+@dataclass(frozen=True)
+class Service:
+    name: str
+    state: str
+    url: str = ""
+    note: str = ""
+    reason: str = ""
+
+    @property
+    def label(self) -> str:
+        return LABELS[self.name]
+
+
+@dataclass(frozen=True)
+class Card:
+    result: Result
+
+    @property
+    def artists(self) -> str:
+        return ", ".join(self.result["artists"])
+
+    @property
+    def name(self) -> str:
+        return " by ".join(filter(None, (self.result["title"], self.artists)))
+
+    @property
+    def details(self) -> list[str]:
+        seconds = round((self.result["duration_ms"] or 0) / 1000)
+        album = self.result["album"] if self.result["kind"] == "track" else None
+        length = f"{seconds // 60}:{seconds % 60:02}" if seconds and self.result["kind"] == "track" else None
+        return [text for text in (album, length, "Explicit" if self.result["explicit"] else None) if text]
+
+    @property
+    def services(self) -> list[Service]:
+        """In a fixed order, so that none moves as the others answer."""
+        links, standings = self.result["links"], self.result["providers"]
+        return [
+            _service(name, links, standings) for name in _BEST_KNOWN_FIRST if name in {*links, *standings}
+        ]
+
+    @property
+    def found(self) -> list[Service]:
+        return [service for service in self.services if service.url]
+
+    @property
+    def summary(self) -> str:
+        """For a screen reader, which hears this in place of every change."""
+        if not self.result["kind"]:
+            return f"{self.result['status'].replace('_', ' ').capitalize()}."
+        return f"{self.name}: found on {len(self.found)} of {len(self.services)} services."
+
+
+def _service(name: str, links: Mapping[str, LinkResult], standings: Mapping[str, ProviderResult]) -> Service:
+    if name in links:
+        return Service(name, "found", links[name]["url"], "View" if name == "musicbrainz" else "Listen")
+    standing = standings[name]
+    state, reason = standing["state"], standing.get("reason", "")
+    match state:
+        case "rate_limited":
+            return Service(name, state, note="Busy", reason=f"trying again {_when(standing['retry_at'])}")
+        case "pending":
+            return Service(name, state, note="Delayed" if reason else "Looking…", reason=reason)
+        case "failed":
+            return Service(name, state, note="No answer", reason=reason)
+    return Service(name, "not_found", note="Not found", reason=reason)
+
+
+def _when(retry_at: str) -> str:
+    at = datetime.fromisoformat(retry_at)
+    return (
+        "within a minute"
+        if at - datetime.now(UTC) <= timedelta(minutes=1)
+        else f"in {timeuntil(at, depth=1)}"
+    )

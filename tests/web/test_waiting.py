@@ -1,0 +1,115 @@
+import http.client
+import json
+import threading
+from contextlib import ExitStack, closing
+from urllib.parse import urlencode
+
+import pytest
+from django.db import connection
+
+from bridgebeats.lookups import docket
+from bridgebeats.web import watcher as watching
+from bridgebeats.web.watcher import watcher
+from tests.fixtures.engine import STORES
+
+
+def waiting():
+    return sum(map(len, list(watcher.waits.values())))
+
+
+@pytest.fixture
+def call(api):
+    """Sends a request and does not wait for its answer."""
+
+    def call(path, **query):
+        caller = callers.enter_context(closing(http.client.HTTPConnection(api.url.removeprefix("http://"))))
+        caller.request("GET", f"{path}?{urlencode({'wait': 30, 'key': api.secret, **query})}")
+        return caller
+
+    with ExitStack() as callers:
+        yield call
+
+
+def test_a_hundred_callers_for_one_new_link_call_each_provider_once(engine, call, track):
+    callers = [call("/api/v1/lookup", q=track.url("spotify")) for _ in range(100)]
+
+    assert {json.load(caller.getresponse())["status"] for caller in callers} == {"complete"}
+    assert [engine.simulator.calls(name) for name in STORES] == [1, 1, 1, 1]
+
+
+def test_two_hundred_callers_on_a_stalled_provider_hold_nothing_that_others_need(
+    engine, api, call, track, wait_until
+):
+    api.look_up(track.code)
+    catalogue, threads = engine.simulator.catalogue, threading.active_count()
+    engine.simulator.stall("tidal")
+    links = [catalogue.track(100 + number % 8).url("spotify") for number in range(100)]
+    callers = [call("/api/v1/lookup", q=link) for link in links]
+    callers += [call("/v1-alpha.1/links", url=link) for link in links[:90]]
+    pages = [call("/results", q=link) for link in links[:10]]
+    wait_until(lambda: waiting() == 200)
+
+    assert api.look_up(track.code).json()["status"] == "complete"
+    assert [api.get(path).status_code for path in ("/healthz", "/admin/login/")] == [200, 200]
+    assert threading.active_count() < threads + 50
+    if connection.vendor == "postgresql":
+        wait_until(lambda: connection.pool.get_stats()["pool_available"] > 1)
+    assert waiting() == 200
+
+    engine.simulator.release()
+    assert all(b"tidal.com" in caller.getresponse().read() for caller in callers + pages)
+
+
+def test_callers_on_one_saga_share_each_reading_of_it(idle_engine, call, track, wait_until, monkeypatch):
+    for _ in range(20):
+        call("/api/v1/lookup", q=track.code)
+    wait_until(lambda: waiting() == 20)
+    rounds, reads = [], []
+    read, answers = watching._read, watching.answers
+    monkeypatch.setattr(watching, "answers", lambda ids, to: reads.append(ids) or answers(ids, to))
+    monkeypatch.setattr(watching, "_read", lambda waits: (read(waits), rounds.append(len(waits)))[0])
+
+    wait_until(lambda: 20 in rounds)
+
+    assert len(reads) <= len(rounds) + 2
+
+
+@pytest.mark.parametrize("path", ["/api/v1/lookup", "/v1-alpha.1/links", "/results"])
+def test_a_caller_who_leaves_stops_waiting(idle_engine, call, track, wait_until, path):
+    caller = call(path, q=track.code, url=track.code)
+    wait_until(lambda: waiting() == 1)
+
+    caller.close()
+
+    wait_until(lambda: not watcher.waits, timeout=15)
+
+
+def test_an_announcement_alone_ends_a_wait(idle_engine, call, track, wait_until, monkeypatch):
+    monkeypatch.setattr(watching, "LOOK_AGAIN_AFTER", 1000)
+    caller = call("/api/v1/lookup", q=track.code)
+    wait_until(waiting)
+
+    idle_engine.start()
+
+    assert json.load(caller.getresponse())["status"] == "complete"
+
+
+def test_a_wait_ends_although_every_announcement_is_lost(idle_engine, call, track, wait_until, monkeypatch):
+    monkeypatch.setattr(docket, "announce", lambda saga_ids: None)
+    monkeypatch.setattr(watching, "LOOK_AGAIN_AFTER", 0.05)
+    caller = call("/api/v1/lookup", q=track.code)
+    wait_until(waiting)
+
+    idle_engine.start()
+
+    assert json.load(caller.getresponse())["status"] == "complete"
+
+
+def test_a_wait_ends_at_its_deadline_with_what_is_known(engine, api, track, wait_until):
+    engine.simulator.stall("tidal")
+    [saga_id] = engine.begin(track.url("spotify"))
+    wait_until(lambda: len(engine.result(saga_id)["links"]) == 3)
+
+    result = api.look_up(track.url("spotify"), wait=0.1).json()
+
+    assert (result["status"], result["providers"]["tidal"]) == ("partial", {"state": "pending"})
