@@ -50,7 +50,7 @@ def rig(
                 service.processes.append(Process([sys.executable, "-m", *command], log, **options))
 
             with service.redis.client(socket_timeout=300) as client:
-                yield send, work, lambda: float(client.blpop("reports", 200)[1])
+                yield send, work, lambda: float(client.blpop("reports", 120)[1])
 
 
 def drain_rate(system: str, command: list[str], count: int) -> float:

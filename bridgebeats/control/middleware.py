@@ -1,5 +1,6 @@
 """What a worker needs around each message because its actors use Django."""
 
+import gc
 from typing import Any, cast
 
 import redis
@@ -10,6 +11,7 @@ from bridgebeats.control.database import release_connection
 from bridgebeats.queueing.delivery import Delivery
 
 STORE_OUTAGE_WAIT = 2  # seconds
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 class DjangoWorker(Middleware):
@@ -18,6 +20,8 @@ class DjangoWorker(Middleware):
     def after_worker_boot(self, broker: Broker, worker: Worker) -> None:
         from bridgebeats.control.heartbeats import Heartbeat
 
+        # A batch makes tens of thousands of short-lived objects. Searching them for cycles would be waste.
+        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
         self._heartbeat = Heartbeat(
             getattr(worker, "role", "worker"), lambda: {"threads": worker.worker_threads}
         )

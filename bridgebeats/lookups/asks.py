@@ -42,17 +42,14 @@ class Ask:
 
     @cached_property
     def useful_claim(self) -> Music | None:
-        """The claim, unless it adds nothing or the link's own provider would tell us more."""
+        """The claim, unless it adds nothing to the query."""
         query, claim = self.query, self.claim
         if claim is None or query.kind == "short_link":
             return None
         if query.kind not in ("track", "album"):
             merged = _merge(subject_of(query), claim)
             return None if merged == subject_of(query) else merged
-        if claim.kind != query.kind or not (claim.code or (claim.title and claim.artists)):
-            return None
-        source = providers.enabled().get(query.provider or "")
-        return claim if source is None or source.source_only or (claim.code and claim.title) else None
+        return claim if claim.kind == query.kind and (claim.code or (claim.title and claim.artists)) else None
 
     @cached_property
     def key(self) -> str:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 from bridgebeats.control import providers, tunables
+from bridgebeats.lookups import rows
 from bridgebeats.lookups.asks import subject_of
 from bridgebeats.lookups.catalogue import Catalogue
 from bridgebeats.lookups.models import Item, Listing, ProviderState, Saga, name_of, to_json
@@ -40,10 +41,34 @@ class Case:
         return self.saga.query.kind in ("track", "album")
 
     @property
+    def skips_source(self) -> bool:
+        """Whether a claim stands in for the link's own provider, which we cannot ask or need not."""
+        if not (claim := self.saga.claim):
+            return False
+        source = providers.enabled().get(self.saga.query.provider or "")
+        return source is None or source.source_only or bool(claim.code and claim.title)
+
+    @property
+    def link_is_dead(self) -> bool:
+        """Its own provider does not know it, although a search there may have found the music since."""
+        query = self.saga.query
+        if not (source := self.states.get(query.provider or "")):
+            return False
+        reading = f"{query.kind}-id:"
+        gone_past = source.by not in ("", "source") or not all(
+            key.startswith(reading) for key in source.tried
+        )
+        return source.state == State.NOT_FOUND or gone_past
+
+    @property
     def subject(self) -> Music | None:
-        """The best description so far. A link that nobody has read has none."""
-        query, claim = self.saga.query, self.saga.claim
-        told = claim or (subject_of(query) if query.kind in ("text", "isrc", "upc") else None)
+        """The best description so far. A link that is still to be read has none."""
+        if self.is_link:
+            told = self.saga.claim if self.skips_source or self.link_is_dead else None
+        elif self.saga.query.kind in ("text", "isrc", "upc"):
+            told = self.saga.claim or subject_of(self.saga.query)
+        else:
+            told = None
         if not (item := self.item):
             return told
         return item.music if item.music.code or not told else replace(item.music, code=told.code)
@@ -55,12 +80,12 @@ class Case:
     def state(self, provider: str) -> ProviderState:
         if provider not in self.states:
             id = state_id(self.saga.id, provider)
-            state = ProviderState(id=id, saga_id=self.saga.id, provider=provider, since=self.now)
+            state = rows.new(ProviderState, id=id, saga_id=self.saga.id, provider=provider, since=self.now)
             self.states[provider] = self.changed_states[provider] = state
         return self.states[provider]
 
     def update(self, record: Saga | ProviderState, **values: object) -> None:
-        if any(getattr(record, name) != value for name, value in values.items()):
+        if not values.items() <= record.__dict__.items():
             record.__dict__.update(values)
             if isinstance(record, Saga):
                 self.saga_changed = True

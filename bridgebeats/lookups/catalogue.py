@@ -87,7 +87,7 @@ class Catalogue:
             return item
         if hit.code and (item := self.described_as(hit)) and not self._is_corrected(item, provider):
             return item
-        item = Item(described_by=provider, refreshed_at=self.now)
+        item = rows.new(Item, described_by=provider, refreshed_at=self.now)
         self.items[item.id] = item
         self._describe(item, hit)
         return item
@@ -111,8 +111,8 @@ class Catalogue:
             return
         if old:
             self._by_ref[old.ref].pop(id, None)
-        listing = Listing(
-            id=id, item_id=item.id, provider=provider, country=country, checked_at=self.now, **how
+        listing = rows.new(
+            Listing, id=id, item_id=item.id, provider=provider, country=country, checked_at=self.now, **how
         )
         if link:
             listing.ref, listing.url = ref_of(provider, item.music.kind, link.id), link.url

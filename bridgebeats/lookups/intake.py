@@ -6,6 +6,7 @@ from datetime import timedelta
 import redis
 
 from bridgebeats.control import providers, tunables
+from bridgebeats.lookups import rows
 from bridgebeats.lookups.asks import Ask
 from bridgebeats.lookups.case import Case, State
 from bridgebeats.lookups.docket import Docket, edit
@@ -66,7 +67,8 @@ def _join_all(docket: Docket, asks: Sequence[Ask], cases: dict[str, Case]) -> No
 def _open(docket: Docket, ask: Ask) -> Case:
     now = docket.catalogue.now
     case = docket.add(
-        Saga(
+        rows.new(
+            Saga,
             key=ask.key,
             asked=to_json(ask.query),
             country=ask.country,
@@ -112,7 +114,7 @@ def _is_stale(case: Case, state: ProviderState) -> bool:
     if state.state == State.FAILED:
         return True
     if state.state == State.FOUND:
-        given = case.saga.claim and state.provider == case.saga.query.provider
+        given = case.skips_source and state.provider == case.saga.query.provider
         looked_up = case.item and state.provider in providers.targets() and not given
         return bool(looked_up and not (listing and case.catalogue.is_fresh(listing)))
     if state.state == State.NOT_FOUND and listing:

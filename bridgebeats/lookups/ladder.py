@@ -24,10 +24,11 @@ def advance(case: Case, paused: Container[str]) -> None:
             case.fail(state, "no longer enabled")
     if item := case.item:
         _spread(case, item)
-    elif subject := case.subject:
-        _seek(case, subject, paused)
     else:
-        _read_link(case, paused)
+        if not case.subject:
+            _read_link(case, paused)
+        if subject := case.subject:  # perhaps only now: a dead link leaves what its row claims
+            _seek(case, subject, paused)
     _conclude(case)
 
 
@@ -79,7 +80,7 @@ def _spread(case: Case, item: Item) -> None:
         if state is None:
             continue
         is_source = case.is_link and name == query.provider
-        if is_source and (case.saga.claim or provider.source_only):
+        if is_source and (case.skips_source or provider.source_only):
             case.settle(state, State.FOUND)  # the caller gave us this link
         elif listing and case.catalogue.is_fresh(listing) and _is_last_word(listing, state):
             _settle_from(case, state, listing)
@@ -106,7 +107,7 @@ def _settle_from(case: Case, state: ProviderState, listing: Listing) -> None:
 def _description_is_coming(case: Case, item: Item, is_source: bool) -> bool:
     """An item that kept only its name is too little to match on while the source can still tell more."""
     source = case.states.get(case.saga.query.provider or "")
-    if item.described_by or is_source or source is None or case.saga.claim:
+    if item.described_by or is_source or source is None or case.skips_source:
         return False
     return source.state in (State.WAITING, State.PENDING)
 

@@ -1,5 +1,5 @@
 import secrets
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -22,10 +22,8 @@ def ref_of(provider: str | None, kind: str, id: str | None) -> str:
 
 def to_json(record: Music | Query) -> dict[str, Any]:
     """What a description or a query knows, without its links."""
-    values = {field.name: getattr(record, field.name) for field in fields(record)}
-    return {
-        name: v for name, v in values.items() if v not in (None, ()) and name not in ("link", "elsewhere")
-    }
+    values = ((name, getattr(record, name)) for name in record.__slots__ if name not in ("link", "elsewhere"))
+    return {name: value for name, value in values if value is not None and value != ()}
 
 
 def music_from_json(stored: dict[str, Any]) -> Music:

@@ -192,8 +192,7 @@ def _links(case: Case, listings: Mapping[str, Listing], shown: Collection[str]) 
     """The source first. Services that we cannot ask come along with the bridge that gave them."""
     query, targets = case.saga.query, providers.targets()
     links: dict[str, LinkResult] = {}
-    source = case.states.get(query.provider or "")
-    if case.is_link and query.provider and query.id and not (source and source.state == State.NOT_FOUND):
+    if case.is_link and query.provider and query.id and not case.link_is_dead:
         own = listings.get(query.provider)
         url = own.url if own and own.link.id == query.id else query.url or ""
         links[query.provider] = {"id": query.id, "url": url, "matched_by": "source", "confidence": 1.0}

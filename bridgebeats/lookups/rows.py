@@ -4,7 +4,7 @@ Every step of every lookup passes through here, and the ORM's per-row SQL compil
 several times more than the rest of the step.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import UTC, datetime
 from functools import cache
 from operator import itemgetter
@@ -12,7 +12,6 @@ from typing import Any, TypeVar
 
 import orjson
 from django.db import DEFAULT_DB_ALIAS, connections, models
-from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models.base import ModelState
 
 M = TypeVar("M", bound=models.Model)
@@ -34,6 +33,8 @@ class _Table:
         self.json = [field.attname for field in fields if isinstance(field, models.JSONField)]
         self.times = [field.attname for field in fields if isinstance(field, models.DateTimeField)]
         self.values = itemgetter(*self.names)
+        self.defaults = {field.attname: field.get_default() for field in fields}
+        self.makers = {f.attname: f.default for f in fields if f.has_default() and callable(f.default)}
 
 
 _table = cache(_Table)
@@ -41,6 +42,14 @@ _table = cache(_Table)
 
 def _updates(columns: Sequence[str | None]) -> str:
     return ", ".join(f'"{column}" = excluded."{column}"' for column in columns)
+
+
+def new(model: type[M], **values: object) -> M:
+    """An unsaved row, as `model(**values)` would give."""
+    table, instance = _table(model), model.__new__(model)
+    made = {name: make() for name, make in table.makers.items() if name not in values}
+    instance.__dict__.update(table.defaults, **made, **values, _state=ModelState())
+    return instance
 
 
 def select(
@@ -78,8 +87,9 @@ def upsert(rows: Iterable[models.Model], *, only_if: str = "", columns: Sequence
     table, connection = _table(type(ordered[0])), connections[DEFAULT_DB_ALIAS]
     updates = _updates(columns) if columns else table.updates
     statement = f"{table.insert} ON CONFLICT (id) DO UPDATE SET {updates} WHERE {only_if or 'TRUE'}"
+    adapt_time = cache(connection.ops.adapt_datetimefield_value)  # most rows bear their transaction's time
     with connection.cursor() as cursor:
-        cursor.executemany(statement, [_parameters(row, table, connection) for row in ordered])
+        cursor.executemany(statement, [_parameters(row, table, adapt_time) for row in ordered])
 
 
 def _instance(model: type[M], table: _Table, row: Sequence[Any], using: str) -> M:
@@ -90,16 +100,16 @@ def _instance(model: type[M], table: _Table, row: Sequence[Any], using: str) -> 
         values[name] = values[name] and orjson.loads(values[name])
     for name in table.times:
         time: datetime | None = values[name]
-        values[name] = time if not time or time.tzinfo else time.replace(tzinfo=UTC)
+        values[name] = time if not time or time.tzinfo else datetime.combine(time.date(), time.time(), UTC)
     instance._state = ModelState()
     instance._state.adding, instance._state.db = False, using
     return instance
 
 
-def _parameters(row: models.Model, table: _Table, connection: BaseDatabaseWrapper) -> Sequence[Any]:
+def _parameters(row: models.Model, table: _Table, adapt_time: Callable[[datetime], object]) -> Sequence[Any]:
     values = row.__dict__.copy()
     for name in table.json:
         values[name] = None if values[name] is None else orjson.dumps(values[name]).decode()
     for name in table.times:
-        values[name] = connection.ops.adapt_datetimefield_value(values[name])
+        values[name] = adapt_time(values[name])
     return tuple(table.values(values))

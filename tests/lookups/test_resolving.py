@@ -157,3 +157,15 @@ def test_without_credentials_deezer_works_and_a_spotify_link_names_its_settings(
     result = engine.look_up(track.url("spotify"))
     assert result["status"] == "unsupported"
     assert "SPOTIFY_CLIENT_ID and SPOTIFY_CLIENT_SECRET" in result["reason"]
+
+
+def test_a_row_with_names_but_no_code_asks_its_source_and_falls_back_on_them_if_the_link_is_dead(engine):
+    live, moved = map(engine.simulator.catalogue.track, (2, 3))
+
+    read = engine.look_up(live.url("deezer"), claim=Music(title="Mistyped", artists=live.artists))
+    found = engine.look_up(
+        "https://www.deezer.com/track/1", claim=Music(title=moved.title, artists=moved.artists)
+    )
+
+    assert (ids(read), ids(found)) == (truth(live), truth(moved))
+    assert found["links"]["deezer"]["matched_by"] == "isrc"
