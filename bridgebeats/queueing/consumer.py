@@ -7,7 +7,6 @@ from functools import cache, lru_cache
 from threading import Event, Lock
 from typing import TYPE_CHECKING, Any, cast
 
-import redis
 from dramatiq import BrokerConnectionError, Consumer, Message, MessageProxy
 from pydantic import TypeAdapter, ValidationError
 
@@ -97,9 +96,9 @@ class StreamsConsumer(Consumer):
         self._next_look = 0.0
         try:
             self._claim(limits, share, lower)
-        except redis.RedisError as error:
+        except Exception as error:  # the policy's too: any other kind ends Dramatiq's thread from `close`
             self._epoch = -1
-            raise BrokerConnectionError(str(error)) from error  # type: ignore[no-untyped-call]
+            raise BrokerConnectionError(f"{type(error).__name__}: {error}") from error  # type: ignore[no-untyped-call]
         finally:
             threads.release(self._queue, share - len(self._claimed))
 
