@@ -38,12 +38,15 @@ class TunedPolicy(Policy):
     def remember(self, queue: str, pause: Pause) -> None:
         until = datetime.fromtimestamp(pause.until, UTC)
         news = {"until": until, "cause": pause.cause, "reason": pause.reason}
-        with writing():
-            row, made = ProviderPause.objects.get_or_create(news, provider=queue, operation=pause.operation)
-            if not made:
-                ProviderPause.objects.filter(pk=row.pk, until__lt=until).update(**news)
-        release_connection()
-        provider_paused.send(None, provider=queue)
+        pauses = ProviderPause.objects
+        try:
+            with writing():
+                row, made = pauses.get_or_create(news, provider=queue, operation=pause.operation)
+                if not made:
+                    pauses.filter(pk=row.pk, until__lt=until).update(**news)
+            provider_paused.send_robust(None, provider=queue)
+        finally:
+            release_connection()
 
     def recall(self, queue: str) -> tuple[Sequence[Pause], Sequence[Spend]]:
         try:

@@ -4,6 +4,7 @@ import pkgutil
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, cast
 
@@ -14,7 +15,7 @@ from dramatiq import Message, Middleware
 from bridgebeats.queueing import keys
 from bridgebeats.queueing.connection import connect, server_info
 from bridgebeats.queueing.consumer import StreamsConsumer
-from bridgebeats.queueing.delivery import Work
+from bridgebeats.queueing.delivery import Delivery, Work
 from bridgebeats.queueing.inspection import is_empty
 from bridgebeats.queueing.keys import Stream
 from bridgebeats.queueing.lanes import Lane
@@ -70,6 +71,16 @@ class StreamsBroker(dramatiq.Broker):
         epoch = self.epoch()
         self.store(queue).impose(*self.policy.recall(queue))
         return epoch
+
+    def store_pause(self, delivery: Delivery) -> None:
+        """In Redis at once, since the policy may be slow, and again after it, in case of a wipe between."""
+        if pause := delivery.pause:
+            store = self.store(delivery.queue_name)
+            with suppress(redis.RedisError):
+                store.impose([pause])
+            self.policy.remember(delivery.queue_name, pause)
+            store.impose([pause])
+            delivery.pause = None
 
     def send(self, queue: str, actor: str, *args: object, **how: Any) -> None:
         """Send to an actor by name. `how` takes the fields of `Work`."""

@@ -106,6 +106,8 @@ class StreamsConsumer(Consumer):
         if self._epoch < 0:
             self._epoch = self._broker.restore(self._queue)
         finished = self._finished.copy()
+        for delivery in finished:
+            self._broker.store_pause(delivery)
         interval = 1000 / limits.requests_per_second if limits.requests_per_second else 0
         epoch, wait, bulk_depth, bulk_age, bulk_batch_due, claimed = self._store.run(
             ["settle", "claim"],

@@ -7,6 +7,7 @@ from dramatiq import Message, MessageProxy
 
 from bridgebeats.queueing.keys import Stream
 from bridgebeats.queueing.lanes import Lane
+from bridgebeats.queueing.policy import Pause
 
 Outcome = dict[str, Any]
 """One instruction to `lua/settle.lua`."""
@@ -77,6 +78,8 @@ class Delivery(MessageProxy):
         self.made_call = True
         self.answered = False
         self.unanswered: list[Entry] = []
+        self.pause: Pause | None = None
+        """One that its call met, until both stores have it."""
 
     @property
     def undecided(self) -> list[Entry]:

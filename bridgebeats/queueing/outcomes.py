@@ -4,6 +4,7 @@ import hashlib
 import logging
 import secrets
 import time
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, cast
 
@@ -63,6 +64,7 @@ class _Setback:
 
     def __init__(self, broker: "StreamsBroker", delivery: Delivery) -> None:
         self._broker = broker
+        self._delivery = delivery
         self._stream = delivery.stream
         self._entries = delivery.undecided
         self._values = sorted({entry.value for entry in self._entries})
@@ -124,10 +126,10 @@ class _Setback:
 
     def _pause(self, operation: str, seconds: float, cause: Cause, reason: str) -> None:
         logger.warning("Pausing %s for %.0f s: %s", self._stream.queue, seconds, reason)
-        pause = Pause(operation, time.time() + seconds, cause, reason)
         self._wait()
-        self._store.impose([pause])
-        self._broker.policy.remember(self._stream.queue, pause)
+        self._delivery.pause = Pause(operation, time.time() + seconds, cause, reason)
+        with suppress(Exception):  # the consumer tries again before it claims anything, and reports why not
+            self._broker.store_pause(self._delivery)
 
     def _wait(self, delay: float = 0) -> None:
         for entry in self._entries:

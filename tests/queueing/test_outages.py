@@ -1,5 +1,11 @@
 """What the broker does while Redis or the application's own store is away."""
 
+import dramatiq
+import pytest
+
+from bridgebeats.queueing.policy import Cause
+from bridgebeats.queueing.setbacks import PauseError
+
 
 def away(*arguments):
     raise OSError("the database is away")
@@ -29,3 +35,22 @@ def test_a_consumer_outlives_the_loss_of_redis_and_the_database_together(
     rig.join()
 
     assert served == [1, 2]
+
+
+@pytest.mark.parametrize("lost", ["redis", "database"])
+def test_a_retry_after_that_arrives_while_a_store_is_away_is_kept_in_both(
+    breakable_rig, spare_redis, monkeypatch, lost
+):
+    rig = breakable_rig
+    rig.send(1)
+    [delivery] = rig.claim()
+
+    with monkeypatch.context() as patch:
+        spare_redis.stop() if lost == "redis" else patch.setattr(rig.policy, "remember", away)
+        with pytest.raises(dramatiq.BrokerConnectionError):
+            rig.finish(delivery, PauseError("429", 3600, Cause.RATE_LIMIT))
+    if lost == "redis":
+        spare_redis.start()
+
+    assert (rig.values(), rig.whys) == ([], {"queue:q:background": "rate_limit"})
+    assert rig.policy.pauses[-1].cause is Cause.RATE_LIMIT
