@@ -51,6 +51,7 @@ class StreamsConsumer(Consumer):
         self._finished: list[Delivery] = []
         self._poison: list[Outcome] = []
         self._epoch = -1
+        self._last_epoch: int | None = None
         self._next_look = 0.0
         self._next_reclaim = 0.0
 
@@ -104,7 +105,7 @@ class StreamsConsumer(Consumer):
 
     def _claim(self, limits: Limits, share: int, lower: int) -> None:
         if self._epoch < 0:
-            self._epoch = self._broker.restore(self._queue)
+            self._enter_epoch(limits)
         finished = self._finished.copy()
         for delivery in finished:
             self._broker.store_pause(delivery)
@@ -136,6 +137,13 @@ class StreamsConsumer(Consumer):
             self._epoch = -1
         elif not (bulk_opened or self._poison):
             self._next_look = time.monotonic() + (wait / 1000 if wait >= 0 else self._timeout)
+
+    def _enter_epoch(self, limits: Limits) -> None:
+        """A wipe also loses the time of the last call, which may have been a moment ago."""
+        epoch = self._broker.restore(self._queue)
+        if limits.requests_per_second and self._last_epoch not in (None, epoch):
+            self._store.impose((), rest=1 / limits.requests_per_second)
+        self._epoch = self._last_epoch = epoch
 
     def _reclaim_if_due(self, limits: Limits) -> dict[str, float]:
         if time.monotonic() < self._next_reclaim:

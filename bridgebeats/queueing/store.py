@@ -29,10 +29,11 @@ class QueueStore:
         """Run the script made of these files of `lua/`."""
         return script(self.client, *parts)(args=(orjson.dumps({"queue": self.queue, **request}), *payloads))
 
-    def impose(self, pauses: Sequence[Pause], spending: Sequence[Spend] = ()) -> None:
+    def impose(self, pauses: Sequence[Pause], spending: Sequence[Spend] = (), *, rest: float = 0) -> None:
+        """With `rest`, the pace allows no call for so many seconds."""
         spent = {str(s.hour): s.total for s in spending}
         spent |= {f"{s.hour}:discovered": s.discovered for s in spending}
-        self.run(["pause"], pauses=pauses, spent=spent)
+        self.run(["pause"], pauses=pauses, spent=spent, rest=rest * 1000)
 
     def pauses(self) -> list[Pause]:
         stored = (orjson.loads(value) for value in self.client.hvals(self.key("pauses")))

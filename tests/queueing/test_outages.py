@@ -1,5 +1,7 @@
 """What the broker does while Redis or the application's own store is away."""
 
+import time
+
 import dramatiq
 import pytest
 
@@ -54,3 +56,15 @@ def test_a_retry_after_that_arrives_while_a_store_is_away_is_kept_in_both(
 
     assert (rig.values(), rig.whys) == ([], {"queue:q:background": "rate_limit"})
     assert rig.policy.pauses[-1].cause is Cause.RATE_LIMIT
+
+
+def test_a_wipe_does_not_let_the_next_call_come_early(rig):
+    rig.limit(requests_per_second=0.01)
+    rig.send(1)
+    rig.finish(*rig.claim())
+    time.sleep(0.002)  # an epoch is a time in milliseconds
+
+    rig.client.flushall()
+    rig.send(2)
+
+    assert rig.values() == rig.values() == rig.another().values() == []

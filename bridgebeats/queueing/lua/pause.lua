@@ -1,4 +1,4 @@
--- Applies request.pauses and request.spent, never shortening a pause or lowering a count.
+-- Applies request.pauses, request.spent and request.rest, never shortening a pause or lowering a count.
 
 carry_on_when_full()
 for _, pause in ipairs(request.pauses) do
@@ -11,4 +11,7 @@ for field, amount in pairs(request.spent) do
   if tonumber(redis.call('HGET', prefix .. 'spent', field) or 0) < amount then
     redis.call('HSET', prefix .. 'spent', field, whole(amount))
   end
+end
+if request.rest > 0 and tonumber(redis.call('HGET', prefix .. 'pace', 'any') or 0) < now + request.rest then
+  redis.call('HSET', prefix .. 'pace', 'any', whole(now + request.rest))
 end
