@@ -68,3 +68,24 @@ def test_a_wipe_does_not_let_the_next_call_come_early(rig):
     rig.send(2)
 
     assert rig.values() == rig.values() == rig.another().values() == []
+
+
+def test_chores_that_an_outage_turns_back_do_not_pile_up(rig):
+    for _ in range(5):
+        rig.send("sweep", once=True)
+        for delivery in rig.claim():
+            rig.finish(delivery, dramatiq.Retry(delay=60_000))
+
+    assert rig.state.waiting == 1
+    rig.skip_waits()
+    assert rig.values() == [["sweep"]]
+
+
+def test_a_chore_that_is_turned_back_gives_way_to_its_waiting_twin(rig):
+    rig.send("sweep", once=True)
+    [delivery] = rig.claim()
+    rig.send("sweep", once=True)
+
+    rig.finish(delivery, dramatiq.Retry(delay=60_000))
+
+    assert (rig.state.waiting, rig.values()) == (1, [["sweep"]])

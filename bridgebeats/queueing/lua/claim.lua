@@ -129,13 +129,13 @@ local function read(source, lane)
     waiting[stream] = #page > 0 and waiting[stream] - #page or 0
     for _, found in ipairs(page) do
       local id, entry = found[1], to_map(found[2])
+      if entry.once then redis.call('SREM', prefix .. 'once', entry.once) end
       local held = held_until(entry, lane)
       if held then
         move(stream, take_out(stream, id), held - now, id)
         set_aside = set_aside + 1
       else
         entries[#entries + 1] = {id, entry.message or '', entry.value or id, tonumber(entry.failures or '') or 0}
-        if entry.once then redis.call('SREM', prefix .. 'once', entry.once) end
         if not seen[entry.value or id] then
           seen[entry.value or id] = true
           cost.values = cost.values + 1

@@ -25,7 +25,9 @@ local function bump(entry, counter)
   return times
 end
 
+-- A `once` entry gives way to a twin that waits, or an outage would pile up every chore sent during it.
 local function move(stream, entry, delay, id)
+  if entry.once and redis.call('SADD', prefix .. 'once', entry.once) == 0 then return end
   if delay > 0 then add_later(stream, entry, now + delay, id) else add(stream, entry, true) end
 end
 
