@@ -52,8 +52,16 @@ class Docket:
         states = defaultdict(list)
         for state in rows.select(ProviderState, "saga_id", [saga.id for saga in sagas], using=self._using):
             states[state.saga_id].append(state)
+        if not self._lock and self._moved_meanwhile(sagas):
+            return self.load(values, by)
         self.catalogue.load(saga.item_id for saga in sagas)
         return [self.add(saga, states[saga.id]) for saga in sagas]
+
+    def _moved_meanwhile(self, sagas: Iterable[Saga]) -> bool:
+        """A saga read just before its music was found, with states read just after, looks like a miss."""
+        unknown = {saga.id: saga.status for saga in sagas if not saga.item_id}
+        again = rows.select(Saga, "id", unknown, using=self._using)
+        return any(saga.item_id or saga.status != unknown[saga.id] for saga in again)
 
     def add(self, saga: Saga, states: Iterable[ProviderState] = ()) -> Case:
         case = self.cases[saga.id] = Case(saga, states, self.catalogue)

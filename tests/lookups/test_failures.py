@@ -1,10 +1,11 @@
 import time
 from datetime import datetime
+from threading import current_thread
 
 import pytest
 
 from bridgebeats.control.policy import pause_provider, resume_provider
-from bridgebeats.lookups import dead_letters, upkeep
+from bridgebeats.lookups import dead_letters, rows, upkeep
 from bridgebeats.lookups.models import DeadLetter, Listing, ProviderState
 from tests.lookups.truth import ids, truth
 
@@ -147,3 +148,22 @@ def test_work_for_a_provider_that_was_turned_off_is_settled(idle_engine, track):
     [result] = idle_engine.start().finish([saga])
 
     assert (result["status"], result["reason"]) == ("failed", "Spotify: no longer enabled")
+
+
+@pytest.mark.parametrize("form", ["code", "link"])
+def test_a_lookup_that_finishes_while_it_is_being_read_is_not_shown_as_a_miss(
+    idle_engine, track, monkeypatch, form
+):
+    [saga_id] = idle_engine.begin(track.code if form == "code" else track.url("tidal"), to="tidal")
+    select, reader, interrupted = rows.select, current_thread(), []
+
+    def select_and_then_finish(model, *arguments, **options):
+        found = select(model, *arguments, **options)
+        if current_thread() is reader and not interrupted:
+            interrupted.append(model)
+            idle_engine.start().finish([saga_id])
+        return found
+
+    monkeypatch.setattr(rows, "select", select_and_then_finish)
+
+    assert idle_engine.result(saga_id)["status"] == "complete"
