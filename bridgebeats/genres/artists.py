@@ -9,7 +9,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 from bridgebeats.control import providers, tunables
 from bridgebeats.control.database import release_connection, writing
 from bridgebeats.lookups import rows
-from bridgebeats.lookups.calls import as_setbacks
+from bridgebeats.lookups.calls import calling
 from bridgebeats.lookups.models import Artist, Item
 from bridgebeats.lookups.upkeep import delete_in_pages
 from bridgebeats.queueing.delivery import Delivery
@@ -48,7 +48,7 @@ def fetch(delivery: Delivery) -> None:
         delivery.made_call = False
         return
     release_connection()
-    with as_setbacks(OPERATION):
+    with calling(delivery, OPERATION):
         replies = providers.enabled()[PROVIDER].fetch(OPERATION, list({id: None for _, id in asked}), "")
     delivery.unanswered = [entry for entry, id in asked if id not in replies]
     now = timezone.now()

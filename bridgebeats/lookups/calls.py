@@ -15,6 +15,7 @@ from bridgebeats.lookups.offers import read_ticket
 from bridgebeats.providers import errors
 from bridgebeats.providers.base import Replies
 from bridgebeats.queueing import setbacks
+from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.delivery import Delivery, Entry
 from bridgebeats.queueing.policy import EVERY_OPERATION, Cause
 
@@ -31,7 +32,7 @@ def make_call(delivery: Delivery) -> None:
         return
     release_connection()
     operation, values = states[0].operation, list(dict.fromkeys(state.value for state in states))
-    with as_setbacks(operation):
+    with calling(delivery, operation):
         replies = providers.askable()[name].fetch(operation, values, states[0].country)
     delivery.unanswered = [entry for entry, state in live if state.value not in replies]
     answered = {state.saga_id: state for state in states if state.value in replies}
@@ -44,8 +45,9 @@ def advance_sagas(saga_ids: Sequence[str]) -> None:
 
 
 @contextmanager
-def as_setbacks(operation: str) -> Iterator[None]:
-    """Tell the broker, in its own terms, what a provider's error means."""
+def calling(delivery: Delivery, operation: str) -> Iterator[None]:
+    """Keep to the pace, and tell the broker in its own terms what a provider's error means."""
+    get_broker().confirm_turn(delivery, operation)
     try:
         yield
     except errors.ThrottledError as error:

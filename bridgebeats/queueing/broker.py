@@ -72,6 +72,11 @@ class StreamsBroker(dramatiq.Broker):
         self.store(queue).impose(*self.policy.recall(queue))
         return epoch
 
+    def confirm_turn(self, delivery: Delivery, operation: str) -> None:
+        """For an actor that is about to make its call. Raises `Retry` if the delivery was held up too long."""
+        queue = delivery.queue_name
+        self.consume(queue).latecomers.admit(delivery, operation, self.policy.limits(queue))
+
     def store_pause(self, delivery: Delivery) -> None:
         """In Redis at once, since the policy may be slow, and again after it, in case of a wipe between."""
         if pause := delivery.pause:

@@ -12,6 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from bridgebeats.queueing.delivery import Delivery, Entry, Outcome
 from bridgebeats.queueing.keys import Stream
+from bridgebeats.queueing.latecomers import Latecomers
 from bridgebeats.queueing.policy import Limits
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ class StreamsConsumer(Consumer):
         self.wakeup = Event()
         self._broker = broker
         self._store = broker.store(queue)
+        self.latecomers = Latecomers(self._store)
         self._queue = queue
         self._timeout = timeout
         self._order = broker.lanes.order_for(queue)
@@ -109,6 +111,7 @@ class StreamsConsumer(Consumer):
         finished = self._finished.copy()
         for delivery in finished:
             self._broker.store_pause(delivery)
+        now = time.monotonic()
         interval = 1000 / limits.requests_per_second if limits.requests_per_second else 0
         epoch, wait, bulk_depth, bulk_age, bulk_batch_due, claimed = self._store.run(
             ["settle", "claim"],
@@ -126,7 +129,7 @@ class StreamsConsumer(Consumer):
             **self._reclaim_if_due(limits),
         )
         self._poison = []
-        self._claimed.extend(filter(None, (self._unpack(*delivery) for delivery in claimed)))
+        self._claimed.extend(filter(None, (self._unpack(now, *delivery) for delivery in claimed)))
         with self._lock:
             del self._finished[: len(finished)]
             for delivery in finished:
@@ -151,7 +154,7 @@ class StreamsConsumer(Consumer):
         self._next_reclaim = time.monotonic() + limits.reclaim_after / RECLAIMS_PER_LEASE
         return {"reclaim_after": limits.reclaim_after * 1000}
 
-    def _unpack(self, name: bytes, receipt: bytes, claimed: list[list[Any]]) -> Delivery | None:
+    def _unpack(self, now: float, name: bytes, receipt: bytes, claimed: list[list[Any]]) -> Delivery | None:
         stream = name.decode()
         entries = []
         for entry_id, payload, value, failures in claimed:
@@ -162,4 +165,4 @@ class StreamsConsumer(Consumer):
                 self._poison.append(
                     {"action": "bury", "stream": stream, "id": entry_id.decode(), "reason": reason}
                 )
-        return Delivery(_parse_stream(stream), entries, receipt.decode()) if entries else None
+        return Delivery(_parse_stream(stream), entries, receipt.decode(), now) if entries else None

@@ -68,13 +68,15 @@ class Delivery(MessageProxy):
     When the actor returns, entries with no outcome are done, except those it listed as `unanswered`.
     """
 
-    def __init__(self, stream: Stream, entries: list[Entry], receipt: str) -> None:
+    def __init__(self, stream: Stream, entries: list[Entry], receipt: str, claimed_at: float) -> None:
         super().__init__(entries[0].message)
         self.queue_name = stream.queue
         self.stream = stream
         self.entries = entries
         self.receipt = receipt
         """What the claim took from the pace and the budget; empty for work that calls nobody."""
+        self.claimed_at = claimed_at
+        """On the monotonic clock."""
         self.made_call = True
         self.answered = False
         self.unanswered: list[Entry] = []

@@ -1,6 +1,6 @@
 import time
 from datetime import datetime
-from threading import current_thread
+from threading import Event, current_thread
 
 import pytest
 
@@ -167,3 +167,27 @@ def test_a_lookup_that_finishes_while_it_is_being_read_is_not_shown_as_a_miss(
     monkeypatch.setattr(rows, "select", select_and_then_finish)
 
     assert idle_engine.result(saga_id)["status"] == "complete"
+
+
+def test_calls_that_were_held_up_after_their_claims_do_not_leave_together(
+    idle_engine, monkeypatch, wait_until
+):
+    idle_engine.tune(deezer_requests_per_second=5)
+    links = [idle_engine.simulator.catalogue.track(number).url("deezer") for number in range(6)]
+    saga_ids = idle_engine.begin(*links, to="deezer")
+    select, held, database_is_back = rows.select, [], Event()
+
+    def select_after_an_outage(model, column, *arguments, **options):
+        if (model, column) == (ProviderState, "id"):
+            held.append(model)
+            database_is_back.wait()
+        return select(model, column, *arguments, **options)
+
+    monkeypatch.setattr(rows, "select", select_after_an_outage)
+    idle_engine.start()
+    wait_until(lambda: len(held) == len(links))
+    database_is_back.set()
+
+    assert {result["status"] for result in idle_engine.finish(saga_ids)} == {"complete"}
+    assert idle_engine.queue("deezer").counts.get("waits", 0) > 0
+    assert idle_engine.simulator.calls("deezer") == len(links)

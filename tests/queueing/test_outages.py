@@ -5,7 +5,7 @@ import time
 import dramatiq
 import pytest
 
-from bridgebeats.queueing.policy import Cause
+from bridgebeats.queueing.policy import Cause, Pause
 from bridgebeats.queueing.setbacks import PauseError
 
 
@@ -89,3 +89,31 @@ def test_a_chore_that_is_turned_back_gives_way_to_its_waiting_twin(rig):
     rig.finish(delivery, dramatiq.Retry(delay=60_000))
 
     assert (rig.state.waiting, rig.values()) == (1, [["sweep"]])
+
+
+def late_deliveries(rig, count):
+    rig.send(*range(count))
+    deliveries = rig.claim()
+    for delivery in deliveries:
+        delivery.claimed_at -= 10
+    rig.limit(requests_per_second=0.01)
+    return deliveries
+
+
+def test_of_deliveries_that_were_held_up_together_only_one_makes_its_call(rig):
+    first, second = late_deliveries(rig, 2)
+
+    rig.broker.confirm_turn(first, "one")
+    with pytest.raises(dramatiq.Retry):
+        rig.broker.confirm_turn(second, "one")
+
+    assert (first.made_call, second.made_call) == (True, False)
+
+
+def test_a_delivery_that_was_held_up_heeds_a_pause_that_began_meanwhile(rig):
+    paused, other = late_deliveries(rig, 2)
+    rig.store.impose([Pause("one", time.time() + 60, Cause.RATE_LIMIT, "429")])
+
+    with pytest.raises(dramatiq.Retry):
+        rig.broker.confirm_turn(paused, "one")
+    rig.broker.confirm_turn(other, "another")
