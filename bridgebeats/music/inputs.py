@@ -15,7 +15,7 @@ _UNPRINTABLE = re.compile(
     r"[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\ud800-\udfff]"
 )
 _LABELLED_CODE = re.compile(
-    r"(isrc|upc|ean|barcode)(?: ?[:=] ?| )([a-z0-9 -]*[0-9][a-z0-9 -]*)", re.IGNORECASE
+    r"(isrc|upc|ean|barcode)(?: ?[:=] ?| )([a-z -]*+[0-9][a-z0-9 -]*+)", re.IGNORECASE
 )
 _LIKE_AN_ISRC = re.compile(r"[A-Za-z]{2}[A-Za-z0-9]{3}[0-9]{3}[A-Za-z0-9]{1,7}")
 _LIKE_A_BARCODE = re.compile(r"[0-9]{6,}")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import dropwhile
 from urllib.parse import unquote
 
 from bridgebeats.music.countries import COUNTRIES
@@ -198,8 +199,7 @@ def _spotify(host: str, path: list[str], rest: str) -> Query:
     named = _parameter(rest, "highlight") or _parameter(rest, "uri") or ""
     if named.startswith("spotify:") and not {"playlist", "artist"}.intersection(path):
         path = named.split(":")[1:]
-    while path and path[0].lower().startswith(("intl-", "embed", "v1")):
-        path = path[1:]
+    path = list(dropwhile(lambda segment: segment.lower().startswith(("intl-", "embed", "v1")), path))
     match [segment.lower() for segment in path[:1]] + path[1:2]:
         case ["track" | "tracks", *id]:
             return _item("spotify", "track", "".join(id), _SPOTIFY_ID)
