@@ -2,12 +2,11 @@
 
 import json
 from contextlib import suppress
-from io import BytesIO
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from mutagen.id3 import APIC, ID3, PRIV, TIT2, TPE1
+from mutagen.id3 import APIC, PRIV, TIT2, TPE1
 
 from bridgebeats.radio.streams.addresses import Address
 from bridgebeats.radio.streams.hls import read_hls
@@ -19,43 +18,10 @@ from bridgebeats.radio.streams.playlists import read_playlist
 from bridgebeats.radio.streams.status_pages import PAGES, find_mount
 from bridgebeats.radio.titles.block import read_block
 from bridgebeats.radio.titles.types import Tag
-from tests.fixtures.icecast import ogg_pages, vorbis_comments
+from tests.radio.containers import CODECS, id3, mpeg_ts, ogg
 from tests.radio.scripted import INTERVAL, icy_body, icy_head, page, probe, song
 
-CODECS = {
-    "vorbis": (b"\x01vorbis", b"\x03vorbis"),
-    "opus": (b"OpusHead", b"OpusTags"),
-    "flac": (b"\x7fFLAC", b"\x84\0\0\0"),
-}
 SONG = ("Björk", "Jóga")
-
-
-def ogg(*comments, codec="vorbis", serial=1):
-    head, prefix = CODECS[codec]
-    packets = [prefix + vorbis_comments(*comments), b"setup", *[b"OggS" * 500] * 3]
-    return b"".join(ogg_pages([head], serial, 0, first=True) + ogg_pages(packets, serial, 1))
-
-
-def id3(*frames):
-    tag, file = ID3(), BytesIO()
-    for frame in frames or (TPE1(encoding=0, text="Björk"), TIT2(encoding=1, text="Jóga")):
-        tag.add(frame)
-    tag.save(file, padding=lambda info: 0)
-    return file.getvalue()
-
-
-def mpeg_ts(tag):
-    """The tag in small pieces, each after a packet of audio."""
-    stream = b"\0\0\x01\xbd\0\0\x84\x80\x05" + bytes(5) + tag
-    packets = []
-    for at in range(0, len(stream), 20):
-        piece = stream[at : at + 20]
-        stuffing = bytes([183 - len(piece)]).ljust(184 - len(piece), b"\xff")
-        packets += [
-            b"\x47\x01\x00\x10" + bytes(184),
-            bytes([0x47, 0x40 * (at == 0), 0x15, 0x30]) + stuffing + piece,
-        ]
-    return b"".join(packets)
 
 
 def hls(server, title="", segment=bytes(500), tags=""):
