@@ -7,6 +7,7 @@ from datetime import UTC, timedelta
 from typing import Self
 
 import redis
+from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 from django.db import Error as DatabaseError
 from django.utils import timezone
@@ -35,7 +36,10 @@ class Scheduler:
         self._on_dead_letters = on_dead_letters
         self._lease = Lease(get_broker().client, "scheduler", LEASE)
         self._heartbeat = Heartbeat("scheduler", lambda: {"leading": self.leading})
-        self._clock = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
+        self._threads = ThreadPoolExecutor()
+        self._clock = BackgroundScheduler(
+            timezone=UTC, executors={"default": self._threads}, job_defaults={"misfire_grace_time": None}
+        )
 
     def __enter__(self) -> Self:
         logging.getLogger("apscheduler").setLevel(logging.ERROR)  # it warns of every tick that overlaps
@@ -45,7 +49,8 @@ class Scheduler:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._clock.shutdown()
+        self._clock.shutdown(wait=False)  # it would wait while holding the lock that a tick needs to plan
+        self._threads.shutdown()
         self._heartbeat.stop()
         with suppress(redis.RedisError):
             self._lease.release()

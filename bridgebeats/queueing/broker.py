@@ -73,7 +73,7 @@ class StreamsBroker(dramatiq.Broker):
         return epoch
 
     def confirm_turn(self, delivery: Delivery, operation: str) -> None:
-        """For an actor that is about to make its call. Raises `Retry` if the delivery was held up too long."""
+        """For an actor about to make its call. Raises `Retry` if the delivery was held up too long."""
         queue = delivery.queue_name
         self.consume(queue).latecomers.admit(delivery, operation, self.policy.limits(queue))
 

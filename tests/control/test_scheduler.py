@@ -1,4 +1,5 @@
 from datetime import timedelta
+from threading import Event
 
 from django.utils import timezone
 
@@ -41,3 +42,19 @@ def test_chores_do_not_pile_up_while_no_worker_runs(idle_engine):
         HOURLY.send()
 
     assert idle_engine.queue("housekeeping").waiting == 1
+
+
+def test_stopping_during_the_first_tick_does_not_hang(idle_engine, monkeypatch, wait_until):
+    planning, scheduler = Event(), Scheduler([HOURLY], ON_DEAD)
+
+    def last_runs_once_stopping():
+        planning.set()
+        wait_until(lambda: not scheduler._clock.running)
+        return {}
+
+    monkeypatch.setattr("bridgebeats.control.scheduler.last_runs", last_runs_once_stopping)
+
+    with scheduler:
+        planning.wait()
+
+    assert heartbeats() == []
