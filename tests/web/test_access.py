@@ -1,5 +1,7 @@
 import http.client
+import socket
 from ipaddress import ip_network
+from urllib.parse import urlsplit
 
 import pytest
 from django.contrib.auth.models import Permission, User
@@ -11,6 +13,7 @@ from bridgebeats.web import access, keys, middleware
 from bridgebeats.web.errors import Refusal
 from bridgebeats.web.limits import address_of
 from bridgebeats.web.models import ApiKey
+from bridgebeats.web.server.protocol import LONGEST_HEAD
 from settings.environment import Environment
 from tests.fixtures.site import serving
 
@@ -204,6 +207,17 @@ def test_only_known_callers_may_send_a_large_body_and_nobody_a_huge_one(site, se
     assert post(site.anonymous(), 100) == [401, 401]
     assert post(site.client(), 1000) == [405, 405]
     assert post(site.client(), 1100) == [413, 413]
+
+
+def test_headers_that_never_end_are_refused(site):
+    with socket.create_connection(("127.0.0.1", urlsplit(site.url).port), timeout=30) as caller:
+        caller.sendall(b"GET / HTTP/1.1\r\nCookie: " + b"x" * LONGEST_HEAD)
+
+        assert caller.recv(12) == b"HTTP/1.1 400"
+
+
+def test_an_unreadable_content_type_is_ignored(site):
+    assert statuses(site.client(), headers={"Content-Type": "a/b; name*=unknown''%41"}) == LET_IN
 
 
 def test_a_form_sent_in_chunks_arrives_whole(site):

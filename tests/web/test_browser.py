@@ -90,6 +90,6 @@ def test_the_api_docs_and_the_console_work_with_no_outside_file(site, page):
     page.goto(f"{site.url}/api/docs")
     expect(page.get_by_text("Look music up")).to_be_visible()
     page.goto(f"{site.url}/admin/auth/user/")
-    expect(page.get_by_role("link", name="operator")).to_be_visible()
+    expect(page.get_by_role("link", name="operator", exact=True)).to_be_visible()
 
     assert all(url.startswith(site.url) for url in fetched)

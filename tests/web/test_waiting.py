@@ -1,16 +1,20 @@
 import http.client
 import json
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from urllib.parse import urlencode
 
 import pytest
+import requests
 from django.db import connection
 
+from bridgebeats.control.heartbeats import Heartbeat
 from bridgebeats.lookups import docket
 from bridgebeats.web import watcher as watching
 from bridgebeats.web.watcher import watcher
 from tests.fixtures.engine import STORES
+from tests.fixtures.site import serving
 
 
 def waiting():
@@ -50,7 +54,9 @@ def test_two_hundred_callers_on_a_stalled_provider_hold_nothing_that_others_need
     wait_until(lambda: waiting() == 200)
 
     assert api.look_up(track.code).json()["status"] == "complete"
-    assert [api.get(path).status_code for path in ("/healthz", "/admin/login/")] == [200, 200]
+    assert [api.get(path).status_code for path in ("/api/openapi.json", "/admin/login/")] == [200, 200]
+    with Heartbeat("worker"):
+        wait_until(lambda: api.get("/healthz").ok)
     assert threading.active_count() < threads + 50
     if connection.vendor == "postgresql":
         wait_until(lambda: connection.pool.get_stats()["pool_available"] > 1)
@@ -82,6 +88,19 @@ def test_a_caller_who_leaves_stops_waiting(idle_engine, call, track, wait_until,
     caller.close()
 
     wait_until(lambda: not watcher.waits, timeout=15)
+
+
+def test_a_server_that_stops_tells_its_waiting_callers_to_try_again(idle_engine, track, wait_until, caplog):
+    with ThreadPoolExecutor() as callers, serving() as site:
+        query = {"q": track.code, "wait": 30, "key": site.client().secret}
+        calls = [
+            callers.submit(requests.get, site.url + path, query) for path in ("/api/v1/lookup", "/results")
+        ]
+        wait_until(lambda: waiting() == 2)
+
+    lookup, stream = (call.result() for call in calls)
+    assert (lookup.status_code, lookup.headers["Retry-After"], stream.status_code) == (503, "1", 200)
+    assert "Traceback" not in caplog.text
 
 
 def test_an_announcement_alone_ends_a_wait(idle_engine, call, track, wait_until, monkeypatch):

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Any
 
 from django.core.management.base import CommandParser
@@ -32,7 +33,7 @@ class Command(BaseCommand):
         else:
             self._list()
 
-    def _create(self, name: str, scopes: list[str], rate_limit: int | None) -> None:
+    def _create(self, name: str, scopes: Sequence[str], rate_limit: int | None) -> None:
         try:
             _, secret = keys.create(name, " ".join(scopes).lower().replace(",", " ").split(), rate_limit)
         except ValueError as error:

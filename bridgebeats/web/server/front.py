@@ -42,7 +42,11 @@ class Front:
             # A proxy that ends TLS and does not say so would otherwise be redirected for ever.
             scope["scheme"] = "https"
         with SpooledTemporaryFile(bodies.SMALL_BODY) as body:
-            request = ASGIRequest(scope, body)
+            try:
+                request = ASGIRequest(scope, body)
+            except ValueError:
+                scope["headers"] = _without(b"content-type", scope)  # unreadable, so as good as none
+                request = ASGIRequest(scope, body)
             try:
                 await bodies.read(request, receive, body)
             except RequestAborted:
@@ -76,5 +80,8 @@ class Front:
 
 def _with_length(scope: Scope, size: int) -> Scope:
     """WSGI reads nothing of a body that came in chunks unless it is told the length."""
-    headers = [header for header in scope["headers"] if header[0] != b"content-length"]
-    return {**scope, "headers": [*headers, (b"content-length", b"%d" % size)]}
+    return {**scope, "headers": [*_without(b"content-length", scope), (b"content-length", b"%d" % size)]}
+
+
+def _without(name: bytes, scope: Scope) -> list[tuple[bytes, bytes]]:
+    return [header for header in scope["headers"] if header[0] != name]

@@ -12,7 +12,9 @@ from django.urls import ResolverMatch
 
 from bridgebeats.web import errors
 from bridgebeats.web.middleware import BrowserRules, Refusals
-from bridgebeats.web.server.asgi import Receive, Send
+from bridgebeats.web.server.asgi import Message, Receive, Send
+
+RESTARTING = errors.Refusal(503, "The server is restarting. Try again shortly.", retry_after=1)
 
 
 class OnLoop:
@@ -25,13 +27,25 @@ class OnLoop:
         self._frames = XFrameOptionsMiddleware(HttpResponse)
 
     async def serve(self, request: HttpRequest, route: ResolverMatch, receive: Receive, send: Send) -> None:
-        """Until the response is sent or the caller leaves."""
-        answering = asyncio.create_task(self._answer(request, route, send))
+        """Until the response is sent, the caller leaves or the server stops."""
+        started = False
+
+        async def send_and_note(message: Message) -> None:
+            nonlocal started
+            started = True
+            await send(message)
+
+        answering = asyncio.create_task(self._answer(request, route, send_and_note))
         leaving = asyncio.ensure_future(receive())
         try:
             await asyncio.wait([answering, leaving], return_when=asyncio.FIRST_COMPLETED)
             if answering.done():
                 answering.result()
+        except asyncio.CancelledError:  # the server is stopping
+            if started:
+                await send({"type": "http.response.body"})
+            else:
+                await self.send(request, errors.respond(request, RESTARTING), send)
         finally:
             answering.cancel()
             leaving.cancel()
@@ -52,7 +66,6 @@ class OnLoop:
 
     async def _answer(self, request: HttpRequest, route: ResolverMatch, send: Send) -> None:
         request.resolver_match = route
-        request.encoding = "utf-8"  # of the query, whatever charset a Content-Type header names
         try:
             request.get_host()
             response = (

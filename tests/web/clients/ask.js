@@ -5,7 +5,7 @@ async function main([baseUrl, apiKey, link]) {
   const odesli = new Odesli({ baseUrl, apiKey, cache: false, timeout: 60000 });
   const byUrl = await odesli.fetch(link);
   const apple = byUrl.linksByPlatform.appleMusic.entityUniqueId;
-  const byParams = await odesli.getByParams("appleMusic", "song", apple);
+  const byParams = await odesli.getByParams("itunes", "song", apple);
   const byId = await odesli.getById(apple);
   console.log(JSON.stringify({ byUrl, byParams, byId }));
 }
