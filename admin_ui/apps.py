@@ -1,4 +1,4 @@
-from django.apps import AppConfig
+from django.apps import AppConfig, apps
 from django.contrib.admin import apps as admin_apps
 from django.db.models.signals import post_migrate
 
@@ -12,7 +12,7 @@ class ConsoleConfig(AppConfig):
         from admin_ui.groups import create_groups
 
         # Permissions are made app by app, so this waits for the last whose permissions the groups hold.
-        post_migrate.connect(create_groups, sender=self.apps.get_app_config("admin"))
+        post_migrate.connect(create_groups, sender=apps.get_app_config("admin"))
 
 
 class AdminConfig(admin_apps.SimpleAdminConfig):

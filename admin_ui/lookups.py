@@ -8,6 +8,7 @@ from admin_ui.timeline import timeline_of
 from admin_ui.views import PAGE_SIZE, Done, Page, action, given, page, render
 from bridgebeats.lookups import corrections
 from bridgebeats.lookups.models import DeadLetter, Listing, Saga
+from bridgebeats.lookups.results import page_path
 from bridgebeats.providers.registry import LABELS
 from bridgebeats.queueing.lanes import Lane
 
@@ -42,6 +43,7 @@ def detail(request: HttpRequest, id: str) -> HttpResponse:
         "lookup",
         title_of(saga),
         saga=saga,
+        share_path=page_path(saga.item_id or "", saga.country),
         services=[(name, states.get(name), listings.get(name)) for name in names],
         steps=timeline_of(list(states.values())),
         letters=DeadLetter.objects.filter(saga_id=saga.id).defer("payload")[:PAGE_SIZE],

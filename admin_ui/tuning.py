@@ -90,7 +90,7 @@ def _label(key: str) -> str:
     """Without a provider's name, which heads its group."""
     prefixes = (f"{name.replace('-', '_')}_" for name in providers.askable())
     own = next((key.removeprefix(prefix) for prefix in prefixes if key.startswith(prefix)), key)
-    return own.replace("_", " ").capitalize()
+    return own.replace("_", " ").capitalize().replace("Isrc", "ISRC").replace("Upc", "UPC")
 
 
 def _plain(number: str) -> str:

@@ -1,4 +1,4 @@
-"""A file of Spotify tracks through `lookup --file`, beside plain Dramatiq and a design that batches only ids."""
+"""A file of Spotify tracks through `lookup --file`, beside plain Dramatiq and batching only ids."""
 
 import json
 import subprocess
@@ -125,9 +125,7 @@ def main(quick: bool) -> None:
         with ours(simulator, pace=EQUAL_PACE) as service:
             paced = job(service, simulator, count)
         ids_only = baseline(simulator, count // 40, 50, EQUAL_PACE)
-        print(
-            f"{EQUAL_PACE} calls/s each: {paced.rate:.0f} links/s, {paced.cost:.4f} calls a link (floor: 0.11)"
-        )
+        print(f"{EQUAL_PACE} calls/s: {paced.rate:.0f} links/s, {paced.cost:.4f} calls a link (floor: 0.11)")
         print(f"  only Spotify ids batched: {ids_only.rate:.1f} links/s, {ids_only.cost:.2f} calls a link")
         print(f"  ours is {paced.rate / ids_only.rate:.1f}x (target: at least 17x)")
 
@@ -140,9 +138,7 @@ def main(quick: bool) -> None:
             print(f"With Deezer, which cannot batch: {job(service, simulator, count).cost:.3f} calls a link")
         simulator.use(Catalogue(count, missing={"applemusic": 0.05, "tidal": 0.05}))
         with ours(simulator) as service:
-            print(
-                f"With 5% missing on each other service: {job(service, simulator, count).cost:.3f} calls a link"
-            )
+            print(f"With 5% missing on the others: {job(service, simulator, count).cost:.3f} calls a link")
 
 
 if __name__ == "__main__":

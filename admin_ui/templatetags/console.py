@@ -40,11 +40,13 @@ def pill(state: str, label: str = "") -> str:
 
 
 @register.filter
-def outside_link(url: str | None) -> str:
+def outside_link(url: str | None, text: str = "") -> str:
     """Addresses come from providers, so only a web address becomes a link."""
     if not (url and url.startswith(("https://", "http://"))):
-        return url or ""
-    return format_html('<a class="address" href="{}" rel="noreferrer">{}</a>', url, url.partition("://")[2])
+        return text or url or ""
+    return format_html(
+        '<a class="address" href="{}" rel="noreferrer">{}</a>', url, text or url.partition("://")[2]
+    )
 
 
 @register.inclusion_tag("console/button.html", takes_context=True)

@@ -99,10 +99,15 @@ def _queue(queue: QueueReport) -> Iterator[Finding]:
         level: Level = "note" if queue.condition == "budget" else "degraded"
         yield Finding(level, queue.name, f"{queue.label} {queue.explanation}")
     if queue.served_singly:
-        text = f"{queue.label} refuses batches of {' and '.join(queue.served_singly)}, so each value costs a call."
-        yield Finding("note", queue.name, text)
+        operations = " and ".join(queue.served_singly)
+        yield Finding(
+            "note", queue.name, f"{queue.label} refuses {operations} batches, so each value costs a call."
+        )
     for stream in queue.streams:
         age = stream.oldest_seconds or 0
         if stream.lane is Lane.INTERACTIVE and stream.reason == "runnable" and age > LONGEST_INTERACTIVE_WAIT:
-            text = f"{queue.label} is behind: {some(stream.waiting, 'urgent message')}, the oldest {span(age)} old."
+            messages = some(stream.waiting, "interactive message")
+            text = (
+                f"{queue.label} is behind, with {messages} that could run. The oldest has waited {span(age)}."
+            )
             yield Finding("degraded", queue.name, text)

@@ -65,7 +65,8 @@ def take_sample() -> None:
     with get_broker().client.pipeline() as pipe:
         for window in WINDOWS.values():
             slot = now // window.step
-            pipe.zremrangebyscore(window.key, slot, slot).zadd(window.key, {sample: slot})
+            pipe.zremrangebyscore(window.key, slot, slot)
+            pipe.zadd(window.key, {sample: slot})
             pipe.zremrangebyscore(window.key, "-inf", slot - window.seconds // window.step - 2)
         pipe.execute()
 

@@ -1,4 +1,4 @@
-"""Counts lookups as they finish, by lane, status and time taken. Those that the catalogue answers never wait."""
+"""Counts lookups as they finish. Those that the catalogue answers at once never open, and are left out."""
 
 import logging
 from bisect import bisect_left
@@ -15,7 +15,11 @@ from bridgebeats.queueing.broker import get_broker
 logger = logging.getLogger(__name__)
 
 KEY = "monitoring:lookups"
-BOUNDS = (0.05, 0.1, 0.2, 0.35, 0.5, 1, 2, 5, 10, 30, 60, 180, 600, 1800, 7200, 21_600, 86_400, 172_800)
+BOUNDS = (
+    *(0.025, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10, 20, 30, 45),
+    *(minutes * 60 for minutes in (1, 1.5, 2, 5, 10, 20, 30)),
+    *(hours * 3600 for hours in (1, 3, 6, 12, 24, 26, 48)),
+)
 """Each bucket's longest time, in seconds. One more bucket holds the rest."""
 
 

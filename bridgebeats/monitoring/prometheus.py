@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import accumulate
+from typing import TypeVar
 
 import redis
 from prometheus_client import generate_latest
@@ -20,7 +21,7 @@ from bridgebeats.monitoring.status import Status, flattened
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.lanes import Lane
 
-Figures = Mapping[tuple[str, ...], float] | Mapping[str, float]
+Labels = TypeVar("Labels", bound=tuple[str, ...] | str)
 
 HIGH_WATER = "monitoring:high-water"
 OUTCOMES = ("done", "failures", "waits", "crashes", "dead")
@@ -106,12 +107,14 @@ def _queues(queues: list[QueueReport]) -> Iterator[Metric]:
 def _providers(providers: list[QueueReport]) -> Iterator[Metric]:
     conditions = {(one.name, str(name)): one.condition == name for one in providers for name in CONDITIONS}
     yield _gauge("provider_condition", "1 for a provider's condition.", "provider condition", conditions)
-    for name, about, figures in (
-        ("requests_per_second", "The pace that is set.", {p.name: p.requests_per_second for p in providers}),
-        ("budget", "Values a day for lower lanes; 0 is no budget.", {p.name: p.daily_budget for p in providers}),
-        ("budget_spent", "Values that they asked for in the last day.", {p.name: p.budget_spent for p in providers}),
-    ):  # fmt: skip
-        yield _gauge(f"provider_{name}", about, "provider", figures)
+    for name, about in (
+        ("requests_per_second", "The pace that is set."),
+        ("daily_budget", "Values a day for the lower lanes; 0 is no budget."),
+        ("budget_spent", "Values that they asked for in the last day."),
+    ):
+        yield _gauge(
+            f"provider_{name}", about, "provider", {one.name: getattr(one, name) for one in providers}
+        )
     for total, about in (
         ("calls", "Calls made."),
         ("values", "Values asked; batching saved the difference."),
@@ -123,7 +126,8 @@ def _never_falling(providers: list[QueueReport], total: str) -> dict[str, float]
     """A claim that made no call is taken off the total again, and Prometheus reads any fall as a reset."""
     key, names = f"{HIGH_WATER}:{total}", [one.name for one in providers]
     with get_broker().client.pipeline(transaction=False) as pipe:
-        pipe.zadd(key, {one.name: one.totals.get(total, 0) for one in providers}, gt=True).zmscore(key, names)
+        pipe.zadd(key, {one.name: one.totals.get(total, 0) for one in providers}, gt=True)
+        pipe.zmscore(key, names)
         _, highest = pipe.execute(raise_on_error=False)  # a full Redis refuses the write
     return {one.name: high or one.totals.get(total, 0) for one, high in zip(providers, highest, strict=True)}
 
@@ -142,11 +146,11 @@ def _lookups(totals: Mapping[str, int]) -> Iterator[Metric]:
     yield times
 
 
-def _gauge(name: str, about: str, labels: str, figures: Figures) -> Metric:
+def _gauge(name: str, about: str, labels: str, figures: Mapping[Labels, float]) -> Metric:
     return _filled(GaugeMetricFamily(f"bridgebeats_{name}", about, labels=labels.split()), figures.items())
 
 
-def _counter(name: str, about: str, labels: str, figures: Figures) -> Metric:
+def _counter(name: str, about: str, labels: str, figures: Mapping[Labels, float]) -> Metric:
     return _filled(CounterMetricFamily(f"bridgebeats_{name}", about, labels=labels.split()), figures.items())
 
 

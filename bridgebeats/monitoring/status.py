@@ -96,7 +96,12 @@ def flattened(details: Mapping[str, object]) -> Iterator[tuple[str, object]]:
 
 
 def details_in_words(beat: Beat) -> str:
-    shown = {name: value for name, value in flattened(beat.details) if value is not None}
+    """Counts of nothing are left out."""
+    shown = {
+        name.removeprefix("totals_"): value
+        for name, value in flattened(beat.details)
+        if value or value is False
+    }
     return ", ".join(f"{name.replace('_', ' ')}: {_in_words(value)}" for name, value in shown.items())
 
 

@@ -1,0 +1,22 @@
+import time
+
+import orjson
+import pytest
+
+from bridgebeats.control import heartbeats
+
+
+@pytest.fixture
+def beat(redis_client):
+    """`beat("worker", ago=60)` is the heartbeat of a process that is not really there."""
+
+    def beat(role, ago=0, **details):
+        stored = heartbeats.Beat(role, "host:1", 0, time.time() - ago, details)
+        redis_client.hset(heartbeats.KEY, f"{role}@host:1", orjson.dumps(stored))
+
+    return beat
+
+
+@pytest.fixture
+def track(simulator):
+    return simulator.catalogue.track(1)
