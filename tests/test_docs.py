@@ -1,0 +1,43 @@
+"""The docs name only things that exist, and every setting."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from bridgebeats.control import tunables
+from settings.environment import Environment
+
+ROOT = Path(__file__).parent.parent
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_between_pages_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
+
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_each_guarantee_is_held_by_tests_that_exist():
+    named = set(re.findall(r"`(test_\w+)`", (ROOT / "docs/architecture.md").read_text()))
+    written = {
+        name
+        for file in ROOT.glob("tests/**/*.py")
+        for name in re.findall(r"def (test_\w+)", file.read_text())
+    }
+
+    assert named
+    assert named - written == set()
+
+
+def test_every_general_setting_is_documented():
+    variables = {
+        tunable.variable
+        for tunable in tunables.every().values()
+        if tunable.variable.startswith("BRIDGEBEATS")
+    }
+    variables |= {name.upper() for name in Environment.model_fields}
+    page = (ROOT / "docs/configuration.md").read_text()
+
+    assert {variable for variable in variables if f"`{variable}`" not in page} == set()
