@@ -1,5 +1,7 @@
 """Brings the database up to date, at the cost of one query when it already is."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from django.apps import apps
@@ -9,15 +11,32 @@ from django.db import DatabaseError, connection
 
 from bridgebeats.hosting.folder import DataFolder
 
+MIGRATION_LOCK = int.from_bytes(b"bbschema")
+
 
 def migrate_if_needed() -> None:
-    # A database server is looked at without the lock, because its hosts may have no data folder. SQLite
-    # is not: two connections that both switch a new file to WAL do not wait for each other.
+    # SQLite is looked at only with the lock: two connections that both switch a new file to WAL do not
+    # wait for each other.
     if connection.vendor != "sqlite" and _shipped() <= _applied():
         return
-    with DataFolder(settings.DATA_DIR).lock("migrate").acquire():
+    with _alone():
         if _shipped() - _applied():
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+@contextmanager
+def _alone() -> Iterator[None]:
+    """A database server holds the lock itself, since its hosts share no folder and may have none."""
+    if connection.vendor == "sqlite":
+        with DataFolder(settings.DATA_DIR).lock("migrate").acquire():
+            yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+        try:
+            yield
+        finally:
+            cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK])
 
 
 def _shipped() -> set[tuple[str, str]]:
