@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from threading import RLock
 
-from django.db import connection, transaction
+from django.db import connection, connections, transaction
 
 _sqlite_writer = RLock()
 
@@ -20,6 +20,7 @@ def writing() -> Iterator[None]:
 
 
 def release_connection() -> None:
-    """Give this thread's connection back to PostgreSQL's pool before waiting on anything else."""
-    if connection.vendor != "sqlite" and not connection.in_atomic_block:
-        connection.close()
+    """Give this thread's connections, the replica's too, back to their pools before waiting on anything."""
+    for held in connections.all(initialized_only=True):
+        if held.vendor != "sqlite" and not held.in_atomic_block:
+            held.close()
