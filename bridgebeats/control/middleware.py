@@ -1,6 +1,7 @@
 """What a worker needs around each message because its actors use Django."""
 
 import gc
+import signal
 from typing import Any, cast
 
 import redis
@@ -16,6 +17,16 @@ OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 class DjangoWorker(Middleware):
     """Built before Django's apps are ready, so it imports what needs models only when a worker runs."""
+
+    def after_process_boot(self, broker: Broker) -> None:
+        """Hosts signal every process, and so does Dramatiq's parent. A second signal must not drop work."""
+        stop: Any = signal.getsignal(signal.SIGTERM)
+
+        def stop_once(*arguments: object) -> None:
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)
+            stop(*arguments)
+
+        signal.signal(signal.SIGTERM, stop_once)
 
     def after_worker_boot(self, broker: Broker, worker: Worker) -> None:
         from bridgebeats.control.heartbeats import Heartbeat

@@ -56,7 +56,7 @@ def stop(children: Iterable[Child], grace_seconds: float) -> None:
     children = list(children)
     deadline = time.monotonic() + grace_seconds
     for child in children:
-        # Not the whole group: Dramatiq passes the signal on, and its workers drop their work at a second.
+        # Not the whole group: Dramatiq passes the signal on, and the leader must stay.
         child.process.terminate()
     for child in children:
         with suppress(subprocess.TimeoutExpired):
