@@ -1,17 +1,13 @@
 import asyncio
-import datetime
 import ssl
 import threading
-from ipaddress import ip_address
 
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from bridgebeats.radio.streams import audio, http, tuner
 from bridgebeats.radio.streams.dialer import Dialer
 from bridgebeats.radio.streams.outcomes import About
+from tests.fixtures.certificate import write_certificate
 from tests.radio.scripted import (
     LOOPBACK,
     Scripted,
@@ -219,16 +215,7 @@ def test_a_held_connection_hears_each_change_and_then_the_end(server):
 
 
 def test_tls_works_with_a_trusted_certificate_only(tmp_path, monkeypatch):
-    key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=test")
-    now, day = datetime.datetime.now(datetime.UTC), datetime.timedelta(1)
-    certificate = (
-        x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
-        .add_extension(x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))]), critical=False)
-        .sign(key, hashes.SHA256())
-    )
-    pem, file = serialization.Encoding.PEM, tmp_path / "server.pem"
-    secret = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    file.write_bytes(certificate.public_bytes(pem) + secret)
+    file = write_certificate(tmp_path / "server.pem")
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(file)
     with Scripted(context) as server:
