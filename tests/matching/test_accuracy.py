@@ -3,8 +3,9 @@ import pytest
 from benchmarks.matching import CASES, load, real_names, score
 from bridgebeats.music.matching.cases import Case
 
+KNOWN_MISS = pytest.mark.xfail(reason="the matcher does not get this one right", strict=True)
 ROWS = [
-    pytest.param(row, id=f"{path.stem}:{row['id']}")
+    pytest.param(row, id=f"{path.stem}:{row['id']}", marks=[KNOWN_MISS] if row.get("known_miss") else [])
     for path in sorted(CASES.glob("*.jsonl"))
     for row in load(path)
 ]

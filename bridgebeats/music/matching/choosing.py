@@ -1,24 +1,29 @@
 """Judging each candidate, and choosing the best of those that pass."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import reduce
+from operator import attrgetter
+from typing import NamedTuple, cast
 
-from bridgebeats.music.matching import vocabulary
-from bridgebeats.music.matching.artist_checks import check_artist, check_guests
-from bridgebeats.music.matching.evidence import Finding, Pair, Side, doubt, read_album, same_code
-from bridgebeats.music.matching.readings import Reading, read_names, read_swapped
-from bridgebeats.music.matching.size_checks import check_edition, check_format, check_length
-from bridgebeats.music.matching.title_checks import (
-    DIFFERENT_TITLE,
-    check_title,
-    clue_letters,
-    clues,
-    has_a_clue,
+from bridgebeats.music.matching.albums import Album
+from bridgebeats.music.matching.artist_checks import SAME_ARTIST, check_artist
+from bridgebeats.music.matching.clues import Sieve
+from bridgebeats.music.matching.evidence import (
+    Pair,
+    Side,
+    is_same_length,
+    length_gap_ms,
+    same_code,
 )
-from bridgebeats.music.matching.titles import Title, read_title
+from bridgebeats.music.matching.guest_checks import check_guests
+from bridgebeats.music.matching.qualifier_checks import check_qualifiers
+from bridgebeats.music.matching.ranking import rank
+from bridgebeats.music.matching.readings import read_names
+from bridgebeats.music.matching.size_checks import SAME_LENGTH, check_edition, check_format, check_length
+from bridgebeats.music.matching.title_checks import DIFFERENT_TITLE, SAME_TITLE, check_title
+from bridgebeats.music.matching.titles import read_title
 from bridgebeats.music.matching.version_checks import check_cut, check_explicit, check_performance
 from bridgebeats.music.models import Music
 
@@ -27,23 +32,18 @@ BY_NAME_AND_SIZE = 0.95
 BY_NAME = 0.9
 LEAST_CONFIDENCE = 0.65
 """Doubts add up: below this a candidate is turned down although no single check forbids it."""
+GUESS_COST = 0.03
 
-_CHECKS = (
-    check_title,
-    check_artist,
-    check_performance,
-    check_guests,
-    check_explicit,
-    check_cut,
-    check_format,
-    check_edition,
-)
-_COMPILATION = re.compile(vocabulary.COMPILATIONS)
-_ALBUM_TYPES = {"album": 0, "ep": 2, "single": 2, "compilation": 3}
+_SHARED_CHECKS = (check_title, check_artist, check_performance, check_guests, check_explicit, check_cut)
+_CHECKS = {
+    "track": (*_SHARED_CHECKS, check_qualifiers),
+    "album": (*_SHARED_CHECKS, check_format, check_edition),
+}
+_SAME_CODE = {"track": "same ISRC", "album": "same barcode"}
+_SAME_ALBUM = "same album"
 
 
-@dataclass(frozen=True, slots=True)
-class Decision:
+class Decision(NamedTuple):
     match: Music | None
     confidence: float
     reasons: tuple[str, ...]
@@ -51,13 +51,18 @@ class Decision:
     rejected: tuple[tuple[Music, str], ...]
 
 
-class _Accepted(NamedTuple):
-    rank: tuple[object, ...]
+@dataclass(slots=True)
+class _Accepted:
+    pair: Pair
+    name_cost: float
     confidence: float
-    reasons: tuple[str, ...]
+    reasons: list[str]
+    reason = "another listing fits better"
+    """What is said of it if it is not the one chosen."""
 
 
-class _Refused(NamedTuple):
+@dataclass(slots=True)
+class _Refused:
     checks_passed: int
     reason: str
 
@@ -67,29 +72,53 @@ _UNRELATED = _Refused(0, DIFFERENT_TITLE.reason)
 
 def choose(source: Music, candidates: Sequence[Music]) -> Decision:
     """The candidate that is the same recording or album as the source, or none."""
-    judge = _Judge(source, candidates)
-    verdicts = [judge(candidate) for candidate in candidates]
-    accepted = [(v.rank, place, v) for place, v in enumerate(verdicts) if isinstance(v, _Accepted)]
-    _, chosen, best = min(accepted) if accepted else ((), -1, None)
-    rejected = tuple(
-        (
-            candidates[place],
-            verdict.reason if isinstance(verdict, _Refused) else "another listing fits better",
+    if len(candidates) == 1 and (reasons := _nothing_to_check(source, candidates[0])):
+        return Decision(candidates[0], BY_CODE, reasons, ())
+    judge = _Judge(source, candidates).judge
+    verdicts = list(map(judge, candidates))
+    best = reduce(_better, verdicts) if verdicts else None
+    if not isinstance(best, _Accepted):
+        misses = [verdict.reason for verdict in verdicts]
+        return Decision(
+            None, 0.0, _explain(cast("list[_Refused]", verdicts)), tuple(zip(candidates, misses, strict=True))
         )
-        for place, verdict in enumerate(verdicts)
-        if place != chosen
-    )
-    if best:
-        return Decision(candidates[chosen], best.confidence, best.reasons, rejected)
-    return Decision(None, 0.0, _explain([v for v in verdicts if isinstance(v, _Refused)]), rejected)
+    rejected = [
+        (one, verdict.reason)
+        for one, verdict in zip(candidates, verdicts, strict=True)
+        if verdict is not best
+    ]
+    return Decision(best.pair.candidate.music, best.confidence, tuple(best.reasons), tuple(rejected))
+
+
+def _nothing_to_check(a: Music, b: Music) -> tuple[str, ...]:
+    """The reasons for a match that needs no parsing: one code, and no difference for any check to weigh."""
+    if not (
+        same_code(a, b)
+        and (a.kind, a.title, a.artists, a.album) == (b.kind, b.title, b.artists, b.album)
+        and (a.title.strip() and a.artists)
+        and (a.explicit == b.explicit or None in (a.explicit, b.explicit))
+        and (a.track_count == b.track_count or a.kind == "track")
+        and is_same_length(a, length_gap_ms(a, b))
+    ):
+        return ()
+    reasons = (_SAME_CODE[a.kind], SAME_TITLE.reason, SAME_ARTIST.reason, SAME_LENGTH.reason)
+    return (*reasons, _SAME_ALBUM) if a.album else reasons
+
+
+def _better(a: _Accepted | _Refused, b: _Accepted | _Refused) -> _Accepted | _Refused:
+    """The better match, or else the nearer miss. A tie goes to the first."""
+    if isinstance(a, _Refused):
+        return b if isinstance(b, _Accepted) or a is _UNRELATED or b.checks_passed > a.checks_passed else a
+    return b if isinstance(b, _Accepted) and rank(b.pair, b.name_cost) < rank(a.pair, a.name_cost) else a
 
 
 def _explain(refusals: list[_Refused]) -> tuple[str, ...]:
     """The near misses, nearest first."""
     near = [refusal for refusal in refusals if refusal.reason != _UNRELATED.reason]
-    near.sort(key=lambda refusal: -refusal.checks_passed)
-    reasons = tuple(dict.fromkeys(f"only {refusal.reason}" for refusal in near))
-    return reasons or ("nothing with that title" if refusals else "nothing found",)
+    if not near:
+        return ("nothing with that title" if refusals else "nothing found",)
+    near.sort(key=attrgetter("checks_passed"), reverse=True)
+    return tuple(dict.fromkeys([f"only {refusal.reason}" for refusal in near]))
 
 
 class _Judge:
@@ -97,106 +126,77 @@ class _Judge:
 
     def __init__(self, source: Music, candidates: Sequence[Music]) -> None:
         self.source = source
-        self.album = read_album(source.album)
-        self.readings = read_names(source) + read_swapped(source, candidates)
-        self.is_plain = len(self.readings) == 1 and not self.readings[0].video
-        self.clues = [clues(reading.title) for reading in self.readings]
-        self.every_clue = set[str]().union(*self.clues)
+        self.album = Album(source.album)
+        self.readings = [
+            Side(source, reading.title, reading.artists, self.album, reading.guess, reading.video)
+            for reading in read_names(source, candidates)
+        ]
+        self.title = self.readings[0].title
+        self.sieve: Sieve | None = None
 
-    def __call__(self, candidate: Music) -> _Accepted | _Refused:
+    def judge(self, candidate: Music) -> _Accepted | _Refused:
         source = self.source
         if candidate.kind != source.kind:
             return _Refused(
                 0, "an album, not a track" if candidate.kind == "album" else "a track, not an album"
             )
-        coded = same_code(source, candidate)
-        if not candidate.title.strip() or not self.readings[0].title.key:
-            if not coded:
-                return _Refused(0, "another code" if source.code else "a listing with no title to compare")
-            rank = (
-                False,
-                True,
-                0,
-                True,
-                False,
-                False,
-                *_originality(candidate, read_album(candidate.album).title),
-            )
-            return _Accepted(rank, BY_CODE, (_code_reason(source),))
-        if coded or candidate.title.startswith(self.readings[0].title.text):
-            return self._best(candidate, self.readings)
-        letters = clue_letters(candidate.title)
-        if not has_a_clue(letters, self.every_clue):
-            return _UNRELATED
-        pairs = zip(self.readings, self.clues, strict=True)
-        return self._best(candidate, [reading for reading, own in pairs if has_a_clue(letters, own)])
+        if not self.title.key or not candidate.title.strip():
+            return self._judge_by_code(candidate)
+        readings = self.readings
+        if not (candidate.title.startswith(self.title.text) or same_code(source, candidate)):
+            self.sieve = self.sieve or Sieve(readings)
+            if not (readings := self.sieve.readings_like(candidate.title)):
+                return _UNRELATED
+        side = self._read(candidate)
+        best = _weigh(Pair(readings[0], side))
+        for reading in readings[1:]:
+            best = _better(best, _weigh(Pair(reading, side)))
+        return best
 
-    def _best(self, candidate: Music, readings: list[Reading]) -> _Accepted | _Refused:
-        repeated = self.is_plain and candidate.title == self.source.title
-        title = self.readings[0].title if repeated else read_title(candidate.title)
-        album = self.album if candidate.album == self.source.album else read_album(candidate.album)
-        side = Side(candidate, title, album)
-        first = self.readings[0]
-        if self.is_plain and candidate.artists == self.source.artists and title.guests == first.title.guests:
-            side.known_credit = first.credit
-        accepted, refused = [], _UNRELATED
-        for reading in readings:
-            ours = Side(self.source, reading.title, self.album, reading.credit)
-            verdict = _weigh(Pair(reading, ours, side))
-            if isinstance(verdict, _Accepted):
-                accepted.append(verdict)
-            elif refused is _UNRELATED or verdict.checks_passed > refused.checks_passed:
-                refused = verdict
-        return min(accepted) if accepted else refused
+    def _judge_by_code(self, candidate: Music) -> _Accepted | _Refused:
+        source = self.source
+        if not same_code(source, candidate):
+            return _Refused(0, "another code" if source.code else "a listing with no title to compare")
+        pair = Pair(self.readings[0], self._read(candidate))
+        return _Accepted(pair, math.inf, BY_CODE, [_SAME_CODE[source.kind]])
+
+    def _read(self, candidate: Music) -> Side:
+        """Whatever it spells as the source does is not parsed again."""
+        repeated = (
+            candidate.title == self.source.title and len(self.readings) == 1 and not self.readings[0].video
+        )
+        title = self.title if repeated else read_title(candidate.title)
+        album = self.album if candidate.album == self.source.album else Album(candidate.album)
+        return Side(candidate, title, candidate.artists, album)
 
 
 def _weigh(pair: Pair) -> _Accepted | _Refused:
-    findings = [Finding(_code_reason(pair.source.music))] if pair.same_code else []
-    for passed, check in enumerate(_CHECKS):
+    kind = pair.source.music.kind
+    checks = _CHECKS[kind]
+    reasons = [_SAME_CODE[kind]] if pair.same_code else []
+    name_cost = 0.0
+    for check in checks:
         if finding := check(pair):
             if finding.cost == math.inf:
                 wrong_code = pair.same_code and finding is DIFFERENT_TITLE
-                return _Refused(passed, "other music under the same code" if wrong_code else finding.reason)
-            findings.append(finding)
-    if pair.reading.guess:
-        findings.append(doubt(pair.reading.guess, 0.03))
-    name_cost = sum(finding.cost for finding in findings)
+                return _Refused(
+                    checks.index(check), "other music under the same code" if wrong_code else finding.reason
+                )
+            reasons.append(finding.reason)
+            name_cost += finding.cost
+    if pair.source.guess:
+        reasons.append(pair.source.guess)
+        name_cost += GUESS_COST
+    cost = name_cost
     if length := check_length(pair, doubted=name_cost > 0.01):
         if length.cost == math.inf:
-            return _Refused(len(_CHECKS), length.reason)
-        findings.append(length)
+            return _Refused(len(checks), length.reason)
+        reasons.append(length.reason)
+        cost += length.cost
     if pair.same_album:
-        findings.append(Finding("same album"))
-
+        reasons.append(_SAME_ALBUM)
     ceiling = BY_NAME_AND_SIZE if pair.same_size else BY_NAME
-    confidence = BY_CODE if pair.same_code else round(ceiling - sum(finding.cost for finding in findings), 2)
+    confidence = BY_CODE if pair.same_code else round(ceiling - cost, 2) if cost else ceiling
     if confidence < LEAST_CONFIDENCE:
-        return _Refused(len(_CHECKS), "a listing that differs in too many ways")
-    return _Accepted(_rank(pair, name_cost), confidence, tuple(dict.fromkeys(f.reason for f in findings)))
-
-
-def _rank(pair: Pair, name_cost: float) -> tuple[object, ...]:
-    """Lowest first: the code, the length, the names, the same album, then the most original release."""
-    ours, theirs = pair.source, pair.candidate
-    return (
-        not pair.same_code,
-        not pair.same_length,
-        round(name_cost, 2),
-        not pair.same_album,
-        pair.same_album and ours.album.title.marks != theirs.album.title.marks,
-        ours.music.explicit != theirs.music.explicit and ours.music.explicit is not None,
-        *_originality(theirs.music, theirs.album.title),
-        len(ours.title.marks ^ theirs.title.marks),
-        abs(pair.gap_ms) if pair.gap_ms is not None else math.inf,
-    )
-
-
-def _originality(music: Music, album: Title) -> tuple[int, str]:
-    kind = music.album_type or ("single" if album.marks & {"single", "ep"} else "")
-    if _COMPILATION.search(" ".join(album.all_words)):
-        kind = "compilation"
-    return _ALBUM_TYPES.get(kind, 1), music.release_date or "unknown"
-
-
-def _code_reason(music: Music) -> str:
-    return "same barcode" if music.kind == "album" else "same ISRC"
+        return _Refused(len(checks), "a listing that differs in too many ways")
+    return _Accepted(pair, name_cost, confidence, reasons)

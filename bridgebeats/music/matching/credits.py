@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bridgebeats.music.matching import vocabulary
-from bridgebeats.music.matching.folding import fold, sound, standardise, symbols, tidy
+from bridgebeats.music.matching.folding import Words, fold, sound, standardise, symbols, tidy
 from bridgebeats.music.matching.titles import any_of
 
 MOST_NAMES = 40
@@ -16,14 +16,14 @@ _JOINER = re.compile(
     rf"[,;/&、×()](?! ?(?:jr|sr)\b)| (?:\+|{any_of(vocabulary.ARTIST_JOINERS)}) (?![&,])", re.IGNORECASE
 )
 _SEVERAL = re.compile(r"[,;/&、×()+]")
-_JOINING_WORDS = frozenset(fold(" ".join(vocabulary.ARTIST_JOINERS + vocabulary.GUEST_WORDS)))
+JOINING_WORDS = frozenset(fold(" ".join(vocabulary.ARTIST_JOINERS)))
 _SILENT = frozenset({"the", "and"})
 
 
 @dataclass(slots=True)
 class Artist:
     text: str
-    words: list[str]
+    words: Words
     key: str
 
 
@@ -37,35 +37,38 @@ class Credit:
     key: str
 
     @property
+    def guests(self) -> list[Artist]:
+        return self.everyone[len(self.main) :]
+
+    @property
     def words(self) -> list[str]:
         return [word for artist in self.main for word in artist.words]
 
 
 def read_credit(artists: Sequence[str], guests: Sequence[str] = ()) -> Credit:
-    texts = [text for text in map(tidy, artists[:MOST_NAMES]) if text]
-    if (
-        len(texts) == 1
-        and not _SEVERAL.search(texts[0])
-        and _JOINING_WORDS.isdisjoint(words := fold(texts[0]))
-    ):
-        main = [_read_artist(texts[0], words)]
-    else:
-        credited = [_GUEST.split(text) for text in texts]
-        texts = [parts[0] for parts in credited]
-        guests = [*(guest for parts in credited for guest in parts[1:]), *guests]
-        main = _read_artists(texts)
-    everyone = main + _read_artists(guests) if guests else main
-    return Credit(texts[0].strip() if texts else "", main, everyone, "".join([artist.key for artist in main]))
+    first, main, featured = "", [], []
+    for text in map(tidy, artists[:MOST_NAMES]):
+        billed, *others = _GUEST.split(text, MOST_NAMES)
+        first = first or billed.strip()
+        main += _read_names(billed)
+        featured += others
+    everyone = main = main[:MOST_NAMES]
+    if featured or guests:
+        everyone = (main + [name for text in (*featured, *guests) for name in _read_names(text)])[:MOST_NAMES]
+    return Credit(first, main, everyone, "".join([artist.key for artist in main]))
 
 
-def _read_artists(texts: Sequence[str]) -> list[Artist]:
-    names = [name for text in texts for part in _JOINER.split(text) if (name := part.strip())]
-    artists = [_read_artist(name, fold(name)) for name in names[:MOST_NAMES]]
+def _read_names(text: str) -> list[Artist]:
+    words = fold(text)
+    if JOINING_WORDS.isdisjoint(words) and not _SEVERAL.search(text):
+        return [_read_artist(text, words)] if text else []
+    names = [name for part in _JOINER.split(text, MOST_NAMES) if (name := part.strip())]
+    artists = [_read_artist(name, fold(name)) for name in names]
     return [artist for artist in artists if artist.key != "the"] or artists
 
 
-def _read_artist(text: str, words: list[str]) -> Artist:
+def _read_artist(text: str, words: Words) -> Artist:
     words = standardise(words)
     if not _SILENT.isdisjoint(words):
-        words = [word for word in words if word not in _SILENT] or words[:1]
+        words = tuple([word for word in words if word not in _SILENT]) or words[:1]
     return Artist(text, words, sound("".join(words)) or symbols(text))

@@ -1,24 +1,21 @@
 """What two descriptions have in common besides their names, and the findings that checks make of it."""
 
 import math
-import re
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from bridgebeats.music.matching import vocabulary
+from bridgebeats.music.matching.albums import Album
 from bridgebeats.music.matching.credits import Credit, read_credit
-from bridgebeats.music.matching.readings import Reading
-from bridgebeats.music.matching.titles import Title, read_title
+from bridgebeats.music.matching.titles import Title
 from bridgebeats.music.models import Music
 
 SAME_LENGTH_MS = 3500
 """Services round differently and trim silence, so one recording's listings are up to 3 s apart."""
+EXACT_LENGTH_MS = 1500
 SAME_ALBUM_LENGTH_SHARE = 0.005
 
-_ALBUM_PERFORMANCES = {name: re.compile(pattern) for name, pattern in vocabulary.ALBUM_PERFORMANCES.items()}
 
-
-class Finding(NamedTuple):
+@dataclass(slots=True)
+class Finding:
     reason: str
     cost: float = 0
     """The confidence that it takes away."""
@@ -32,54 +29,60 @@ def doubt(reason: str, cost: float = 0.05) -> Finding:
     return Finding(reason, cost)
 
 
-class Album(NamedTuple):
-    """The album that a track is on."""
-
-    title: Title
-    performances: frozenset[str]
-    """What its name says of every track on it. Remixes and extras often sit beside the original."""
-
-
-_NO_ALBUM = Album(Title(), frozenset())
-
-
 @dataclass(slots=True)
 class Side:
     """One description with its names parsed."""
 
     music: Music
     title: Title
+    artists: tuple[str, ...]
     album: Album
+    guess: str | None = None
+    """What had to be assumed to read the name this way."""
+    video: bool = False
     known_credit: Credit | None = None
 
     @property
     def credit(self) -> Credit:
-        """Read on first use: most candidates fall at their title."""
+        """Read on first use: most candidates fall at their title, or spell the artist as the source does."""
         if self.known_credit is None:
-            self.known_credit = read_credit(self.music.artists, self.title.guests)
+            self.known_credit = read_credit(self.artists, self.title.guests)
         return self.known_credit
 
 
 class Pair:
     """A source, read one way, beside a candidate."""
 
-    def __init__(self, reading: Reading, source: Side, candidate: Side) -> None:
-        self.reading, self.source, self.candidate = reading, source, candidate
+    def __init__(self, source: Side, candidate: Side) -> None:
+        self.source, self.candidate = source, candidate
         ours, theirs = source.music, candidate.music
         self.is_album = ours.kind == "album"
         self.same_code = same_code(ours, theirs)
-        self.other_code = bool(ours.code and theirs.code) and not self.same_code
+        self.other_code = not self.same_code and bool(ours.code and theirs.code)
         self.gap_ms = length_gap_ms(ours, theirs)
-        slack = max(SAME_LENGTH_MS, (ours.duration_ms or 0) * SAME_ALBUM_LENGTH_SHARE * self.is_album)
-        self.same_length = self.gap_ms is not None and abs(self.gap_ms) <= slack
-        named = bool(source.album.title.key and candidate.album.title.key)
-        self.same_album = named and _one_album(source.album, candidate.album)
-        self.other_album = named and not self.same_album
-        self.same_track_count = bool(ours.track_count) and ours.track_count == theirs.track_count
+        self.same_length = is_same_length(ours, self.gap_ms)
+        self._same_album: bool | None = None
+
+    @property
+    def same_album(self) -> bool:
+        if self._same_album is None:
+            self._same_album = _share_an_album(self.source, self.candidate)
+        return self._same_album
+
+    @property
+    def other_album(self) -> bool:
+        return bool(self.source.album.name and self.candidate.album.name) and not self.same_album
+
+    @property
+    def exact_length(self) -> bool:
+        return self.gap_ms is not None and abs(self.gap_ms) <= EXACT_LENGTH_MS
 
     @property
     def same_size(self) -> bool:
-        return self.same_length or (self.is_album and self.same_track_count)
+        count = self.source.music.track_count
+        return self.same_length or (
+            self.is_album and bool(count) and count == self.candidate.music.track_count
+        )
 
     @property
     def verified(self) -> bool:
@@ -105,26 +108,20 @@ def length_gap_ms(source: Music, candidate: Music) -> int | None:
     return None
 
 
-def same_album(a: Music, b: Music) -> bool:
-    """True unless both name an album and they differ. Editions of one album are the same album."""
-    ours, theirs = read_album(a.album), read_album(b.album)
-    return not (ours.title.key and theirs.title.key) or _one_album(ours, theirs)
+def is_same_length(source: Music, gap_ms: int | None) -> bool:
+    if gap_ms is None:
+        return False
+    return abs(gap_ms) <= SAME_LENGTH_MS or (
+        source.kind == "album" and abs(gap_ms) <= (source.duration_ms or 0) * SAME_ALBUM_LENGTH_SHARE
+    )
 
 
-def _one_album(ours: Album, theirs: Album) -> bool:
-    a, b = ours.title, theirs.title
-    same_name = (a.key == b.key and not (a.subtitles and b.subtitles)) or a.all_words == b.all_words != []
-    return same_name and ours.performances == theirs.performances
-
-
-def read_album(name: str | None) -> Album:
-    if not name:
-        return _NO_ALBUM
-    title = read_title(name)
-    found = set()
-    if not vocabulary.ALBUM_HINTS.isdisjoint(title.all_words):
-        words = " ".join(title.all_words)
-        found = {performance for performance, pattern in _ALBUM_PERFORMANCES.items() if pattern.search(words)}
-    if title.performances and title.marks.isdisjoint(vocabulary.EDITIONS):
-        found |= title.performances & vocabulary.ALBUM_WIDE
-    return Album(title, frozenset(found))
+def _share_an_album(a: Side, b: Side) -> bool:
+    """A track may say what its album leaves unsaid: that it is live, or which film it is from."""
+    if not (a.album.name and b.album.name):
+        return False
+    if a.album is b.album:
+        return True
+    if not a.album.is_named_like(b.album):
+        return a.album.is_origin_of(b.title) or b.album.is_origin_of(a.title)
+    return a.album.performances ^ b.album.performances <= a.title.performances & b.title.performances

@@ -7,13 +7,17 @@ from collections.abc import Iterable, Sequence
 
 from anyascii import anyascii
 from rapidfuzz import fuzz
+from rapidfuzz.distance import OSA
 
 from bridgebeats.music.matching import vocabulary
+
+Words = tuple[str, ...]
 
 LONGEST_FUZZY_KEY = 300
 """Edit distance is quadratic, so longer keys are compared for equality only."""
 
 _ESCAPE = re.compile(r"\\u([0-9a-cA-C][0-9a-fA-F]{3})")
+_NAMED_LETTER = re.compile(r"\[(LATIN [A-Z ]{10,60})\]")
 _ENTITY = re.compile(r"&#?\w{2,8};")
 _STYLISED = re.compile(r"(?<=[a-z])!(?=[a-z])")
 _DOUBLED = re.compile(r"([a-z])(?=\1)")
@@ -22,6 +26,7 @@ _IRREGULAR = frozenset(
     {*vocabulary.NUMBERS, *vocabulary.NUMBER_LABELS, *vocabulary.CONJUNCTIONS, *vocabulary.SHORT_FORMS}
     - {"and"}
 )
+_EMOJI_STYLES = "\ufe0e\ufe0f"
 _KANA_SHIFT = ord("ア") - ord("あ")
 
 
@@ -33,7 +38,7 @@ class _Letters(dict[int, str]):
         category = unicodedata.category(character)
         if category[0] not in "LMN":
             return "" if category == "Cf" else " "
-        if category == "Mn" and 0x590 <= point < 0x700:
+        if category == "Mn" and (0x590 <= point < 0x700 or character in _EMOJI_STYLES):
             return ""  # Hebrew and Arabic are written with or without their vowels.
         if point < 0x530 or 0x1E00 <= point < 0x2000:
             # Accents are optional in Latin, Greek and Cyrillic; in other scripts a mark makes another letter.
@@ -51,28 +56,51 @@ _LETTERS = _Letters(
 )
 
 
+class _Scripts(dict[str, str]):
+    """The script of each letter, worked out when it is first met."""
+
+    def __missing__(self, character: str) -> str:
+        name = unicodedata.name(character, "").partition(" ")[0] if character.isalpha() else ""
+        self[character] = "CJK" if name.startswith("KATAKANA") else name
+        return self[character]
+
+
+_SCRIPTS = _Scripts()
+
+
 def tidy(text: str) -> str:
     """Undo what transport does to a name: escapes, full-width forms, underscores and odd spaces."""
     if "\\u" in text:
         text = _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text)
+    if "[LATIN " in text:
+        text = _NAMED_LETTER.sub(_named_letter, text)
     if ";" in text:
         text = _ENTITY.sub(lambda found: html.unescape(found[0]), text)
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text.replace("´", "'").replace("º", "o").replace("™", ""))
-    return " ".join(text.replace(" _ ", " - ").replace("_", " ").split())
+    if "_" in text:
+        text = text.replace(" _ ", " - ").replace("_ ", ", ").replace("_", " ")
+    return " ".join(text.split())
 
 
-def fold(text: str) -> list[str]:
+def _named_letter(found: re.Match[str]) -> str:
+    try:
+        return unicodedata.lookup(found[1])
+    except KeyError:
+        return found[0]
+
+
+def fold(text: str) -> Words:
     """The words of tidy text, without case, accents or punctuation."""
     if "!" in text:
         text = _STYLISED.sub("i", text.casefold())
     text = text.replace("&", " and ").replace(" + ", " and ").replace("$", "s")
     if text.isascii():
-        return text.encode().translate(_ASCII_LETTERS, b"'`").decode().split()
-    return text.casefold().translate(_LETTERS).split()
+        return tuple(text.encode().translate(_ASCII_LETTERS, b"'`").decode().split())
+    return tuple(text.casefold().translate(_LETTERS).split())
 
 
-def standardise(words: list[str]) -> list[str]:
+def standardise(words: Words) -> Words:
     """Write conjunctions, short forms and numbers one way: "Pt. II" and "Part Two" are both "2"."""
     if _IRREGULAR.isdisjoint(words):
         return words
@@ -90,7 +118,7 @@ def standardise(words: list[str]) -> list[str]:
         elif word in vocabulary.CONJUNCTIONS and 0 < position < last:
             word = "and"
         standard.append(vocabulary.SHORT_FORMS.get(word, word) if last else word)
-    return standard
+    return tuple(standard)
 
 
 def _is_initial(words: Sequence[str], position: int) -> bool:
@@ -102,7 +130,9 @@ def _is_initial(words: Sequence[str], position: int) -> bool:
 
 def symbols(text: str) -> str:
     """The key of a name that has no letters, such as "÷" or "!!!"."""
-    return "".join(character for character in text if character.isprintable() and character != " ")
+    return "".join(
+        character for character in text if character.isprintable() and character not in f" {_EMOJI_STYLES}"
+    )
 
 
 def sound(key: str) -> str:
@@ -114,7 +144,7 @@ def sound(key: str) -> str:
 
 
 def numbers(words: Iterable[str]) -> list[str]:
-    return [word for word in words if word.isdigit()]
+    return list(filter(str.isdigit, words))
 
 
 def in_other_scripts(one: str, other: str) -> bool:
@@ -123,8 +153,19 @@ def in_other_scripts(one: str, other: str) -> bool:
 
 
 def _scripts(key: str) -> set[str]:
-    names = {unicodedata.name(letter, "").partition(" ")[0] for letter in set(key) if letter.isalpha()}
-    return {"CJK" if name.startswith("KATAKANA") else name for name in names}
+    return set(map(_SCRIPTS.__getitem__, set(key))) - {""}
+
+
+def script_halves(words: Sequence[str]) -> tuple[str, ...]:
+    """The two keys of a name that is given in Latin letters and in another script, or none."""
+    latin = "".join(filter(str.isascii, words))
+    other = "".join(word for word in words if not word.isascii())
+    return (latin, other) if latin and other else ()
+
+
+def is_always_transliterated(key: str) -> bool:
+    """Latin, Greek and Cyrillic names keep their sound abroad. Others are often replaced."""
+    return max(key, default="") < "\u0530"
 
 
 def romanise(text: str) -> str:
@@ -138,10 +179,21 @@ def resemblance(one: str, other: str) -> float:
     return fuzz.ratio(one, other)
 
 
+def resemblance_aloud(one: str, other: str) -> float:
+    return resemblance(sound(romanise(one)), sound(romanise(other)))
+
+
+def is_one_slip(one: str, other: str) -> bool:
+    """Whether one letter, not the first, is added, changed or out of place."""
+    if len(one) > LONGEST_FUZZY_KEY or one[:1] != other[:1] or not (one + other).isascii():
+        return False
+    return OSA.distance(one, other, score_cutoff=1) == 1
+
+
 def transliterates(one: str, other: str) -> bool:
     """Whether two keys are one name in two scripts, or in traditional and simplified characters."""
     if one.isascii() and other.isascii():
         return False
     if in_other_scripts(one, other):
-        return resemblance(sound(romanise(one)), sound(romanise(other))) >= 85
+        return resemblance_aloud(one, other) >= 85
     return len(one) > 1 and _scripts(one) == {"CJK"} and romanise(one) == romanise(other)

@@ -5,73 +5,89 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bridgebeats.music.matching import vocabulary
-from bridgebeats.music.matching.folding import fold
+from bridgebeats.music.matching.folding import Words, fold
 
+NOTHING = frozenset[str]()
 YEAR = re.compile(r"(?:19|20)\d\d")
-_ORDINAL = re.compile(r"\d+(?:st|nd|rd|th)")
+_COUNT = re.compile(r"\d+(?:st|nd|rd|th)?")
+_VERSION_ENDING = re.compile(vocabulary.VERSION_ENDING)
 _QUOTED = re.compile(r"[\"“«][^\"“”«»]*[\"”»]")
 _OWN_VERSION = re.compile(r"['’]s version", re.IGNORECASE)
-_ORIGIN_OPENERS = tuple(f"{opener} " for opener in vocabulary.ORIGIN_OPENERS)
+_ORIGIN = re.compile(
+    rf"^(?:{'|'.join(vocabulary.ORIGIN_OPENERS)}) |\b(?:{'|'.join(vocabulary.ORIGIN_WORDS)})\b"
+)
 _MEANINGS = {
-    tuple(fold(phrase)): meaning
+    fold(phrase): meaning
     for table in (vocabulary.PERFORMANCES, vocabulary.LANGUAGES, vocabulary.MARKS)
     for meaning, phrases in table.items()
     for phrase in phrases
 }
-_FIRST_WORDS = frozenset(phrase[0] for phrase in _MEANINGS)
-_LONGEST_PHRASE = max(map(len, _MEANINGS))
+_LONGEST_PHRASE = {phrase[0]: len(phrase) for phrase in sorted(_MEANINGS, key=len)}
+"""By its first word."""
+_MARKS = frozenset(vocabulary.MARKS)
+_LANGUAGES = frozenset(vocabulary.LANGUAGES)
 _VERSION_WORDS = frozenset(word for phrase in vocabulary.VERSION_WORDS for word in fold(phrase))
 _UNTELLING = vocabulary.FILLER | vocabulary.MIX_WORDS | _VERSION_WORDS
 
 
 class Note(NamedTuple):
-    performances: set[str]
+    performances: frozenset[str]
     """How this differs from the studio original, as phrases fit to show: "a live version"."""
-    marks: set[str]
+    marks: frozenset[str]
     """Keys of `vocabulary.MARKS`."""
-    details: list[str]
+    details: Words
     """Which such performance: the remixer, the venue, the take. With none, the year or the edition."""
+    origin: Words = ()
 
 
-def read_note(text: str, words: Sequence[str]) -> Note | None:
+def read_note(text: str, words: Words) -> Note | None:
     """Read one note, given its folded words. None means that it is part of the name: a subtitle."""
-    if " ".join(words).startswith(_ORIGIN_OPENERS) or not vocabulary.ORIGIN_WORDS.isdisjoint(words):
-        meanings, _ = _scan(fold(_QUOTED.sub(" ", text)))
-        marks = meanings & vocabulary.MARKS.keys()
-        return Note(meanings - marks, marks, [])
-
+    if _ORIGIN.search(" ".join(words)):
+        return _read_origin(text, words)
     meanings, rest = _scan(words)
-    marks = meanings & vocabulary.MARKS.keys()
+    marks = meanings & _MARKS
     performances = meanings - marks
-    details = [word for word in rest if word not in _UNTELLING]
-    if "video" in marks and not vocabulary.FILLER.isdisjoint(rest) and "lyrics" in words:
-        performances -= vocabulary.LANGUAGES.keys()  # The language of the captions, not of the singing.
+    details = tuple([word for word in rest if word not in _UNTELLING])
+    if (
+        performances
+        and ("remaster" in marks or not vocabulary.CAPTIONS.isdisjoint(words))
+        and _VERSION_WORDS.isdisjoint(rest)
+    ):
+        performances -= _LANGUAGES  # Of the captions or the mastering studio, not of the singing.
     if "remaster" in marks or "anniversary" in marks:
-        details = [word for word in details if not (word.isdigit() or _ORDINAL.fullmatch(word))]
-    if not performances and _OWN_VERSION.search(text):
-        performances.add(vocabulary.RERECORDING)
-    if not performances and (unlisted := _unlisted_performance(rest, marks, details)):
-        performances.add(unlisted)
+        details = tuple([word for word in details if not _COUNT.fullmatch(word)])
+    if not performances and "new" in rest and "recording" in rest:
+        performances = frozenset({vocabulary.RERECORDING})
+    if not performances and details and (unlisted := _unlisted_performance(text, rest, marks, details)):
+        performances = frozenset({unlisted})
     if performances or marks or all(map(YEAR.fullmatch, details)):
         return Note(performances, marks, details)
     return None
 
 
-def _scan(words: Sequence[str]) -> tuple[set[str], list[str]]:
+def _read_origin(text: str, words: Words) -> Note:
+    """What stands in quotes is the film's name, whatever its words might mean."""
+    meanings, _ = _scan(fold(_QUOTED.sub(" ", text)))
+    quoted = _QUOTED.search(text)
+    name = fold(quoted[0]) if quoted else words[1:] if words[0] == "from" else ()
+    return Note(meanings - _MARKS, meanings & _MARKS, (), name)
+
+
+def _scan(words: Words) -> tuple[frozenset[str], list[str]]:
     """The meanings of the known phrases, longest first, and the words left over."""
-    meanings, rest = set(), []
+    meanings, rest = [], []
     start = 0
     while start < len(words):
-        size = _LONGEST_PHRASE if words[start] in _FIRST_WORDS else 0
-        while size and tuple(words[start : start + size]) not in _MEANINGS:
+        size = _LONGEST_PHRASE.get(words[start], 0)
+        while size and words[start : start + size] not in _MEANINGS:
             size -= 1
         if size and _means_it(words, start):
-            meanings.add(_MEANINGS[tuple(words[start : start + size])])
+            meanings.append(_MEANINGS[words[start : start + size]])
         else:
             rest.append(words[start])
             size = 1
         start += size
-    return meanings, rest
+    return frozenset(meanings), rest
 
 
 def _means_it(words: Sequence[str], position: int) -> bool:
@@ -80,14 +96,18 @@ def _means_it(words: Sequence[str], position: int) -> bool:
         return True
     following = words[position + 1] if position + 1 < len(words) else ""
     return (
-        following in _UNTELLING or following == "inch" or (following.isalpha() and following in _FIRST_WORDS)
+        following in _UNTELLING
+        or following == "inch"
+        or (following.isalpha() and following in _LONGEST_PHRASE)
     )
 
 
-def _unlisted_performance(rest: Sequence[str], marks: set[str], details: Sequence[str]) -> str | None:
+def _unlisted_performance(
+    text: str, rest: Sequence[str], marks: frozenset[str], details: Words
+) -> str | None:
     """Any words before "mix", "edit" or "version" name one, although no list could hold them all."""
-    if not details:
-        return None
+    if _OWN_VERSION.search(text):
+        return vocabulary.RERECORDING
     named = not all(map(YEAR.fullmatch, details))
     if named and ("edit" in marks or not vocabulary.MIX_WORDS.isdisjoint(rest)):
         return vocabulary.REMIX
@@ -96,8 +116,21 @@ def _unlisted_performance(rest: Sequence[str], marks: set[str], details: Sequenc
     if rest[0] == "at" and not vocabulary.VENUES.isdisjoint(rest):
         return vocabulary.LIVE
     numbered = named and not marks and all(map(str.isdigit, details))
-    if numbered or rest[-1] in vocabulary.VERSION_ENDINGS or vocabulary.ARRANGEMENTS.issuperset(details):
+    if (
+        numbered
+        or (not marks and _VERSION_ENDING.fullmatch(rest[-1]))
+        or vocabulary.ARRANGEMENTS.issuperset(details)
+    ):
         return vocabulary.OTHER_VERSION
     if details[0] == "take" and details[-1].isdigit():
         return vocabulary.ALTERNATE_TAKE
     return None
+
+
+STOCK_NOTES = {
+    text: note
+    for phrase in map(" ".join, _MEANINGS)
+    for text in (phrase, f"{phrase} version", f"{phrase} edition", f"{phrase} mix")
+    if (note := read_note(text, fold(text))) and not note.details
+}
+"""The vocabulary's own phrases, read once: most notes are just one of them, in any case."""

@@ -6,9 +6,13 @@ from bridgebeats.music.matching.evidence import Finding, Pair, Side, doubt, veto
 NEAR_MS = 7000
 NEAR_ON_THE_SAME_ALBUM_MS = 12_000
 NEAR_WITH_THE_SAME_CODE_MS = 20_000
+NEAR_WITH_ANOTHER_CODE_MS = 4500
+"""A re-recording is seldom labelled: it has a new code, a new album and nearly the old length."""
 NEAR_SHARE = 0.02
 VIDEO_OVERRUN_MS = 90_000
 """A music video often opens and closes with a scene."""
+
+SAME_LENGTH = Finding("same length")
 
 _FORMATS = {"single": "a single", "ep": "an EP", "album": "an album", "compilation": "an album"}
 
@@ -18,7 +22,7 @@ def check_length(pair: Pair, *, doubted: bool) -> Finding | None:
     if pair.gap_ms is None:
         return None
     if pair.same_length:
-        return Finding("same length")
+        return SAME_LENGTH
     seconds = round(abs(pair.gap_ms) / 1000)
     difference = f"{seconds} s {'longer' if pair.gap_ms > 0 else 'shorter'}"
     if abs(pair.gap_ms) > _slack_ms(pair, pair.gap_ms, doubted):
@@ -28,18 +32,26 @@ def check_length(pair: Pair, *, doubted: bool) -> Finding | None:
 
 def _slack_ms(pair: Pair, gap_ms: int, doubted: bool) -> float:
     share = (pair.source.music.duration_ms or 0) * NEAR_SHARE
-    if pair.reading.video:
+    if pair.source.video:
         return VIDEO_OVERRUN_MS if gap_ms < 0 else NEAR_WITH_THE_SAME_CODE_MS
     if pair.same_code:
         return max(NEAR_MS, share) if doubted else max(NEAR_WITH_THE_SAME_CODE_MS, 3 * share)
     if pair.same_album:
         return NEAR_MS if doubted else max(NEAR_ON_THE_SAME_ALBUM_MS, share)
+    if (
+        pair.other_code
+        and not pair.is_album
+        and not (_is_remaster(pair.source) or _is_remaster(pair.candidate))
+    ):
+        return NEAR_WITH_ANOTHER_CODE_MS
     return 5000 if doubted else max(NEAR_MS, share)
 
 
+def _is_remaster(side: Side) -> bool:
+    return "remaster" in side.title.marks or "remaster" in side.album.title.marks
+
+
 def check_edition(pair: Pair) -> Finding | None:
-    if not pair.is_album:
-        return None
     ours, theirs = pair.source.music.track_count, pair.candidate.music.track_count
     if ours and theirs and ours != theirs:
         reason = f"an edition with {theirs} track{'s' * (theirs != 1)}, not {ours}"
@@ -51,13 +63,13 @@ def check_edition(pair: Pair) -> Finding | None:
     return veto("another edition" if _edition(pair.candidate) else "the standard edition")
 
 
-def _edition(side: Side) -> set[str]:
+def _edition(side: Side) -> frozenset[str]:
     marks = side.title.marks
-    return (marks & vocabulary.EDITIONS) - {"edition"} | set(side.title.edition)
+    return (marks & vocabulary.EDITIONS) - {"edition"} | set(side.title.remarks)
 
 
 def check_format(pair: Pair) -> Finding | None:
-    if not pair.is_album or pair.same_code or pair.same_size:
+    if pair.same_code or pair.same_size:
         return None
     ours, theirs = _format(pair.source), _format(pair.candidate)
     labelled = [side for side in (pair.source, pair.candidate) if side.title.marks & {"single", "ep"}]

@@ -1,51 +1,32 @@
 """Whether two titles name the same song or album, versions aside."""
 
-from collections.abc import Sequence
 from string import digits
 
-from rapidfuzz.distance import OSA
-
 from bridgebeats.music.matching import vocabulary
+from bridgebeats.music.matching.classical import check_movement, is_classical
 from bridgebeats.music.matching.evidence import Finding, Pair, doubt, veto
 from bridgebeats.music.matching.folding import (
-    LONGEST_FUZZY_KEY,
-    fold,
+    Words,
     in_other_scripts,
+    is_one_slip,
     numbers,
     resemblance,
+    script_halves,
     sound,
     standardise,
-    tidy,
     transliterates,
 )
+from bridgebeats.music.matching.notes import read_note
+from bridgebeats.music.matching.readings import is_informal
 from bridgebeats.music.matching.titles import Title
 
 DIFFERENT_TITLE = veto("a different title")
 SAME_TITLE = Finding("same title")
-CLUE_LENGTH = 3
-MOST_CLUES = 50
+SHORTEST_CUT_OFF_TITLE = 20
+LEAST_RESEMBLANCE = 70
 MOST_SUBTITLES = 5
 SHORTEST_WORD_WITH_A_TYPO = 7
 """One letter makes another word of a short one: "heart" and "heat", "sacred" and "scared"."""
-
-
-def clues(title: Title) -> set[str]:
-    """Fragments, one of which any listing of this title has. They spare most candidates being parsed."""
-    if not title.key.isascii() or not title.words or _is_classical(title):
-        return {""}
-    names = [title.words[1:] if title.words[0] in vocabulary.ARTICLES else title.words, *title.subtitles]
-    return {
-        fragment for name in map("".join, names) for fragment in (name[:CLUE_LENGTH], name[-CLUE_LENGTH:])
-    }
-
-
-def clue_letters(text: str) -> str:
-    words = fold(tidy(text))
-    return "".join(words + standardise(words))
-
-
-def has_a_clue(letters: str, fragments: set[str]) -> bool:
-    return not letters.isascii() or len(fragments) > MOST_CLUES or any(map(letters.__contains__, fragments))
 
 
 def check_title(pair: Pair) -> Finding:
@@ -54,11 +35,15 @@ def check_title(pair: Pair) -> Finding:
         if pair.other_album or a.subtitles != b.subtitles:
             return veto("a track of that name from another album")
         return SAME_TITLE
-    if ("".join(a.all_words) or a.key) == ("".join(b.all_words) or b.key) or spelled_alike(a, b):
+    if (
+        (a.key == b.key and a.all_words == b.all_words)
+        or "".join(a.all_words) == "".join(b.all_words) != ""
+        or spelled_alike(a, b)
+    ):
         return SAME_TITLE
-    if _is_classical(a) and _is_classical(b):
-        return _check_movement(pair)
-    return _check_wording(pair) or _check_by_other_evidence(pair) or _why_not(a, b)
+    if is_classical(a) and is_classical(b):
+        return check_movement(pair)
+    return _check_wording(pair) or _check_sections(pair) or _check_by_other_evidence(pair) or _why_not(a, b)
 
 
 def spelled_alike(a: Title, b: Title) -> bool:
@@ -66,12 +51,18 @@ def spelled_alike(a: Title, b: Title) -> bool:
     if bool(a.versions) == bool(b.versions):
         return False
     bare, noted = (b, a) if a.versions else (a, b)
-    return bare.all_words == noted.all_words + standardise(fold(" ".join(noted.versions)))
+    size = len(noted.all_words)
+    if len(bare.all_words) <= size or bare.all_words[:size] != noted.all_words:
+        return False
+    note = read_note(bare.text, bare.all_words[size:])
+    return bool(
+        note and (note.performances, note.details) == (noted.performances, standardise(noted.details))
+    )
 
 
 def _check_wording(pair: Pair) -> Finding | None:
     a, b = pair.source.title, pair.candidate.title
-    close = resemblance(a.key, b.key) >= 50
+    close = resemblance(a.key, b.key) >= 50 or not (a.key + b.key).isascii()
     if not (close or a.subtitles or b.subtitles):
         return None
     if _respelled(a.all_words, b.all_words) or _censored(a.text, b.text):
@@ -88,13 +79,44 @@ def _check_wording(pair: Pair) -> Finding | None:
         return None
     if a.subtitles == b.subtitles and _is_theme_of(a, b):
         return doubt("called a theme on one side only")
-    if _is_subtitle_of(a, b) or (_is_subtitle_of(b, a) and not pair.reading.video):
+    if is_informal(pair.source.music) and _is_cut_off(a, b):
+        return doubt("title cut off", 0.1)
+    if (pair.source.video or pair.same_length) and (_is_bilingual(a, b) or _is_bilingual(b, a)):
+        return doubt("title in two scripts on one side")
+    if _is_subtitle_of(a, b) or (
+        _is_subtitle_of(b, a) and (not pair.source.video or in_other_scripts(a.key, b.key))
+    ):
         return doubt("title given as a subtitle", 0.1)
     return None
 
 
-def _respelled(a: Sequence[str], b: Sequence[str]) -> bool:
-    if not a or not b or resemblance("".join(a), "".join(b)) < 60 or numbers(a) != numbers(b):
+def _check_sections(pair: Pair) -> Finding | None:
+    """One side may name the work too, as in "Suite: III. Clair de lune", or give an album a tag line."""
+    fewer, more = pair.source.title, pair.candidate.title
+    if len(fewer.all_words) > len(more.all_words):
+        fewer, more = more, fewer
+    if len(more.sections) < 2 or not (pair.same_length or pair.verified):
+        return None
+    if pair.is_album:
+        fits = fewer.words == more.sections[0] and not numbers(more.all_words[len(fewer.words) :])
+    else:
+        piece = fewer.sections[-1]
+        fits = (
+            more.sections[-1][-len(piece) :] == piece
+            and all(map(str.isdigit, more.sections[-1][: -len(piece)]))
+            and set(fewer.all_words) <= set(more.all_words)
+            and not (pair.same_album and pair.other_code)
+            and "".join(piece) not in vocabulary.GENERIC_TITLES
+        ) or (fewer.words == more.sections[1] and more.sections[0] == ("medley",))
+    return doubt("title given more fully on one side") if fits else None
+
+
+def _respelled(a: Words, b: Words) -> bool:
+    if not a or not b or resemblance("".join(a), "".join(b)) < LEAST_RESEMBLANCE:
+        return False
+    if len(a) == len(b) > 2 and _as_sung(a) == _as_sung(b):
+        return True
+    if numbers(a) != numbers(b):
         return False
     if (a[0] in vocabulary.ARTICLES) != (b[0] in vocabulary.ARTICLES):
         a, b = (a[1:], b) if a[0] in vocabulary.ARTICLES else (a, b[1:])
@@ -103,6 +125,10 @@ def _respelled(a: Sequence[str], b: Sequence[str]) -> bool:
         return True
     differing = [(x, y) for x, y in zip(a, b, strict=False) if x != y]
     return len(a) == len(b) and len(differing) == 1 and _is_typo(*differing[0], len(a))
+
+
+def _as_sung(words: Words) -> list[str]:
+    return [vocabulary.SUNG_FORMS.get(word, word) for word in words]
 
 
 def _censored(a: str, b: str) -> bool:
@@ -114,15 +140,34 @@ def _censored(a: str, b: str) -> bool:
 def _is_typo(a: str, b: str, words_in_title: int) -> bool:
     """One slip in a long word. A longer title leaves less doubt; an added ending is always another word."""
     shortest = SHORTEST_WORD_WITH_A_TYPO - (words_in_title > 2)
-    if not shortest <= max(len(a), len(b)) <= LONGEST_FUZZY_KEY or not (a + b).isascii() or not a.isalpha():
-        return False
     same_ending = a[-1] == b[-1] or (len(a) == len(b) and words_in_title > 2)
-    return a[0] == b[0] and same_ending and OSA.distance(a, b, score_cutoff=1) == 1
+    return max(len(a), len(b)) >= shortest and a.isalpha() and same_ending and is_one_slip(a, b)
 
 
 def _is_theme_of(a: Title, b: Title) -> bool:
     shorter, longer = sorted((a.key, b.key), key=len)
     return longer in (f"{shorter}theme", f"{shorter}stheme")
+
+
+def _is_cut_off(title: Title, whole: Title) -> bool:
+    """Whether a long title stops within a word, as it does in a field of fixed width."""
+    last = len(title.words) - 1
+    return (
+        len(title.key) >= SHORTEST_CUT_OFF_TITLE
+        and whole.key.startswith(title.key)
+        and title.words[last].isalpha()
+        and last < len(whole.words)
+        and len(whole.words[last]) > len(title.words[last]) + 1
+    )
+
+
+def _is_bilingual(title: Title, other: Title) -> bool:
+    """Whether it is the other title beside a translation, with no bracket between them."""
+    return (
+        other.key in script_halves(title.words)
+        and not numbers(title.words)
+        and read_note(title.text, title.words) is None
+    )
 
 
 def _share_a_subtitle(a: Title, b: Title) -> bool:
@@ -133,30 +178,14 @@ def _share_a_subtitle(a: Title, b: Title) -> bool:
 
 
 def _is_subtitle_of(name: Title, other: Title) -> bool:
-    if name.key in vocabulary.GENERIC_TITLES or other.key in vocabulary.GENERIC_TITLES:
+    if name.key in vocabulary.GENERIC_TITLES or (
+        other.key in vocabulary.GENERIC_TITLES and vocabulary.THEME_WORDS.isdisjoint(other.words)
+    ):
         return False
     return any(
         name.key == "".join(words) or _respelled(name.words, words)
         for words in other.subtitles[:MOST_SUBTITLES]
     )
-
-
-def _is_classical(title: Title) -> bool:
-    return not vocabulary.CLASSICAL_WORDS.isdisjoint(title.all_words)
-
-
-def _check_movement(pair: Pair) -> Finding:
-    """Services add or omit the composer, the key and the opus; a movement's own words must all be there."""
-    fewer, more = sorted((pair.source.title.all_words, pair.candidate.title.all_words), key=len)
-    remaining = iter(more)
-    in_order = all(word in remaining for word in fewer)
-    ending = 2 if fewer[-1] in vocabulary.CLASSICAL_WORDS else 1  # A work may have two allegros.
-    same_end = fewer[-ending:] == more[-ending:] and len(fewer) > 3
-    if pair.verified and (in_order or numbers(fewer) == numbers(more)):
-        return Finding("same work and movement")
-    if in_order and (pair.same_length or (same_end and pair.gap_ms is None)):
-        return doubt("same work and movement, named more fully on one side")
-    return veto("another part or movement")
 
 
 def _check_by_other_evidence(pair: Pair) -> Finding | None:
@@ -165,9 +194,13 @@ def _check_by_other_evidence(pair: Pair) -> Finding | None:
         return doubt("title in another script")
     if ((a.key + b.key).isascii() and not pair.same_code) or numbers(a.words) != numbers(b.words):
         return None
-    if (pair.same_length or in_other_scripts(a.key, b.key)) and transliterates(a.key, b.key):
+    if (
+        a.key != b.key
+        and (pair.same_length or in_other_scripts(a.key, b.key))
+        and transliterates(a.key, b.key)
+    ):
         return doubt("title in another script", 0.1)
-    contained = a.key.startswith(b.key) or b.key.startswith(a.key) if len(a.key + b.key) > 8 else False
+    contained = all(map(str.__eq__, a.words, b.words)) and len(a.key + b.key) > 8
     if pair.same_code and pair.same_length and (contained or resemblance(a.key, b.key) >= 85):
         return doubt("a similar title")
     return None

@@ -2,20 +2,24 @@
 
 from bridgebeats.music.matching import vocabulary
 from bridgebeats.music.matching.evidence import Finding, Pair, Side, doubt, veto
-from bridgebeats.music.matching.folding import standardise
+from bridgebeats.music.matching.folding import Words, standardise
 from bridgebeats.music.matching.title_checks import spelled_alike
 
-_MIXES = frozenset({vocabulary.REMIX, "a club mix", "a dub", "a VIP mix", "an extended version"})
+_MIXES = frozenset({vocabulary.REMIX, "a club mix", "a dub", "a VIP mix", vocabulary.EXTENDED})
+_ON_STAGE = frozenset({vocabulary.LIVE, "an acoustic version"})
 _ORDER = [*vocabulary.PERFORMANCES, *vocabulary.LANGUAGES, vocabulary.OTHER_VERSION]
 
 
 def check_performance(pair: Pair) -> Finding | None:
     a, b = pair.source, pair.candidate
-    if not (a.title.performances or b.title.performances or a.album.performances or b.album.performances):
-        return None
-    if spelled_alike(pair.source.title, pair.candidate.title):
+    if not (a.title.performances or b.title.performances):
+        if pair.same_code or a.album is b.album:
+            return None
+        if not (a.album.performances or b.album.performances):
+            return _check_albums(pair)
+    elif spelled_alike(a.title, b.title):
         return Finding("same version")
-    ours, theirs = _performances(pair.source, pair), _performances(pair.candidate, pair)
+    ours, theirs = _performances(a), _performances(b)
     if ours == theirs:
         return _check_details(pair, ours) if ours else None
     if _is_only_unlabelled(pair, ours, theirs):
@@ -25,18 +29,30 @@ def check_performance(pair: Pair) -> Finding | None:
     return veto(f"the original, not {min(ours - theirs, key=_ORDER.index)}")
 
 
-def _performances(side: Side, pair: Pair) -> set[str]:
-    found = set(side.title.performances)
-    if not pair.same_code or pair.source.title.performances or pair.candidate.title.performances:
-        found |= side.album.performances
-    if vocabulary.REMIX in found and len(found & _MIXES) > 1 and not side.title.details:
-        found.remove(vocabulary.REMIX)  # A "Club Remix" is a "Club Mix".
-    elif found & _MIXES and side.title.details:
-        found.add(vocabulary.REMIX)
-    return found
+def _check_albums(pair: Pair) -> Finding | None:
+    """Two plain titles may still be told apart by the albums that they are on."""
+    a, b = pair.source.album.title, pair.candidate.album.title
+    if a.performances and b.performances:
+        ours, theirs = (album.performances & vocabulary.LANGUAGES.keys() for album in (a, b))
+        if ours and theirs and ours != theirs:
+            return veto(min(theirs))
+    if pair.other_code and pair.other_album:
+        differing = (set(a.all_words) ^ set(b.all_words)).difference(pair.source.title.words)
+        if not vocabulary.NEW_PERFORMANCE_HINTS.isdisjoint(differing):
+            return veto("another recording, on another album")
+    return None
 
 
-def _is_only_unlabelled(pair: Pair, ours: set[str], theirs: set[str]) -> bool:
+def _performances(side: Side) -> frozenset[str]:
+    found = side.title.performances | side.album.performances
+    if found.isdisjoint(_MIXES):
+        return found
+    if side.title.details:
+        return found | {vocabulary.REMIX}
+    return found - {vocabulary.REMIX} if len(found & _MIXES) > 1 else found  # A "Club Remix" is a "Club Mix".
+
+
+def _is_only_unlabelled(pair: Pair, ours: frozenset[str], theirs: frozenset[str]) -> bool:
     """Whether the rest agrees so well that one service has just left the version's name out."""
     differing = ours ^ theirs
     if not (ours < theirs or theirs < ours) or not differing.isdisjoint(vocabulary.AS_LONG_AS_THE_ORIGINAL):
@@ -45,15 +61,27 @@ def _is_only_unlabelled(pair: Pair, ours: set[str], theirs: set[str]) -> bool:
         return (
             pair.same_album or pair.is_album or bool(ours & theirs) or differing == {vocabulary.OTHER_VERSION}
         )
-    return False
+    if not pair.same_length or pair.other_code:
+        return False
+    if differing == {vocabulary.EXTENDED}:  # A club track's original mix is often its extended mix.
+        return pair.same_album or "original" in pair.source.title.marks | pair.candidate.title.marks
+    on_a_live_album = all("live" in side.album.title.all_words for side in (pair.source, pair.candidate))
+    return pair.same_album and (
+        differing <= vocabulary.FORMS
+        or (differing == {vocabulary.LIVE} and on_a_live_album)
+        or (differing <= _ON_STAGE and "unplugged" in pair.source.album.title.all_words)
+    )
 
 
-def _check_details(pair: Pair, performances: set[str]) -> Finding:
+def _check_details(pair: Pair, performances: frozenset[str]) -> Finding:
     """Which remix, which concert, which take."""
     ours, theirs = _details(pair.source), _details(pair.candidate)
-    if set(ours) == set(theirs) or "".join(ours) == "".join(theirs):
-        if not ours and vocabulary.LIVE in performances and pair.other_album and not pair.same_code:
-            return veto("another live version")
+    if "".join(ours) == "".join(theirs) or _without_possessives(ours) == _without_possessives(theirs):
+        if not ours and pair.other_album and not pair.same_code:
+            if vocabulary.LIVE in performances and (pair.other_code or not pair.exact_length):
+                return veto("another live version")
+            if performances <= vocabulary.FORMS and not pair.same_length:
+                return veto("a track of that name from another album")
         return Finding("same version")
     if (
         pair.same_place
@@ -68,7 +96,11 @@ def _check_details(pair: Pair, performances: set[str]) -> Finding:
     return veto(name if name == vocabulary.OTHER_VERSION else f"another {name.partition(' ')[2]}")
 
 
-def _details_fit(pair: Pair, ours: set[str], theirs: set[str], performances: set[str]) -> bool:
+def _without_possessives(words: Words) -> set[str]:
+    return {word.removesuffix("s") for word in words}
+
+
+def _details_fit(pair: Pair, ours: set[str], theirs: set[str], performances: frozenset[str]) -> bool:
     nested = ours < theirs or theirs < ours
     if pair.verified:
         return nested or not ours.isdisjoint(theirs)
@@ -77,9 +109,7 @@ def _details_fit(pair: Pair, ours: set[str], theirs: set[str], performances: set
     vague, precise = (pair.source, pair.candidate) if ours < theirs else (pair.candidate, pair.source)
     missing = ours ^ theirs
     if vocabulary.REMIX in performances or vocabulary.OTHER_VERSION in performances:
-        named = {
-            word for artist in vague.credit.everyone for word in standardise(artist.text.lower().split())
-        }
+        named = {word for artist in vague.credit.everyone for word in artist.words}
         return missing <= named or (all(map(str.isdigit, missing)) and bool(ours and theirs))
     if ours and theirs:
         return True
@@ -88,24 +118,28 @@ def _details_fit(pair: Pair, ours: set[str], theirs: set[str], performances: set
     return not pair.other_album and (pair.same_size or (vague is pair.source and precise is pair.candidate))
 
 
-def _details(side: Side) -> list[str]:
+def _details(side: Side) -> Words:
     """From the title or, for a track on a live album, from where the album says it was played."""
     if side.title.details or vocabulary.LIVE not in side.album.performances:
         return standardise(side.title.details)
     words = side.album.title.details or side.album.title.all_words
     start = words.index("live") + 1 if "live" in words else 0 if side.album.title.details else len(words)
-    return [word for word in standardise(words[start:]) if word not in vocabulary.FILLER]
+    return tuple(word for word in standardise(words[start:]) if word not in vocabulary.FILLER)
 
 
 def check_cut(pair: Pair) -> Finding | None:
     """An edit is the same performance cut short: only length, or a source with none, can allow it."""
     a, b = pair.source.title, pair.candidate.title
-    if a.year and b.year and a.year != b.year and not pair.same_code:
+    if (
+        a.year != b.year
+        and not pair.same_code
+        and ((a.year and b.year) or (pair.other_code and pair.other_album))
+    ):
         return veto("a version from another year")
     if ("edit" in a.marks) != ("edit" in b.marks):
         if pair.same_code or pair.gap_ms is not None:
             return doubt("called an edit on one side only", 0.02)
-        if pair.source.music.duration_ms and not pair.reading.video and not pair.same_album:
+        if pair.source.music.duration_ms and not pair.source.video and not pair.same_album:
             return veto("an edit" if "edit" in b.marks else "the full version, not an edit")
         return doubt("an edit" if "edit" in b.marks else "not called an edit", 0.06)
     if ("mono" in a.marks) != ("mono" in b.marks):
@@ -116,20 +150,23 @@ def check_cut(pair: Pair) -> Finding | None:
 
 
 def check_explicit(pair: Pair) -> Finding | None:
-    ours, theirs = _is_explicit(pair.source), _is_explicit(pair.candidate)
-    if ours is None and _is_labelled_clean(pair.candidate):
+    a, b = pair.source, pair.candidate
+    if a.album is b.album and a.title.marks == b.title.marks and a.music.explicit == b.music.explicit:
+        return None
+    ours, theirs = _is_explicit(a), _is_explicit(b)
+    if ours is None and theirs is False and _is_labelled_clean(b):
         return Finding("a clean version", 0.01)
     if ours is None or theirs is None or ours == theirs:
         return None
     # Services flag one recording differently, so a flag alone does not outweigh a code.
-    if pair.same_code and not (_is_labelled_clean(pair.source) or _is_labelled_clean(pair.candidate)):
+    if pair.same_code and not (_is_labelled_clean(a) or _is_labelled_clean(b)):
         return doubt("flagged explicit on one side only")
     return veto("a clean version" if ours else "an explicit version")
 
 
 def _is_labelled_clean(side: Side) -> bool:
     return "clean" in side.title.marks or (
-        "clean" in side.album.title.marks and "explicit" not in side.title.marks
+        "explicit" not in side.title.marks and "clean" in side.album.title.marks
     )
 
 
