@@ -10,6 +10,7 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 
 import redis
+from django.db import connection
 from django.db.models import F
 from django.utils import timezone
 
@@ -31,9 +32,15 @@ from bridgebeats.queueing.leases import Lease
 logger = logging.getLogger(__name__)
 
 REST = 0.3  # seconds between passes while jobs only wait for providers
+LONGEST_REST = 3.0  # well within a provider's window
+REVIEWS_PER_SECOND = 15_000  # of unanswered rows; more of them make the rest longer
 TURN = 1.0  # seconds that one job may take of a pass
 _LEASE = 5
-_UNANSWERED = (ProviderState.State.PENDING, ProviderState.State.WAITING)
+_UNANSWERED = f"""
+    SELECT saga_id, provider FROM {ProviderState._meta.db_table}
+    WHERE id IN ({{}}) AND state IN ('pending', 'waiting')
+    AND (SELECT status FROM {Saga._meta.db_table} WHERE id = saga_id) = 'open'
+"""
 
 
 def wake(delay: float = 0) -> None:
@@ -47,12 +54,15 @@ def feed_jobs() -> None:
     unclosed = Job.objects.filter(closed_at=None).exclude(status=Job.Status.READING)
     if not (ids := list(unclosed.order_by("created_at").values_list("id", flat=True))):
         return
-    lease, started = Lease(get_broker().client, "jobs", _LEASE), time.monotonic()
+    lease, unanswered, cut_short = Lease(get_broker().client, "jobs", _LEASE), 0, False
     with lease:
         for id in ids:
             if lease.hold() and (job := unclosed.filter(id=id).first()):
+                started = time.monotonic()
                 _feed_safely(job)
-    wake(0 if time.monotonic() - started > TURN else REST)
+                cut_short |= time.monotonic() - started > TURN
+                unanswered += sum(job.busy.values())
+    wake(0 if cut_short else min(max(REST, unanswered / REVIEWS_PER_SECOND), LONGEST_REST))
 
 
 def _feed_safely(job: Job) -> None:
@@ -113,15 +123,13 @@ def _review(job: Job) -> int:
 
 
 def _unanswered(saga_ids: list[str | None], names: Collection[str]) -> dict[str, list[str]]:
-    # Found by their ids and filtered here: the planner would rather start from every open saga.
-    ids = [state_id(id, name) for id in filter(None, saga_ids) for name in names]
-    states = ProviderState.objects.filter(id__in=ids).values_list(
-        "saga_id", "provider", "state", "saga__status"
-    )
+    """With a join, the planner would start from every open saga instead of from these ids."""
     found = defaultdict(list)
-    for saga_id, name, state, status in states:
-        if state in _UNANSWERED and status == Saga.Status.OPEN:
-            found[saga_id].append(name)
+    if ids := [state_id(id, name) for id in filter(None, saga_ids) for name in names]:
+        with connection.cursor() as cursor:
+            cursor.execute(_UNANSWERED.format(", ".join(["%s"] * len(ids))), ids)
+            for saga_id, name in cursor.fetchall():
+                found[saga_id].append(name)
     return found
 
 

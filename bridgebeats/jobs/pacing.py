@@ -47,7 +47,7 @@ def _first_steps(ask: Ask) -> Iterator[tuple[str, Sequence[Step]]]:
     subject = told or identified
     for name in sorted(ask.providers, key=lambda name: askable[name].slow):
         if name != query.provider:
-            yield name, askable[name].find(subject)
+            yield name, list(askable[name].find(subject))
             subject = replace(subject, code=subject.code or identified.code)  # the first hit brings one
 
 

@@ -1,10 +1,10 @@
 import secrets
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 from django.db import models
 from django.db.models import Q
+from django.utils.functional import cached_property
 
 from bridgebeats.lookups.title_key import TitleKey
 from bridgebeats.music.models import Link, Music, Query

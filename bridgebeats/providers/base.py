@@ -1,7 +1,7 @@
 """What the lookup engine knows about a provider."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
@@ -48,7 +48,7 @@ class Provider(ABC):
         """The steps that could tell what a link points at; none if this provider cannot tell."""
 
     @abstractmethod
-    def find(self, subject: Music) -> Sequence[Step]:
+    def find(self, subject: Music) -> Iterable[Step]:
         """The steps that could find some music here, best first: by code, then by search."""
 
     @abstractmethod

@@ -1,6 +1,6 @@
 """The ladder that most services share, worked out from the operations that each declares."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
 from bridgebeats.music.models import Kind, Music, Query
@@ -29,8 +29,9 @@ class StandardProvider(Provider):
             return ()
         return (Step(f"{link.kind}-id", link.id, "source"),)
 
-    def find(self, subject: Music) -> Sequence[Step]:
-        return [*self._by_code(subject), *self._by_search(subject)]
+    def find(self, subject: Music) -> Iterator[Step]:
+        yield from self._by_code(subject)
+        yield from self._by_search(subject)  # worked out only if the code misses
 
     def detail(self, step: Step, hit: Music, *, need_code: bool) -> Step | None:
         if step.operation in ID_OPERATIONS or not hit.link or not self.is_partial(step, hit, need_code):

@@ -149,7 +149,7 @@ def test_an_album_is_described_by_its_link(provider):
 @cases("row", [row for row in ROWS if not row.client.source_only])
 @pytest.mark.parametrize("item", [CATALOGUE.track(41), CATALOGUE.album(0), CATALOGUE.album(2)], ids=str)
 def test_the_steps_lead_to_the_music_and_its_code(provider, item):
-    steps = provider.find(Music(item.kind, item.title, item.artists, code=item.code))
+    steps = list(provider.find(Music(item.kind, item.title, item.artists, code=item.code)))
     found_by = set()
     for step in steps:
         for hit in checked_fetch(provider, step.operation, [step.value])[step.value]:

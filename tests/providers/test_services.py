@@ -94,7 +94,7 @@ def test_a_bare_barcode_is_tried_in_each_padding(provider_settings, client, code
 
 def test_a_very_long_name_still_fits_tidals_query(provider_settings):
     tidal = Tidal(provider_settings)
-    steps = tidal.find(Music(title="long " * 200 + "(Live)", artists=("name " * 200,)))
+    steps = list(tidal.find(Music(title="long " * 200 + "(Live)", artists=("name " * 200,))))
     assert 1 <= len(steps) <= 2
     assert all(ask(tidal, step) == [] for step in steps)
 
@@ -125,8 +125,8 @@ def test_apple_pairs_barcodes_through_its_filters_whatever_their_padding(replay)
 
 def test_itunes_never_asks_by_isrc_or_for_a_code_it_cannot_give(provider_settings):
     itunes = ITunes(provider_settings)
-    assert not itunes.find(Music(code=TRACK.code))
-    step = itunes.find(Music(title=TRACK.title, artists=TRACK.artists))[0]
+    assert not list(itunes.find(Music(code=TRACK.code)))
+    step = next(itunes.find(Music(title=TRACK.title, artists=TRACK.artists)))
     assert itunes.detail(step, ask(itunes, step)[-1], need_code=True) is None
 
 
@@ -202,7 +202,7 @@ def test_youtube_finds_nothing_and_passes_on_a_plain_videos_raw_names(provider_s
     [music] = ask(youtube, *youtube.read(read_link(track.url("youtube"))))
     assert music.title == f"{track.artists[0]} - {track.title} (Official Video)"
     assert music.artists[0].endswith("VEVO")
-    assert not youtube.find(Music(title=track.title, artists=track.artists, code=track.code))
+    assert not list(youtube.find(Music(title=track.title, artists=track.artists, code=track.code)))
 
 
 def test_a_topic_upload_names_every_artist_even_with_a_dot_in_its_title():

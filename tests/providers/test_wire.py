@@ -112,7 +112,7 @@ def test_no_damage_to_a_reply_escapes_as_another_kind_of_error(provider_settings
 
     monkeypatch.setattr(Endpoint, "get", record)
     for item in (catalogue.track(0), catalogue.album(0)):
-        steps = provider.find(Music(item.kind, item.title, item.artists, code=item.code))
+        steps = list(provider.find(Music(item.kind, item.title, item.artists, code=item.code)))
         values = {f"{item.kind}-id": item.id(provider.name), **{it.operation: it.value for it in steps[::-1]}}
         for operation, value in values.items():
             assert provider.fetch(operation, [value], "US")[value]
