@@ -2,9 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from functools import cache
 from threading import RLock
 
-from django.db import connection, connections, transaction
+from django.conf import settings
+from django.db import InterfaceError, OperationalError, connection, connections, transaction
+
+DATABASE_OUTAGES = (OperationalError, InterfaceError)
+"""It is away, busy or full."""
 
 _sqlite_writer = RLock()
 
@@ -21,6 +26,11 @@ def writing() -> Iterator[None]:
 
 def release_connection() -> None:
     """Give this thread's connections, the replica's too, back to their pools before waiting on anything."""
-    for held in connections.all(initialized_only=True):
-        if held.vendor != "sqlite" and not held.in_atomic_block:
+    for alias in _pooled():
+        if not (held := connections[alias]).in_atomic_block:
             held.close()
+
+
+@cache
+def _pooled() -> list[str]:
+    return [alias for alias, database in settings.DATABASES.items() if "pool" in database["OPTIONS"]]

@@ -1,16 +1,19 @@
 """What a worker needs around each message because its actors use Django."""
 
 import gc
+import logging
 import signal
 from typing import Any, cast
 
 import redis
-from django.db import InterfaceError, OperationalError
-from dramatiq import Broker, MessageProxy, Middleware, Worker
+from dramatiq import Actor, Broker, MessageProxy, Middleware, Worker
 
-from bridgebeats.control.database import release_connection
+from bridgebeats.control.database import DATABASE_OUTAGES, release_connection
 from bridgebeats.queueing.delivery import Delivery
 
+logger = logging.getLogger(__name__)
+
+STORE_OUTAGES = (*DATABASE_OUTAGES, redis.RedisError)
 STORE_OUTAGE_WAIT = 2  # seconds
 OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
@@ -27,6 +30,9 @@ class DjangoWorker(Middleware):
             stop(*arguments)
 
         signal.signal(signal.SIGTERM, stop_once)
+
+    def after_declare_actor(self, broker: Broker, actor: Actor[Any, Any]) -> None:
+        actor.options["throws"] = STORE_OUTAGES  # or Dramatiq logs a traceback for each message
 
     def after_worker_boot(self, broker: Broker, worker: Worker) -> None:
         from bridgebeats.control.heartbeats import Heartbeat
@@ -49,8 +55,8 @@ class DjangoWorker(Middleware):
         result: Any = None,
         exception: BaseException | None = None,
     ) -> None:
-        if isinstance(exception, OperationalError | InterfaceError | redis.RedisError):
-            # Our own stores are away or full, which is no fault of the message.
+        if isinstance(exception, STORE_OUTAGES):  # no fault of the message
+            logger.warning("%s waits for a store: %s", message.actor_name, exception)
             for entry in cast(Delivery, message).undecided:
                 entry.put_back("waits", STORE_OUTAGE_WAIT)
         release_connection()

@@ -1,10 +1,11 @@
 """One delivery makes one provider call."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from bridgebeats.control import providers
-from bridgebeats.control.database import release_connection
+from bridgebeats.control.database import DATABASE_OUTAGES, release_connection
 from bridgebeats.lookups import rows
 from bridgebeats.lookups.case import State, state_id
 from bridgebeats.lookups.catalogue import ref_of_hit
@@ -20,6 +21,8 @@ from bridgebeats.queueing.delivery import Delivery, Entry
 from bridgebeats.queueing.policy import EVERY_OPERATION, Cause
 
 DENIED_FOR = 300  # seconds before credentials that were refused are tried again
+REPLY_HELD_FOR = 600
+STORE_AGAIN_AFTER = 0.5
 
 
 def make_call(delivery: Delivery) -> None:
@@ -36,7 +39,7 @@ def make_call(delivery: Delivery) -> None:
         replies = providers.askable()[name].fetch(operation, values, states[0].country)
     delivery.unanswered = [entry for entry, state in live if state.value not in replies]
     answered = {state.saga_id: state for state in states if state.value in replies}
-    edit(lambda docket: _hear_all(docket, answered, replies))
+    _store_patiently(lambda docket: _hear_all(docket, answered, replies))
 
 
 def advance_sagas(saga_ids: Sequence[str]) -> None:
@@ -61,6 +64,21 @@ def calling(delivery: Delivery, operation: str) -> Iterator[None]:
         raise setbacks.BadValueError(str(error)) from None
     except errors.ProviderError as error:
         raise setbacks.CallFailedError(str(error)) from None
+
+
+def _store_patiently(change: Callable[[Docket], object]) -> None:
+    """A reply has cost quota. While the database is away or full it is held, rather than asked for again."""
+    give_up_at = time.monotonic() + REPLY_HELD_FOR
+    while True:
+        try:
+            edit(change)
+        except DATABASE_OUTAGES:
+            if time.monotonic() > give_up_at or get_broker().lanes.stopping:
+                raise
+            release_connection()
+            time.sleep(STORE_AGAIN_AFTER)
+        else:
+            return
 
 
 def _live_entries(delivery: Delivery) -> list[tuple[Entry, ProviderState]]:

@@ -76,6 +76,8 @@ def outage_of(error: BaseException | None) -> str | None:
     match error:
         case QueueFullError() | redis.OutOfMemoryError():
             return "Redis is out of memory, so no new work can be queued."
+        case redis.ResponseError() if "MISCONF" in str(error):
+            return "Redis cannot write to its disk, which may be full."
         case redis.ConnectionError() | redis.TimeoutError() | redis.ReadOnlyError():
             return "Redis cannot be reached."
         case OperationalError() | InterfaceError():
