@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from bridgebeats.control.database import writing
+from bridgebeats.control.redaction import Redactor
 from bridgebeats.lookups.calls import is_current
 from bridgebeats.lookups.case import State
 from bridgebeats.lookups.docket import Docket, edit
@@ -55,9 +56,9 @@ def replay(letters: QuerySet[DeadLetter]) -> int:
 def _store(docket: Docket, queue: str, entries: Sequence[DeadEntry]) -> None:
     tickets = [_ticket_in(entry) for entry in entries]
     cases = {case.saga.id: case for case in docket.load({ticket.saga_id for ticket in tickets if ticket})}
-    letters = []
+    letters, hide = [], Redactor()
     for entry, ticket in zip(entries, tickets, strict=True):
-        reason = tidy(entry.reason)[:LONGEST_REASON]
+        reason = tidy(hide(entry.reason))[:LONGEST_REASON]
         case = cases.get(ticket.saga_id) if ticket else None
         logger.warning("Dead letter on %s: %s", queue, reason, extra={"saga_id": case and case.saga.id})
         if ticket and case and (state := case.states.get(queue)) and is_current(state, ticket.generation):

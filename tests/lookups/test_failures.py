@@ -191,3 +191,18 @@ def test_calls_that_were_held_up_after_their_claims_do_not_leave_together(
     assert {result["status"] for result in idle_engine.finish(saga_ids)} == {"complete"}
     assert idle_engine.queue("deezer").counts.get("waits", 0) > 0
     assert idle_engine.simulator.calls("deezer") == len(links)
+
+
+def test_a_secret_in_an_unexpected_error_reaches_no_result_or_dead_letter(
+    engine, track, monkeypatch, settings
+):
+    def fail(*arguments):
+        raise KeyError("sent s3cret-value to https://api.example/v1?key=abc123")
+
+    settings.ENVIRONMENT = {**settings.ENVIRONMENT, "TIDAL_CLIENT_SECRET": "s3cret-value"}
+    monkeypatch.setattr("bridgebeats.providers.tidal.Tidal.fetch", fail)
+
+    reason = engine.look_up(track.url("spotify"))["providers"]["tidal"]["reason"]
+
+    assert reason.endswith("sent [hidden] to https://api.example/v1?key=[hidden]'")
+    assert DeadLetter.objects.get().reason == reason
