@@ -4,8 +4,9 @@ import gc
 import os
 import sys
 from importlib import import_module, metadata
+from io import TextIOWrapper
 from pathlib import Path
-from typing import NoReturn
+from typing import NoReturn, cast
 
 from bridgebeats.hosting import demo
 from bridgebeats.hosting.environment import read_environment
@@ -17,6 +18,7 @@ DJANGO_COMMANDS_THAT_READ_DATA = {"changepassword", "createsuperuser", "dumpdata
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "settings"
+    cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8")  # whatever the locale: titles hold anything
     try:
         _run(_enter_demo_if_asked(sys.argv[1:]))
         sys.stdout.flush()
