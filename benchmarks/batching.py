@@ -40,12 +40,14 @@ class Run:
 
 
 @contextmanager
-def stores(simulator: SimulatorClient, providers: tuple[str, ...], pace: float) -> Iterator[Service]:
+def stores(
+    simulator: SimulatorClient, providers: tuple[str, ...], pace: float, **more: str
+) -> Iterator[Service]:
     variables = simulator.environment() | {
         f"{name.upper()}_REQUESTS_PER_SECOND": str(pace) for name in providers
     }
     variables |= {"BRIDGEBEATS_PROVIDERS": ",".join(providers), "SPOTIFY_DAILY_BUDGET": "0"}
-    with Service(variables | {"DJANGO_SETTINGS_MODULE": "settings"}) as service:
+    with Service(variables | {"DJANGO_SETTINGS_MODULE": "settings"} | more) as service:
         service.release()
         yield service
 

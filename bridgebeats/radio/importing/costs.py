@@ -7,6 +7,7 @@ STREAM_PROBE_BYTES = 70_000
 PAGE_PROBE_BYTES = 2_000
 """A station's share of a status page, and of the comparisons with its stream."""
 PLAY_BYTES = 300
+"""`benchmarks.disk` finds 230 on SQLite and 270 on PostgreSQL. The rest is a play's share of the songs."""
 SECONDS_PER_SONG = 210
 _DAY = 24 * 3600
 
