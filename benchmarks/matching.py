@@ -1,11 +1,11 @@
 """The matcher's accuracy on every labelled set, and its speed beside beets' `track_distance`."""
 
-import hashlib
 import json
 import os
 import sys
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,6 +15,14 @@ from bridgebeats.music.matching.cases import Case
 from bridgebeats.music.models import Music
 
 CASES = Path(__file__).parent.parent / "tests" / "matching"
+BLIND = "batch5-"
+"""The ids of the cases that have shaped no rule. Whoever tunes on them writes another batch."""
+TARGETS = {
+    "cases": "95% right, 1.5% wrong",
+    "listings": "F1 0.96",
+    "names": "96% found, 0.2% wrong",
+    "titles": "88% found, 0.5% wrong",
+}
 Row = dict[str, Any]
 Question = tuple[Music, list[Music]]
 
@@ -39,9 +47,15 @@ def real_names(fault: str) -> list[Row]:
     return [row for row in rows if row["fault"] == fault]
 
 
-def is_held_out(row: Row) -> bool:
-    """A third, by source, so that a source's cases with and without the right candidate stay together."""
-    return hashlib.sha256(json.dumps(row["source"], sort_keys=True).encode()).digest()[0] % 3 == 0
+def labelled_sets() -> dict[str, list[Row]]:
+    return {
+        "hard cases": load(CASES / "hard-cases.jsonl"),
+        "further hard cases": load(CASES / "more-cases.jsonl"),
+        "store listings": load(CASES / "store-listings.jsonl"),
+        "further video titles": load(CASES / "video-titles.jsonl"),
+        "real typed names": real_names("typed_name"),
+        "real video titles": real_names("video_title"),
+    }
 
 
 def score(rows: list[Row]) -> Score:
@@ -61,23 +75,17 @@ def score(rows: list[Row]) -> Score:
 
 
 def report_accuracy() -> None:
-    for name, rows, split, target in (
-        ("hard cases", load(CASES / "hard-cases.jsonl"), True, "95% right, 1.5% wrong"),
-        ("real typed names", real_names("typed_name"), True, "96% found, 0.2% wrong"),
-        ("real video titles", real_names("video_title"), True, "88% found, 0.5% wrong"),
-        ("further hard cases", load(CASES / "more-cases.jsonl"), False, "95% right, 1.5% wrong"),
-        ("store listings", load(CASES / "store-listings.jsonl"), False, "F1 0.96"),
-    ):
-        print(f"{name} (target {target})" if rows else f"{name}: skipped, BRIDGEBEATS_PUBLIC_DATA is unset")
-        held_out = [row for row in rows if split and is_held_out(row)]
-        for label, part in (
-            ("tuned on", [row for row in rows if row not in held_out]),
-            ("set aside", held_out),
-        ):
+    for name, rows in labelled_sets().items():
+        if not rows:
+            print(f"{name}: skipped, BRIDGEBEATS_PUBLIC_DATA is unset")
+            continue
+        print(f"{name} (target {TARGETS[name.split()[-1]]})")
+        blind = [row for row in rows if row["id"].startswith(BLIND)]
+        for label, part in (("all", rows), ("blind", blind)):
             if part:
                 s = score(part)
                 print(
-                    f"  {label:>9}: {s.cases:4} cases  right {s.right:6.1%}  found {s.found:6.1%}"
+                    f"  {label:>5}: {s.cases:4} cases  right {s.right:6.1%}  found {s.found:6.1%}"
                     f"  wrong {s.wrong:5.1%}  F1 {s.f1:.3f}"
                 )
 
@@ -110,19 +118,23 @@ def beets_on(questions: list[Question]) -> Callable[[], object]:
     return lambda: [track_distance(item, info, True).distance for item, infos in prepared for info in infos]
 
 
+def questions_in(rows: list[Row]) -> list[Question]:
+    cases = map(Case.model_validate, rows)
+    return [(c.source.as_music(c.kind), [x.as_music(c.kind) for x in c.candidates]) for c in cases]
+
+
 def report_speed(rounds: int) -> None:
-    for name, rows in (
-        ("hard cases", load(CASES / "hard-cases.jsonl") + load(CASES / "more-cases.jsonl")),
-        ("store listings", load(CASES / "store-listings.jsonl")),
-        ("real typed names", real_names("typed_name")),
-        ("real video titles", real_names("video_title")),
-    ):
-        cases = [Case.model_validate(row) for row in rows]
-        questions = [(c.source.as_music(c.kind), [x.as_music(c.kind) for x in c.candidates]) for c in cases]
-        if pairs := sum(len(candidates) for _, candidates in questions):
-            ours = cpu_seconds(partial(choose_all, questions), rounds) / pairs * 1e6
-            peer = cpu_seconds(beets_on(questions), rounds) / pairs * 1e6
-            print(f"{name}: {ours:.0f} µs a pair, beets {peer:.0f} µs: {peer / ours:.1f}x (target 2x)")
+    sets = {name: questions_in(rows) for name, rows in labelled_sets().items() if rows}
+    coded = [source for source, _ in sets["hard cases"] if source.code]
+    sets["same code and names"] = [(source, [replace(source)]) for source in coded]
+    sets["same code, another album"] = [(source, [replace(source, album="Hits")]) for source in coded]
+    for name, questions in sets.items():
+        pairs = sum(len(candidates) for _, candidates in questions)
+        both = (partial(choose_all, questions), beets_on(questions))
+        # Turn about, so that a busy moment on the machine slows both.
+        turns = [[cpu_seconds(work, 1) for work in both] for _ in range(rounds)]
+        ours, peer = (min(times) / pairs * 1e6 for times in zip(*turns, strict=True))
+        print(f"{name}: {ours:.1f} µs a pair, beets {peer:.0f} µs: {peer / ours:.1f}x (target 2x)")
 
 
 def report_growth(rounds: int) -> None:
@@ -137,7 +149,7 @@ def report_growth(rounds: int) -> None:
 
 def main(quick: bool) -> None:
     report_accuracy()
-    report_speed(2 if quick else 5)
+    report_speed(3 if quick else 9)
     report_growth(1 if quick else 3)
 
 

@@ -136,6 +136,46 @@ def test_any_text_gets_an_explained_decision(source, candidates):
     assert len(search_terms(source)) <= 3
 
 
+@settings(max_examples=400)
+@given(anything, st.sampled_from(["track", "album"]), st.sampled_from([None, True, False]))
+def test_a_lone_twin_is_decided_as_it_is_among_others(source, kind, explicit):
+    source = replace(source, kind=kind, code="A", duration_ms=200_000, explicit=True)
+    twin = replace(source, explicit=explicit, duration_ms=201_000)
+    alone, in_company = choose(source, [twin]), choose(source, [twin, twin])
+    assert (alone.match, alone.confidence) == (in_company.match, in_company.confidence)
+
+
+def test_a_lone_twin_gets_the_usual_reasons():
+    assert choose(CODED, [replace(CODED)]).reasons == choose(CODED, [replace(CODED), SONG]).reasons
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"duration_ms": 400_000}, {"title": "Old Pier (Karaoke)"}, {"kind": "album"}, {"title": "Dock"}],
+)
+def test_a_lone_bearer_of_the_code_is_still_checked(change):
+    assert choose(CODED, [replace(CODED, **change)]).match is None
+
+
+@pytest.mark.parametrize(
+    ("source", "listing", "same"),
+    [
+        (named("Old Pier - Tom Vane & Juno Remix", "Tom Vane"), named("Old Pier", "Tom Vane"), False),
+        (named("Tom Vane Live - Old Pier"), named("Old Pier", "Tom Vane"), False),
+        (named("Harbour Club - Old Pier"), named("Old Pier", "Harbour Club"), True),
+        (named("Old Pier.mp3", "Tom Vane"), named("Old Pier", "Tom Vane"), True),
+        (named("Old Pier", "Tom Vane"), named("Old Pier (Salt and Sorrow)", "Tom Vane"), True),
+        (named("Old Pier", "Tom Vane"), named("Old Pier (Restrung)", "Tom Vane"), False),
+        (named("Old Pier", "Tom Vane"), named("Old Pier (Lisbon 2019)", "Tom Vane"), False),
+        (SONG, replace(SONG, title="Old Pier (Harbour Lights)"), True),
+        (CODED, replace(SONG, title="Old Pier (Harbour Lights)", album="Extras"), False),
+        (CODED, replace(SONG, title="Old Pier (Where I Met You)", album="Extras"), True),
+    ],
+)
+def test_unknown_words_are_a_version_unless_something_vouches_for_them(source, listing, same):
+    assert (choose(source, [listing]).match is listing) is same
+
+
 @pytest.mark.parametrize("unit", ["(", "()", "(a) ", "(feat. A) ", "a - ", '"'])
 def test_a_title_of_ten_thousand_brackets_matches_itself(unit):
     music = named("Song " + unit * 10_000, "Tom Vane")

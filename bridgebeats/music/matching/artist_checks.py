@@ -14,10 +14,12 @@ from bridgebeats.music.matching.folding import (
     sound,
     transliterates,
 )
-from bridgebeats.music.matching.readings import is_informal
 
 SAME_ARTIST = Finding("same artist")
 OTHER_ARTIST = veto("the same title by another artist")
+CREDITED_DIFFERENTLY = doubt("artist credited differently")
+RELATED = doubt(CREDITED_DIFFERENTLY.reason, 0.1)
+RENAMED = doubt("artist under another name", 0.1)
 
 _VARIOUS_ARTISTS = frozenset(map(sound, vocabulary.VARIOUS_ARTISTS))
 
@@ -32,21 +34,13 @@ def check_artist(pair: Pair) -> Finding:
         return veto("a matching title, with no artist to confirm it")
     if same_names(a, b) or (leads_in(a, b) and leads_in(b, a)):
         return SAME_ARTIST
-    if (
-        _stands_in(a, b, pair)
-        or _stands_in(b, a, pair)
-        or _joins(a, b)
-        or (_may_omit_the_first(pair) and _joins(b, a))
-    ):
-        return doubt("artist credited differently")
-    if (
-        (is_informal(pair.source.music) or pair.same_album)
-        and not pair.other_code
-        and is_respelled(a.main[0], b.main[0])
-    ):
+    if _is_shorter_credit(a, b, pair) or _is_shorter_credit(b, a, pair) or _joins(a, b):
+        return CREDITED_DIFFERENTLY
+    if _may_omit_the_first(pair) and _joins(b, a):
+        return CREDITED_DIFFERENTLY
+    may_be_careless = not pair.other_code and (pair.source.is_informal or pair.same_album)
+    if may_be_careless and is_respelled(a.main[0], b.main[0]):
         return doubt("artist spelled differently", 0.1)
-    if _by_surnames(a, b) or _by_surnames(b, a):
-        return doubt("artist credited differently")
     if _is_bilingual(a, b) or _is_bilingual(b, a):
         return doubt("artist in two scripts on one side", 0.02)
     if transliterates(a.key, b.key) or transliterates(a.key, "".join(reversed(b.words))):
@@ -60,30 +54,39 @@ def _may_omit_the_first(pair: Pair) -> bool:
 
 
 def _check_by_other_evidence(pair: Pair) -> Finding:
+    """The names differ, so a code, or the same album and length, must vouch for them."""
     a, b = pair.source.credit, pair.candidate.credit
     if _is_impostor(a) != _is_impostor(b):
         return OTHER_ARTIST
-    if in_other_scripts(a.key, b.key) and (pair.same_code or pair.same_place):
-        if (
-            is_always_transliterated(a.key + b.key)
-            and not pair.same_album
-            and resemblance_aloud(a.key, b.key) < 50
-        ):
-            return OTHER_ARTIST
-        return doubt("artist in another script")
-    if not _VARIOUS_ARTISTS.isdisjoint((a.key, b.key)):
-        if pair.same_code or pair.same_place or (pair.is_album and pair.same_length):
-            return doubt("credited to various artists")
+    if pair.source.is_informal and _have_the_same_guests(a, b):
+        return RENAMED
+    in_one_place = pair.same_length if pair.is_album else pair.same_place
+    if not (pair.same_code or in_one_place):
         return OTHER_ARTIST
-    if (pair.same_code or pair.same_place) and _are_related(a, b) and not pair.other_code:
-        return doubt("artist credited differently", 0.1)
-    if (pair.same_place or (pair.is_album and pair.same_length)) and _share_a_name(a, b):
-        return doubt("artist credited differently", 0.1)
-    if pair.same_code and (pair.same_place or (pair.is_album and pair.same_length)):
-        return doubt("artist under another name", 0.1)
-    if pair.same_place and not pair.other_code and _album_names_both(pair):
-        return doubt("artist under another name", 0.1)
-    return OTHER_ARTIST
+    if not _VARIOUS_ARTISTS.isdisjoint((a.key, b.key)):
+        return doubt("credited to various artists")
+    if _share_a_name(a, b):
+        return RELATED
+    if not (pair.same_code or pair.same_place):
+        return OTHER_ARTIST
+    if in_other_scripts(a.key, b.key):
+        fits = pair.same_album or _may_be_one_name_abroad(a.key, b.key)
+        return doubt("artist in another script") if fits else OTHER_ARTIST
+    if pair.other_code:
+        return OTHER_ARTIST
+    if _are_related(a, b):
+        return RELATED
+    return RENAMED if in_one_place and (pair.same_code or _album_names_both(pair)) else OTHER_ARTIST
+
+
+def _may_be_one_name_abroad(one: str, other: str) -> bool:
+    return not is_always_transliterated(one + other) or resemblance_aloud(one, other) >= 50
+
+
+def _have_the_same_guests(a: Credit, b: Credit) -> bool:
+    """A cover does not bring the guests along. One guest is enough if the leads have a word in common."""
+    enough = len(a.guests) > 1 or (bool(a.guests) and not {*a.main[0].words}.isdisjoint(b.main[0].words))
+    return enough and all(names(b, guest) for guest in a.guests) and not leads_in(b, a)
 
 
 def _album_names_both(pair: Pair) -> bool:
@@ -94,11 +97,7 @@ def _album_names_both(pair: Pair) -> bool:
 
 def _are_related(a: Credit, b: Credit) -> bool:
     """A word in common, or a name as close as "Berlin Philharmonic" and "Berliner Philharmoniker"."""
-    return (
-        not {*a.words}.isdisjoint(b.words)
-        or _share_a_name(a, b)
-        or resemblance(a.main[0].key, b.main[0].key) >= 80
-    )
+    return not {*a.words}.isdisjoint(b.words) or resemblance(a.main[0].key, b.main[0].key) >= 80
 
 
 def _by_surnames(short: Credit, full: Credit) -> bool:
@@ -110,15 +109,13 @@ def _share_a_name(a: Credit, b: Credit) -> bool:
     return any(names(b, artist) for artist in a.everyone)
 
 
-def _stands_in(a: Credit, b: Credit, pair: Pair) -> bool:
+def _is_shorter_credit(a: Credit, b: Credit, pair: Pair) -> bool:
     """Whether `a` is `b` under a shorter credit."""
     lead, other = a.main[0], b.main[0]
     if _is_impostor(b) and not _is_impostor(a):
         return False
-    if other.key.startswith(lead.key) and len(a.everyone) > 1:
-        guest = a.everyone[1].key
-        if other.key.startswith(lead.key + guest):
-            return True
+    if len(a.everyone) > 1 and (other.key.startswith(lead.key + a.everyone[1].key) or _by_surnames(a, b)):
+        return True
     if not extends(other, lead):
         return False
     if any(other.key.endswith(guest.key) for guest in b.everyone[1:]):

@@ -5,26 +5,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import attrgetter
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from bridgebeats.music.matching.albums import Album
 from bridgebeats.music.matching.artist_checks import SAME_ARTIST, check_artist
 from bridgebeats.music.matching.clues import Sieve
-from bridgebeats.music.matching.evidence import (
-    Pair,
-    Side,
-    is_same_length,
-    length_gap_ms,
-    same_code,
-)
+from bridgebeats.music.matching.edit_checks import check_cut, check_explicit
+from bridgebeats.music.matching.evidence import Pair, is_same_length, length_gap_ms, same_code
 from bridgebeats.music.matching.guest_checks import check_guests
 from bridgebeats.music.matching.qualifier_checks import check_qualifiers
 from bridgebeats.music.matching.ranking import rank
 from bridgebeats.music.matching.readings import read_names
+from bridgebeats.music.matching.sides import Side
 from bridgebeats.music.matching.size_checks import SAME_LENGTH, check_edition, check_format, check_length
 from bridgebeats.music.matching.title_checks import DIFFERENT_TITLE, SAME_TITLE, check_title
 from bridgebeats.music.matching.titles import read_title
-from bridgebeats.music.matching.version_checks import check_cut, check_explicit, check_performance
+from bridgebeats.music.matching.version_checks import check_performance
 from bridgebeats.music.models import Music
 
 BY_CODE = 0.99
@@ -51,43 +47,40 @@ class Decision(NamedTuple):
     rejected: tuple[tuple[Music, str], ...]
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Accepted:
     pair: Pair
     name_cost: float
     confidence: float
-    reasons: list[str]
+    reasons: tuple[str, ...]
     reason = "another listing fits better"
     """What is said of it if it is not the one chosen."""
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Refused:
     checks_passed: int
     reason: str
 
 
+_Verdict = _Accepted | _Refused
 _UNRELATED = _Refused(0, DIFFERENT_TITLE.reason)
+_REASON = attrgetter("reason")
 
 
 def choose(source: Music, candidates: Sequence[Music]) -> Decision:
     """The candidate that is the same recording or album as the source, or none."""
     if len(candidates) == 1 and (reasons := _nothing_to_check(source, candidates[0])):
         return Decision(candidates[0], BY_CODE, reasons, ())
-    judge = _Judge(source, candidates).judge
-    verdicts = list(map(judge, candidates))
-    best = reduce(_better, verdicts) if verdicts else None
-    if not isinstance(best, _Accepted):
-        misses = [verdict.reason for verdict in verdicts]
+    verdicts = list(map(_Judge(source, candidates).judge, candidates))
+    best = reduce(_better, verdicts, _UNRELATED)
+    rejected = tuple(zip(candidates, map(_REASON, verdicts), strict=True))
+    if isinstance(best, _Accepted):
+        place = verdicts.index(best)
         return Decision(
-            None, 0.0, _explain(cast("list[_Refused]", verdicts)), tuple(zip(candidates, misses, strict=True))
+            candidates[place], best.confidence, best.reasons, rejected[:place] + rejected[place + 1 :]
         )
-    rejected = [
-        (one, verdict.reason)
-        for one, verdict in zip(candidates, verdicts, strict=True)
-        if verdict is not best
-    ]
-    return Decision(best.pair.candidate.music, best.confidence, tuple(best.reasons), tuple(rejected))
+    return Decision(None, 0.0, _explain([v for v in verdicts if isinstance(v, _Refused)]), rejected)
 
 
 def _nothing_to_check(a: Music, b: Music) -> tuple[str, ...]:
@@ -105,7 +98,7 @@ def _nothing_to_check(a: Music, b: Music) -> tuple[str, ...]:
     return (*reasons, _SAME_ALBUM) if a.album else reasons
 
 
-def _better(a: _Accepted | _Refused, b: _Accepted | _Refused) -> _Accepted | _Refused:
+def _better(a: _Verdict, b: _Verdict) -> _Verdict:
     """The better match, or else the nearer miss. A tie goes to the first."""
     if isinstance(a, _Refused):
         return b if isinstance(b, _Accepted) or a is _UNRELATED or b.checks_passed > a.checks_passed else a
@@ -126,24 +119,20 @@ class _Judge:
 
     def __init__(self, source: Music, candidates: Sequence[Music]) -> None:
         self.source = source
-        self.album = Album(source.album)
-        self.readings = [
-            Side(source, reading.title, reading.artists, self.album, reading.guess, reading.video)
-            for reading in read_names(source, candidates)
-        ]
-        self.title = self.readings[0].title
+        self.readings = read_names(source, candidates)
+        self.first = self.readings[0]
         self.sieve: Sieve | None = None
 
-    def judge(self, candidate: Music) -> _Accepted | _Refused:
+    def judge(self, candidate: Music) -> _Verdict:
         source = self.source
         if candidate.kind != source.kind:
             return _Refused(
                 0, "an album, not a track" if candidate.kind == "album" else "a track, not an album"
             )
-        if not self.title.key or not candidate.title.strip():
+        if not self.first.title.key or not candidate.title.strip():
             return self._judge_by_code(candidate)
         readings = self.readings
-        if not (candidate.title.startswith(self.title.text) or same_code(source, candidate)):
+        if not (candidate.title.startswith(self.first.title.text) or same_code(source, candidate)):
             self.sieve = self.sieve or Sieve(readings)
             if not (readings := self.sieve.readings_like(candidate.title)):
                 return _UNRELATED
@@ -153,24 +142,23 @@ class _Judge:
             best = _better(best, _weigh(Pair(reading, side)))
         return best
 
-    def _judge_by_code(self, candidate: Music) -> _Accepted | _Refused:
+    def _judge_by_code(self, candidate: Music) -> _Verdict:
         source = self.source
         if not same_code(source, candidate):
             return _Refused(0, "another code" if source.code else "a listing with no title to compare")
-        pair = Pair(self.readings[0], self._read(candidate))
-        return _Accepted(pair, math.inf, BY_CODE, [_SAME_CODE[source.kind]])
+        pair = Pair(self.first, self._read(candidate))
+        return _Accepted(pair, math.inf, BY_CODE, (_SAME_CODE[source.kind],))
 
     def _read(self, candidate: Music) -> Side:
         """Whatever it spells as the source does is not parsed again."""
-        repeated = (
-            candidate.title == self.source.title and len(self.readings) == 1 and not self.readings[0].video
-        )
-        title = self.title if repeated else read_title(candidate.title)
-        album = self.album if candidate.album == self.source.album else Album(candidate.album)
+        first = self.first
+        repeated = candidate.title == self.source.title and not first.video
+        title = first.title if repeated else read_title(candidate.title)
+        album = first.album if candidate.album == self.source.album else Album(candidate.album)
         return Side(candidate, title, candidate.artists, album)
 
 
-def _weigh(pair: Pair) -> _Accepted | _Refused:
+def _weigh(pair: Pair) -> _Verdict:
     kind = pair.source.music.kind
     checks = _CHECKS[kind]
     reasons = [_SAME_CODE[kind]] if pair.same_code else []
@@ -196,7 +184,7 @@ def _weigh(pair: Pair) -> _Accepted | _Refused:
     if pair.same_album:
         reasons.append(_SAME_ALBUM)
     ceiling = BY_NAME_AND_SIZE if pair.same_size else BY_NAME
-    confidence = BY_CODE if pair.same_code else round(ceiling - cost, 2) if cost else ceiling
+    confidence = BY_CODE if pair.same_code else round(ceiling - cost, 2)
     if confidence < LEAST_CONFIDENCE:
         return _Refused(len(checks), "a listing that differs in too many ways")
-    return _Accepted(pair, name_cost, confidence, reasons)
+    return _Accepted(pair, name_cost, confidence, tuple(dict.fromkeys(reasons)))

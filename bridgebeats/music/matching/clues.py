@@ -2,8 +2,8 @@
 
 from bridgebeats.music.matching import vocabulary
 from bridgebeats.music.matching.classical import is_classical
-from bridgebeats.music.matching.evidence import Side
 from bridgebeats.music.matching.folding import fold, standardise, tidy
+from bridgebeats.music.matching.sides import Side
 from bridgebeats.music.matching.titles import Title
 
 CLUE_LENGTH = 3

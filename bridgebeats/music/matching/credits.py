@@ -34,35 +34,39 @@ class Credit:
     main: list[Artist]
     everyone: list[Artist]
     """The main artists, then the guests."""
+    words: Words
+    """Of the main artists, as is the key."""
     key: str
 
     @property
     def guests(self) -> list[Artist]:
         return self.everyone[len(self.main) :]
 
-    @property
-    def words(self) -> list[str]:
-        return [word for artist in self.main for word in artist.words]
-
 
 def read_credit(artists: Sequence[str], guests: Sequence[str] = ()) -> Credit:
-    first, main, featured = "", [], []
-    for text in map(tidy, artists[:MOST_NAMES]):
-        billed, *others = _GUEST.split(text, MOST_NAMES)
+    first, key = "", ""
+    main: list[Artist] = []
+    words: Words = ()
+    featured: list[str] = []
+    for text in artists[:MOST_NAMES]:
+        billed, *others = _GUEST.split(tidy(text), MOST_NAMES)
         first = first or billed.strip()
         main += _read_names(billed)
         featured += others
-    everyone = main = main[:MOST_NAMES]
-    if featured or guests:
-        everyone = (main + [name for text in (*featured, *guests) for name in _read_names(text)])[:MOST_NAMES]
-    return Credit(first, main, everyone, "".join([artist.key for artist in main]))
+    del main[MOST_NAMES:]
+    for artist in main:
+        words += artist.words
+        key += artist.key
+    everyone = main.copy()
+    for text in (*featured, *guests):
+        everyone += _read_names(text)
+    return Credit(first, main, everyone[:MOST_NAMES], words, key)
 
 
 def _read_names(text: str) -> list[Artist]:
-    words = fold(text)
-    if JOINING_WORDS.isdisjoint(words) and not _SEVERAL.search(text):
+    if not _SEVERAL.search(text) and JOINING_WORDS.isdisjoint(words := fold(text)):
         return [_read_artist(text, words)] if text else []
-    names = [name for part in _JOINER.split(text, MOST_NAMES) if (name := part.strip())]
+    names = filter(None, map(str.strip, _JOINER.split(text, MOST_NAMES)))
     artists = [_read_artist(name, fold(name)) for name in names]
     return [artist for artist in artists if artist.key != "the"] or artists
 

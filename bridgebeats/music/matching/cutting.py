@@ -11,6 +11,8 @@ from bridgebeats.music.matching.titles import any_of
 from bridgebeats.music.models import Music
 
 MOST_PARTS = 6
+MOST_TITLES = 2
+"""Among many parts, the song is one of the first that are not the artist."""
 LONGEST_UNDIVIDED_ARTIST = 7
 """Words, in a video title that has nothing between artist and song."""
 
@@ -75,7 +77,7 @@ def cuts(text: str, known: KnownArtists, *, credited: bool) -> Iterator[Cut]:
         yield from _among_many_parts(text, known)
     elif quoted and quoted.start():
         yield Cut(text[: quoted.start()].rstrip(" -–—:"), f"{quoted[1]} - {text[quoted.end() :]}")
-    if not (dividers and known.open(text)):
+    if not (dividers and " " in dividers[0][0] and known.open(text)):
         yield from _at_a_space(text, known)
 
 
@@ -96,7 +98,7 @@ def _among_many_parts(text: str, known: KnownArtists) -> Iterator[Cut]:
         return
     for artist in (place for place, part in enumerate(parts) if known.open(part)):
         others = parts[:artist] + parts[artist + 1 :]
-        for place, title in enumerate(others[:3]):
+        for place, title in enumerate(others[:MOST_TITLES]):
             reordered = " | ".join([title, *others[:place], *others[place + 1 :]])
             yield Cut(parts[artist], reordered, "part of the title ignored")
 

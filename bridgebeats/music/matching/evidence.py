@@ -3,9 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from bridgebeats.music.matching.albums import Album
-from bridgebeats.music.matching.credits import Credit, read_credit
-from bridgebeats.music.matching.titles import Title
+from bridgebeats.music.matching.sides import Side
 from bridgebeats.music.models import Music
 
 SAME_LENGTH_MS = 3500
@@ -29,27 +27,6 @@ def doubt(reason: str, cost: float = 0.05) -> Finding:
     return Finding(reason, cost)
 
 
-@dataclass(slots=True)
-class Side:
-    """One description with its names parsed."""
-
-    music: Music
-    title: Title
-    artists: tuple[str, ...]
-    album: Album
-    guess: str | None = None
-    """What had to be assumed to read the name this way."""
-    video: bool = False
-    known_credit: Credit | None = None
-
-    @property
-    def credit(self) -> Credit:
-        """Read on first use: most candidates fall at their title, or spell the artist as the source does."""
-        if self.known_credit is None:
-            self.known_credit = read_credit(self.artists, self.title.guests)
-        return self.known_credit
-
-
 class Pair:
     """A source, read one way, beside a candidate."""
 
@@ -57,8 +34,9 @@ class Pair:
         self.source, self.candidate = source, candidate
         ours, theirs = source.music, candidate.music
         self.is_album = ours.kind == "album"
-        self.same_code = same_code(ours, theirs)
-        self.other_code = not self.same_code and bool(ours.code and theirs.code)
+        coded = bool(ours.code and theirs.code)
+        self.same_code = coded and same_code(ours, theirs)
+        self.other_code = coded and not self.same_code
         self.gap_ms = length_gap_ms(ours, theirs)
         self.same_length = is_same_length(ours, self.gap_ms)
         self._same_album: bool | None = None

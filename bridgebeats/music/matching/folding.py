@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from anyascii import anyascii
 from rapidfuzz import fuzz
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, Indel
 
 from bridgebeats.music.matching import vocabulary
 
@@ -107,12 +107,21 @@ def standardise(words: Words) -> Words:
     standard: list[str] = []
     last = len(words) - 1
     for position, word in enumerate(words):
-        if len(word) == 1 and word.isalpha() and _is_initial(words, position):
+        if word not in _IRREGULAR and not word.isdigit():
             standard.append(word)
             continue
-        labelled = position > 0 and words[position - 1] in vocabulary.NUMBER_LABELS
-        if word in vocabulary.NUMBERS and (len(word) > 1 or labelled):
+        before = words[max(position - 2, 0) : position]
+        labelled = position > 0 and before[-1] in vocabulary.NUMBER_LABELS
+        counted = labelled or (
+            position > 1 and before[0] in vocabulary.NUMBER_LABELS and standard[-1].isdigit()
+        )
+        if len(word) == 1 and not counted and _is_initial(words, position):
+            standard.append(word)
+            continue
+        if word in vocabulary.NUMBERS and (len(word) > 1 or counted):
             word = vocabulary.NUMBERS[word]
+            if position and before[-1] in vocabulary.TENS and len(word) == 1:
+                word = standard.pop()[0] + word
         if labelled and word.isdigit() and standard:
             standard.pop()
         elif word in vocabulary.CONJUNCTIONS and 0 < position < last:
@@ -121,11 +130,10 @@ def standardise(words: Words) -> Words:
     return tuple(standard)
 
 
-def _is_initial(words: Sequence[str], position: int) -> bool:
+def _is_initial(words: Words, position: int) -> bool:
     """The letters of "U.K." are not the words "you" and "K"."""
     beside = (*words[max(position - 1, 0) : position], *words[position + 1 : position + 2])
-    labelled = position > 0 and words[position - 1] in vocabulary.NUMBER_LABELS
-    return not labelled and any(len(word) == 1 and word.isalpha() for word in beside)
+    return words[position].isalpha() and any(len(word) == 1 and word.isalpha() for word in beside)
 
 
 def symbols(text: str) -> str:
@@ -177,6 +185,13 @@ def resemblance(one: str, other: str) -> float:
     if max(len(one), len(other)) > LONGEST_FUZZY_KEY:
         return 100 * (one == other)
     return fuzz.ratio(one, other)
+
+
+def letters_apart(one: str, other: str) -> int:
+    """How many letters must be added and removed to make one key the other."""
+    if max(len(one), len(other)) > LONGEST_FUZZY_KEY:
+        return len(one + other)
+    return Indel.distance(one, other)
 
 
 def resemblance_aloud(one: str, other: str) -> float:

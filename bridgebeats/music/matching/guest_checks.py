@@ -3,8 +3,9 @@
 from bridgebeats.music.matching.artist_names import extends, is_respelled, leads_in, names, same_names
 from bridgebeats.music.matching.classical import is_classical
 from bridgebeats.music.matching.credits import Artist
-from bridgebeats.music.matching.evidence import Finding, Pair, Side, doubt, veto
+from bridgebeats.music.matching.evidence import Finding, Pair, doubt, veto
 from bridgebeats.music.matching.folding import fold, in_other_scripts, sound, standardise
+from bridgebeats.music.matching.sides import Side
 
 ONE_SIDED = doubt("a guest on one side only", 0.02)
 
@@ -18,27 +19,24 @@ def check_guests(pair: Pair) -> Finding | None:
         return None
     only_ours, only_theirs = _unshared(a, b), _unshared(b, a)
     if only_ours and only_theirs:
-        if (pair.same_place or (pair.is_album and pair.same_length)) and not (
-            a.title.guests and b.title.guests
-        ):
+        in_one_place = pair.same_length if pair.is_album else pair.same_place and not pair.other_code
+        if in_one_place and not (a.title.guests and b.title.guests):
             return doubt("other artists credited", 0.1)
         if in_other_scripts(only_ours[0].key, only_theirs[0].key):
             return doubt("guests in another script")
         return veto("a version with other performers")
     if not (only_ours or only_theirs):
         return None
-    fewer = b if only_ours else a
-    if (
-        len(fewer.credit.everyone) == 1
-        and is_classical(a.title)
-        and pair.other_album
-        and leads_in(a.credit, b.credit)
-        and leads_in(b.credit, a.credit)
-    ):
-        return veto("a performance by other players")  # They share only the composer.
-    if pair.other_code and not _are_always_there(pair, a if only_ours else b, only_ours or only_theirs):
+    fuller, plainer = (a, b) if only_ours else (b, a)
+    if is_classical(a.title) and pair.other_album and _names_only_the_first(plainer, fuller):
+        return veto("a performance by other players")  # The first is the composer.
+    if pair.other_code and not _are_always_there(pair, fuller, only_ours or only_theirs):
         return veto("a version without the guest" if only_ours else "a version with a guest")
     return ONE_SIDED
+
+
+def _names_only_the_first(side: Side, other: Side) -> bool:
+    return len(side.credit.everyone) == 1 and leads_in(other.credit, side.credit)
 
 
 def _are_always_there(pair: Pair, side: Side, artists: list[Artist]) -> bool:

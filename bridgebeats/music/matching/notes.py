@@ -15,6 +15,7 @@ _QUOTED = re.compile(r"[\"“«][^\"“”«»]*[\"”»]")
 _OWN_VERSION = re.compile(r"['’]s version", re.IGNORECASE)
 _ORIGIN = re.compile(
     rf"^(?:{'|'.join(vocabulary.ORIGIN_OPENERS)}) |\b(?:{'|'.join(vocabulary.ORIGIN_WORDS)})\b"
+    rf"|{'|'.join(vocabulary.ORIGIN_FRAGMENTS)}"
 )
 _MEANINGS = {
     fold(phrase): meaning
@@ -48,12 +49,8 @@ def read_note(text: str, words: Words) -> Note | None:
     marks = meanings & _MARKS
     performances = meanings - marks
     details = tuple([word for word in rest if word not in _UNTELLING])
-    if (
-        performances
-        and ("remaster" in marks or not vocabulary.CAPTIONS.isdisjoint(words))
-        and _VERSION_WORDS.isdisjoint(rest)
-    ):
-        performances -= _LANGUAGES  # Of the captions or the mastering studio, not of the singing.
+    if performances and _VERSION_WORDS.isdisjoint(rest) and _has_another_use_for_a_language(words, marks):
+        performances -= _LANGUAGES
     if "remaster" in marks or "anniversary" in marks:
         details = tuple([word for word in details if not _COUNT.fullmatch(word)])
     if not performances and "new" in rest and "recording" in rest:
@@ -63,6 +60,11 @@ def read_note(text: str, words: Words) -> Note | None:
     if performances or marks or all(map(YEAR.fullmatch, details)):
         return Note(performances, marks, details)
     return None
+
+
+def _has_another_use_for_a_language(words: Words, marks: frozenset[str]) -> bool:
+    """It may be that of the captions or of the mastering studio, and not of the singing."""
+    return "remaster" in marks or not vocabulary.CAPTIONS.isdisjoint(words)
 
 
 def _read_origin(text: str, words: Words) -> Note:

@@ -4,7 +4,8 @@ import math
 import re
 
 from bridgebeats.music.matching import vocabulary
-from bridgebeats.music.matching.evidence import Pair, Side
+from bridgebeats.music.matching.evidence import Pair
+from bridgebeats.music.matching.sides import Side
 
 _COMPILATION = re.compile(vocabulary.COMPILATIONS)
 _ALBUM_TYPES = {"album": 0, "ep": 2, "single": 2, "compilation": 3}

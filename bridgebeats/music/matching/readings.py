@@ -2,16 +2,21 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from itertools import filterfalse
 
 from bridgebeats.music.matching import vocabulary
-from bridgebeats.music.matching.credits import Credit, read_credit
+from bridgebeats.music.matching.albums import Album
 from bridgebeats.music.matching.cutting import TRAILING_NOISE, Cut, KnownArtists, cuts, may_divide
-from bridgebeats.music.matching.folding import tidy
+from bridgebeats.music.matching.folding import fold, tidy
+from bridgebeats.music.matching.notes import Note, read_note
+from bridgebeats.music.matching.sides import Side
 from bridgebeats.music.matching.titles import Title, any_of, read_title
 from bridgebeats.music.models import Music
 
 TRIMMED = "trailing words ignored"
+LONGEST_ENDING = 20
+"""Of what playout software puts after a name: a file type, a flag or a length."""
 
 _CHANNEL_ENDING = re.compile(rf"(?<=.) ?(?:{any_of(vocabulary.CHANNEL_ENDINGS)})$", re.IGNORECASE)
 _ATTACHED_ENDING = re.compile(rf"(?<=[a-z])(?:{any_of(vocabulary.ATTACHED_CHANNEL_ENDINGS)})$")
@@ -20,58 +25,41 @@ _LEADING_NOTE = re.compile(
     re.IGNORECASE,
 )
 _TRACK_NUMBER = re.compile(r"\d{1,3}(?:\.| -) (?=\D)")
-_FILE_ENDING = re.compile(r"\.(?i:mp3|m4a|flac|wav|wmv|mp4|avi)$| \*{1,3}\w+\*+$")
+_PLAYOUT_ENDING = re.compile(r"\.(?i:mp3|m4a|flac|wav|wmv|mp4|avi)$| \*{1,3}\w+\*+$| [-(] ?\d\d?:\d\d\)?$")
 
 
-@dataclass(slots=True)
-class Reading:
-    title: Title
-    artists: tuple[str, ...]
-    guess: str | None = None
-    """What had to be assumed to read the name this way."""
-    video: bool = False
-
-    def credit(self) -> Credit:
-        return read_credit(self.artists, self.title.guests)
-
-
-def is_informal(music: Music) -> bool:
-    """Written by a person, a station or an uploader rather than taken from a catalogue."""
-    return not (music.code or music.album)
-
-
-def read_names(music: Music, candidates: Sequence[Music] = ()) -> list[Reading]:
+def read_names(music: Music, candidates: Sequence[Music] = ()) -> list[Side]:
     """Every sensible reading, the likeliest first. Far-fetched ones wait for a candidate to suggest them."""
-    if not is_informal(music):
-        return [_read(music.title, music.artists)]
+    if music.code or music.album:
+        return [_read(music, music.title, music.artists)]
     text = tidy(music.title)
     bare = _without_playout_noise(text)
     credited = tuple(filter(None, map(tidy, music.artists)))
-    artists = tuple(map(_without_channel_ending, credited))
-    if not artists:
-        divided = list(_read_divided(bare, artists, candidates))
-        return divided if divided and not divided[0].guess else [_read(text, artists), *divided]
+    if not credited:
+        divided = _read_divided(music, bare, candidates)
+        return divided if divided and not divided[0].guess else [_read(music, text, ()), *divided]
 
-    plain = _read(text, artists)
+    artists = tuple(map(_without_channel_ending, credited))
+    plain = _read(music, text, artists)
     readings = [plain]
     if plain.video or may_divide(text):
-        divided = list(_read_divided(bare, artists, candidates))
+        divided = _read_divided(music, bare, candidates)
         from_channel = artists != credited and not credited[0].lower().endswith("topic")
-        is_video = plain.video or from_channel or (divided and divided[0].credit().key == plain.credit().key)
+        is_video = plain.video or from_channel or (divided and divided[0].credit.key == plain.credit.key)
         readings = [*divided, plain] if is_video else [plain, *divided]
     if artists != credited:
-        readings.append(_read(text, credited))
+        readings.append(_read(music, text, credited))
     if bare != text:
-        readings.append(_read(bare, artists, "track number or file name ignored"))
+        readings.append(_read(music, bare, artists, "track number or file name ignored"))
     if len(artists) == 1 and artists[0][:3].lower() in [one.title[:3].lower() for one in candidates]:
-        readings.append(_read(artists[0], (text,), "artist and title swapped"))
+        readings.append(_read(music, artists[0], (text,), "artist and title swapped"))
     return readings
 
 
 def _without_playout_noise(text: str) -> str:
     if number := _TRACK_NUMBER.match(text):
         text = text[number.end() :]
-    return _FILE_ENDING.sub("", text) if "." in text[-5:] or text.endswith("*") else text
+    return text[:-LONGEST_ENDING] + _PLAYOUT_ENDING.sub("", text[-LONGEST_ENDING:])
 
 
 def _without_channel_ending(artist: str) -> str:
@@ -83,29 +71,44 @@ def _without_channel_ending(artist: str) -> str:
     return artist
 
 
-def _read(title: str, artists: tuple[str, ...], guess: str | None = None) -> Reading:
-    parsed = read_title(title)
-    return Reading(parsed, artists, guess, "video" in parsed.marks)
+def _read(music: Music, text: str, artists: tuple[str, ...], guess: str | None = None) -> Side:
+    title = read_title(text)
+    return Side(music, title, artists, Album(music.album), guess, "video" in title.marks)
 
 
-def _read_divided(text: str, channel: tuple[str, ...], candidates: Sequence[Music]) -> Iterator[Reading]:
+def _read_divided(music: Music, text: str, candidates: Sequence[Music]) -> list[Side]:
     """Readings in which the title names the artist too."""
+    channel = "".join(music.artists).strip()
+    if "karaoke" in channel.lower():
+        text += " (karaoke)"
     texts = [text]
-    if note := _LEADING_NOTE.match(text):
-        texts.insert(0, f"{text[note.end() :]} ({note[1] or note[2]})")
+    if note := _LEADING_NOTE.match(text):  # Words in brackets may yet be the start of a name.
+        texts = [f"{text[note.end() :]} ({note[1] or note[2]})", *([text] if note[1] else [])]
     known = KnownArtists(candidates)
-    karaoke = " (karaoke)" if "karaoke" in "".join(channel).lower() else ""
-    for whole in texts:
-        for cut in cuts(whole + karaoke, known, credited=bool(channel)):
-            yield from _read_cut(cut)
+    return [
+        side
+        for whole in texts
+        for cut in cuts(whole, known, credited=bool(channel))
+        for side in _read_cut(music, cut, known)
+    ]
 
 
-def _read_cut(cut: Cut) -> Iterator[Reading]:
+def _read_cut(music: Music, cut: Cut, known: KnownArtists) -> Iterator[Side]:
     artist = read_title(cut.artist)
+    if note := _version_in(artist.text, known):
+        artist.add_note(artist.text, note)
     names = (artist.text, *map(" ".join, artist.subtitles))
-    yield Reading(_with_notes_of(artist, read_title(cut.title)), names, cut.guess, video=True)
-    if (trimmed := TRAILING_NOISE.sub("", cut.title)) != cut.title:
-        yield Reading(_with_notes_of(artist, read_title(trimmed)), names, cut.guess or TRIMMED, video=True)
+    for text in dict.fromkeys((cut.title, TRAILING_NOISE.sub("", cut.title))):
+        guess = cut.guess or (None if text == cut.title else TRIMMED)
+        yield Side(music, _with_notes_of(artist, read_title(text)), names, Album(None), guess, video=True)
+
+
+def _version_in(artist: str, known: KnownArtists) -> Note | None:
+    """There is one in "Song - Artist Remix", but "Culture Club" is no club mix."""
+    words = fold(artist)
+    strange = tuple(filterfalse(known.words.__contains__, words))
+    note = read_note(artist, strange) if 0 < len(strange) < len(words) else None
+    return note if note and vocabulary.OTHER_VERSION not in note.performances else None
 
 
 def _with_notes_of(artist: Title, title: Title) -> Title:

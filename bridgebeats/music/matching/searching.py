@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from bridgebeats.music.matching import vocabulary
 from bridgebeats.music.matching.folding import fold, sound, standardise
-from bridgebeats.music.matching.readings import TRIMMED, Reading, read_names
+from bridgebeats.music.matching.readings import TRIMMED, read_names
+from bridgebeats.music.matching.sides import Side
 from bridgebeats.music.models import Music
 
 LONGEST_KEY = 200
@@ -23,7 +24,7 @@ def name_key(music: Music) -> str:
     title = reading.title
     if not title.key:
         return ""
-    lead = "".join(artist.key for artist in reading.credit().main[:1])
+    lead = "".join(artist.key for artist in reading.credit.main[:1])
     version = [*sorted(name.partition(" ")[2] for name in title.performances), *standardise(title.details)]
     return f"{music.kind}|{lead[:60]}|{title.key[:100]}|{' '.join(version)}"[:LONGEST_KEY]
 
@@ -43,15 +44,15 @@ def search_terms(music: Music) -> list[Terms]:
     return list(distinct.values())[:MOST_QUERIES]
 
 
-def _is_worth_asking(other: Reading, first: Reading) -> bool:
+def _is_worth_asking(other: Side, first: Side) -> bool:
     """A dash may divide artist from song, or song from subtitle. A call is spent only on a real doubt."""
-    if other.guess not in (None, TRIMMED) or other.credit().key.startswith(sound(other.title.key)):
+    if other.guess not in (None, TRIMMED) or other.credit.key.startswith(sound(other.title.key)):
         return False
     return other.video and (first.video or bool(first.title.subtitles))
 
 
-def _queries(reading: Reading) -> list[Terms]:
-    title, credit = reading.title, reading.credit()
+def _queries(reading: Side) -> list[Terms]:
+    title, credit = reading.title, reading.credit
     artist = "" if credit.key in vocabulary.VARIOUS_ARTISTS else credit.text
     lead = credit.main[0].text if artist and credit.main else artist
     return [

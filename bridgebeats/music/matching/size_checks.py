@@ -1,12 +1,13 @@
 """Whether two listings are the same amount of music: length, track count, edition and format."""
 
 from bridgebeats.music.matching import vocabulary
-from bridgebeats.music.matching.evidence import Finding, Pair, Side, doubt, veto
+from bridgebeats.music.matching.evidence import Finding, Pair, doubt, veto
+from bridgebeats.music.matching.sides import Side
 
 NEAR_MS = 7000
 NEAR_ON_THE_SAME_ALBUM_MS = 12_000
 NEAR_WITH_THE_SAME_CODE_MS = 20_000
-NEAR_WITH_ANOTHER_CODE_MS = 4500
+NEAR_WITH_ANOTHER_CODE_MS = 5000
 """A re-recording is seldom labelled: it has a new code, a new album and nearly the old length."""
 NEAR_SHARE = 0.02
 VIDEO_OVERRUN_MS = 90_000

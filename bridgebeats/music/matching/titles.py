@@ -28,7 +28,7 @@ _NOTE_STARTS = frozenset(
     fold(phrase)[0] for phrase in (*vocabulary.GUEST_WORDS, *vocabulary.UNBRACKETED_NOTES)
 )
 _GUEST_OPENER = rf"(?:{any_of(vocabulary.GUEST_OPENERS)}) (?!(?:{any_of(vocabulary.NOT_GUESTS)})\b)"
-_GUESTS = re.compile(rf"(?:{_GUEST_WORD}|{_GUEST_OPENER})(?! ?\d+$| ?[IVX]+$)(.+)", re.IGNORECASE)
+_GUESTS = re.compile(rf"(?:{_GUEST_WORD}|{_GUEST_OPENER})(.+)", re.IGNORECASE)
 _MOVEMENT = re.compile(r"([IVX]{1,5}|\d{1,2})(?: ?\. |$)")
 
 
@@ -83,29 +83,37 @@ class Title:
 def read_title(text: str) -> Title:
     text = tidy(text)
     first, *rest = _BREAK.split(text, MOST_BREAKS)
-    if _NOTE_STARTS.isdisjoint(words := fold(first)):
+    if (words := fold(first)) and _NOTE_STARTS.isdisjoint(words):
         name = first.strip()
         words = _name_words(name, words)
-        title = Title(name, words, words, "".join(words), (words,) if name else ())
-        if words and not rest:
-            return title
-    else:
-        title, rest = Title(), ["", first, *rest]
+        title = Title(name, words, words, "".join(words), (words,))
+        return _with_stretches(title, rest) if rest else title
+    title = _with_stretches(Title(), ["", first, *rest])
+    if not title.text:  # It is all in brackets.
+        title = Title(marks=title.marks)
+        title.add_name(text, _name_words(text, fold(text)))
+        title.key = _key(title)
+    return title
+
+
+def _with_stretches(title: Title, parts: list[str]) -> Title:
+    """Read on through a list of breaks, each followed by its text."""
     depth, in_name = 0, True
-    for place in range(0, len(rest), 2):
-        before = rest[place]
+    for place in range(0, len(parts), 2):
+        before = parts[place]
         if before in _OPENING:
             depth += 1
         elif depth and before in _CLOSING:
             depth -= 1
-        if piece := rest[place + 1].strip():
+        if text := parts[place + 1].strip():
             continues = not depth and (before == ": " or (in_name and before in _CLOSING))
-            in_name = _add_stretch(title, piece, is_name=not (depth or title.text), continues=continues)
-    if not title.text:
-        title = Title(marks=title.marks)
-        title.add_name(text, _name_words(text, fold(text)))
-    title.key = "".join(title.words) or symbols(title.text)
+            in_name = _add_stretch(title, text, is_name=not (depth or title.text), continues=continues)
+    title.key = _key(title)
     return title
+
+
+def _key(title: Title) -> str:
+    return "".join(title.words) or symbols(title.text)
 
 
 def _add_stretch(title: Title, text: str, *, is_name: bool, continues: bool) -> bool:
@@ -127,14 +135,15 @@ def _add_stretch(title: Title, text: str, *, is_name: bool, continues: bool) -> 
 
 
 def _add_piece(title: Title, piece: str, words: Words, *, continues: bool) -> bool:
+    """File one piece where it belongs, and say whether it was part of the name or a subtitle."""
     if not words:
-        return False
-    if not continues and (guests := _GUESTS.match(piece)):
-        title.guests += (guests[1],)
         return False
     if _is_part(piece, words):
         title.add_name(piece, _name_words(piece, words))
         return True
+    if not continues and (guests := _GUESTS.match(piece)):
+        title.guests += (guests[1],)
+        return False
     note = read_note(piece, words)
     if note and not (continues and note.details and not _ends_in_version(note, words)):
         title.add_note(piece, note)

@@ -1,9 +1,12 @@
-"""Whether two listings of one song are the same performance, cut and wording."""
+"""Whether two listings of one song are the same performance."""
 
 from bridgebeats.music.matching import vocabulary
-from bridgebeats.music.matching.evidence import Finding, Pair, Side, doubt, veto
+from bridgebeats.music.matching.evidence import Finding, Pair, doubt, veto
 from bridgebeats.music.matching.folding import Words, standardise
+from bridgebeats.music.matching.sides import Side
 from bridgebeats.music.matching.title_checks import spelled_alike
+
+SAME_VERSION = Finding("same version")
 
 _MIXES = frozenset({vocabulary.REMIX, "a club mix", "a dub", "a VIP mix", vocabulary.EXTENDED})
 _ON_STAGE = frozenset({vocabulary.LIVE, "an acoustic version"})
@@ -18,7 +21,7 @@ def check_performance(pair: Pair) -> Finding | None:
         if not (a.album.performances or b.album.performances):
             return _check_albums(pair)
     elif spelled_alike(a.title, b.title):
-        return Finding("same version")
+        return SAME_VERSION
     ours, theirs = _performances(a), _performances(b)
     if ours == theirs:
         return _check_details(pair, ours) if ours else None
@@ -32,10 +35,10 @@ def check_performance(pair: Pair) -> Finding | None:
 def _check_albums(pair: Pair) -> Finding | None:
     """Two plain titles may still be told apart by the albums that they are on."""
     a, b = pair.source.album.title, pair.candidate.album.title
-    if a.performances and b.performances:
+    if a.performances != b.performances:
         ours, theirs = (album.performances & vocabulary.LANGUAGES.keys() for album in (a, b))
-        if ours and theirs and ours != theirs:
-            return veto(min(theirs))
+        if ours != theirs and ((ours and theirs) or pair.other_code):
+            return veto(min(theirs) if theirs else f"the original, not {min(ours)}")
     if pair.other_code and pair.other_album:
         differing = (set(a.all_words) ^ set(b.all_words)).difference(pair.source.title.words)
         if not vocabulary.NEW_PERFORMANCE_HINTS.isdisjoint(differing):
@@ -82,7 +85,7 @@ def _check_details(pair: Pair, performances: frozenset[str]) -> Finding:
                 return veto("another live version")
             if performances <= vocabulary.FORMS and not pair.same_length:
                 return veto("a track of that name from another album")
-        return Finding("same version")
+        return SAME_VERSION
     if (
         pair.same_place
         and not (ours and theirs)
@@ -106,7 +109,7 @@ def _details_fit(pair: Pair, ours: set[str], theirs: set[str], performances: fro
         return nested or not ours.isdisjoint(theirs)
     if not nested:
         return False
-    vague, precise = (pair.source, pair.candidate) if ours < theirs else (pair.candidate, pair.source)
+    vague = pair.source if ours < theirs else pair.candidate
     missing = ours ^ theirs
     if vocabulary.REMIX in performances or vocabulary.OTHER_VERSION in performances:
         named = {word for artist in vague.credit.everyone for word in artist.words}
@@ -115,7 +118,7 @@ def _details_fit(pair: Pair, ours: set[str], theirs: set[str], performances: fro
         return True
     if missing & set(vague.album.title.all_words):
         return True
-    return not pair.other_album and (pair.same_size or (vague is pair.source and precise is pair.candidate))
+    return not pair.other_album and (pair.same_size or vague is pair.source)
 
 
 def _details(side: Side) -> Words:
@@ -125,52 +128,3 @@ def _details(side: Side) -> Words:
     words = side.album.title.details or side.album.title.all_words
     start = words.index("live") + 1 if "live" in words else 0 if side.album.title.details else len(words)
     return tuple(word for word in standardise(words[start:]) if word not in vocabulary.FILLER)
-
-
-def check_cut(pair: Pair) -> Finding | None:
-    """An edit is the same performance cut short: only length, or a source with none, can allow it."""
-    a, b = pair.source.title, pair.candidate.title
-    if (
-        a.year != b.year
-        and not pair.same_code
-        and ((a.year and b.year) or (pair.other_code and pair.other_album))
-    ):
-        return veto("a version from another year")
-    if ("edit" in a.marks) != ("edit" in b.marks):
-        if pair.same_code or pair.gap_ms is not None:
-            return doubt("called an edit on one side only", 0.02)
-        if pair.source.music.duration_ms and not pair.source.video and not pair.same_album:
-            return veto("an edit" if "edit" in b.marks else "the full version, not an edit")
-        return doubt("an edit" if "edit" in b.marks else "not called an edit", 0.06)
-    if ("mono" in a.marks) != ("mono" in b.marks):
-        return doubt("mono on one side only", 0.02)
-    if b.year and not a.year:
-        return doubt("a year on one side only", 0.02)
-    return None
-
-
-def check_explicit(pair: Pair) -> Finding | None:
-    a, b = pair.source, pair.candidate
-    if a.album is b.album and a.title.marks == b.title.marks and a.music.explicit == b.music.explicit:
-        return None
-    ours, theirs = _is_explicit(a), _is_explicit(b)
-    if ours is None and theirs is False and _is_labelled_clean(b):
-        return Finding("a clean version", 0.01)
-    if ours is None or theirs is None or ours == theirs:
-        return None
-    # Services flag one recording differently, so a flag alone does not outweigh a code.
-    if pair.same_code and not (_is_labelled_clean(a) or _is_labelled_clean(b)):
-        return doubt("flagged explicit on one side only")
-    return veto("a clean version" if ours else "an explicit version")
-
-
-def _is_labelled_clean(side: Side) -> bool:
-    return "clean" in side.title.marks or (
-        "explicit" not in side.title.marks and "clean" in side.album.title.marks
-    )
-
-
-def _is_explicit(side: Side) -> bool | None:
-    if _is_labelled_clean(side):
-        return False
-    return True if "explicit" in side.title.marks else side.music.explicit

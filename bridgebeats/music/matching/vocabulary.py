@@ -14,10 +14,17 @@ def _set(text: str) -> frozenset[str]:
 ARTICLES = _set("the, a, an, der, die, das, le, la, les, el, los, las, il, de, het")
 CONJUNCTIONS = _set("and, n, und, et, y, e, en, och, og, ja, и")
 NUMBER_LABELS = _set("part, pt, parts, pts, vol, volume, no, nr, number, chapter, teil, partie, parte, act")
-NUMBERS = {
+TENS = {
+    word: str(10 * tens)
+    for tens, word in enumerate(
+        _list("twenty, thirty, forty, fifty, sixty, seventy, eighty, ninety"), start=2
+    )
+}
+NUMBERS = TENS | {
     word: str(number)
     for words in (
-        "one, two, three, four, five, six, seven, eight, nine, ten, eleven, twelve",
+        """one, two, three, four, five, six, seven, eight, nine, ten, eleven, twelve, thirteen, fourteen,
+        fifteen, sixteen, seventeen, eighteen, nineteen""",
         "i, ii, iii, iv, v, vi, vii, viii, ix, x, xi, xii, xiii, xiv, xv, xvi, xvii, xviii, xix, xx",
         "eins, zwei, drei, vier, funf",
     )
@@ -64,13 +71,14 @@ SOUNDALIKES = {"ae": "a", "oe": "o", "ue": "u", "ph": "f", "ck": "k", "y": "i", 
 
 PERFORMANCES = {
     "a live version": _list(
-        """live, en vivo, ao vivo, en directo, dal vivo, en concert, en public, in concert, concert,
-        unplugged, tour, canli, na zywo, koncert, konzert, concierto, uzivo, tiny desk, performance,
-        primera fila, ライブ, ライヴ, 라이브, 现场, 現場, 现场版, 現場版, концерт"""
+        """live, en vivo, ao vivo, en directo, directo, dal vivo, en concert, en public, in concert,
+        concert, unplugged, tour, canli, na zywo, koncert, konzert, concierto, uzivo, tiny desk,
+        performance, primera fila, ライブ, ライヴ, 라이브, 现场, 現場, 现场版, 現場版, концерт"""
     ),
     "a session": _list(
-        """session, sessions, recorded at, spotify singles, bbc, peel, like a version, first take,
-        colors show, coke studio, sing meinen song, beste zangers, vain elamaa, live lounge"""
+        """session, sessions, recorded at, spotify singles, amazon original, amazon music original,
+        apple music edition, bbc, peel, like a version, first take, colors show, coke studio,
+        sing meinen song, beste zangers, vain elamaa, live lounge"""
     ),
     "a remix": _list(
         """remix, remixes, remixed, rmx, rework, reworked, bootleg, flip, refix, re edit, reedit, mashup,
@@ -115,7 +123,7 @@ PERFORMANCES = {
         remake, rerecord, neuaufnahme, reimagined, revisited, redux, 再録"""
     ),
     "a demo": _list("demo, demos, rehearsal, work tape, voice memo, home recording, rough mix, デモ"),
-    "an alternate take": _list("alternate, alternative, alt, outtake, outtakes"),
+    "an alternate take": _list("alternate, alternative, alt, outtake, outtakes, b sides, rarities"),
     "a reprise": _list("reprise"),
     "an interlude": _list("interlude, intro, outro, skit"),
     "an excerpt": _list("excerpt, snippet, preview, teaser, trailer, ringtone, tv size, tvサイズ"),
@@ -161,7 +169,7 @@ LANGUAGES = {
 MARKS = {
     "edit": _list(
         """radio edit, radio version, radio mix, radio cut, radio, single version, single edit,
-        single mix, short version, short edit, short mix, short radio, video edit, video version,
+        single mix, short version, short edit, short mix, short radio, shortened, video edit, video version,
         video mix, 7, 7 inch, 7 mix, 7 inch mix, 45 version, version courte, radioversion, edit"""
     ),
     "mono": _list("mono, mono mix"),
@@ -202,7 +210,7 @@ CAPTIONS = _set(
 """Beside one of these, a language is that of a video's captions."""
 EDITIONS = frozenset({"deluxe", "super", "expanded", "anniversary", "special", "edition"})
 MIX_WORDS = _set("mix, mixes")
-FORMS = frozenset({"a medley", "an interlude"})
+FORMS = frozenset({"a medley", "an interlude", "a cast recording", "a score"})
 """What a track is rather than how it was played, so a shop may leave it unsaid."""
 ARRANGEMENTS = _set(
     """solo, duet, duo, trio, quartet, choir, band, orchestra, strings, string, guitar, violin, cello,
@@ -215,7 +223,7 @@ VENUES = _set(
 )
 """After "at", one of these means a concert."""
 VERSION_ENDING = (
-    r"take|rendition|arrangement|treatment|recording|tapes?|.*(?:version|fassung|versio|versie|版|バージョン)"
+    r"take|rendition|interpretation|arrangement|treatment|recording|tapes?|.*(?:version|fassung|versio|versie|版|バージョン)"
     r"|re(?:rub|touch|vamp|boot|model|shape|drum|vision|prod|construct|interpret|imagin|arrang)\w*"
 )
 """A pattern for words that name a version as the last of a note."""
@@ -227,7 +235,7 @@ FILLER = _set(
     """the, a, an, and, at, in, on, of, by, from, with, for, to, as, de, en, con, avec, mit, original,
     music, musica, musical, digital, digitally, booklet, album, lp, cd, track, only, full, new, high,
     quality, 720p, 1080p, 2160p, 60fps, upscale, upgrade, out, now, free, download, premiere, exclusive,
-    itunes, amazon, reissue, recorded, recording, x, vs, reverb, content, subtitles, sub, color, coded,
+    itunes, amazon, reissue, tm, recorded, recording, x, vs, reverb, content, subtitles, sub, color, coded,
     vinyl"""
 )
 """Words in a note that neither name a version nor tell one from another."""
@@ -237,7 +245,10 @@ ORIGIN_OPENERS = _list(
     du film, extrait, tema, prod, produced by, dir, directed by, inspired by"""
 )
 ORIGIN_WORDS = _list("soundtrack, ost, o s t, picture, records, recordings")
-"""A note with such an opener or word says where a recording comes from, not which one it is."""
+ORIGIN_FRAGMENTS = _list(
+    "主題曲, 主题曲, 主題歌, 插曲, 片尾曲, 片頭曲, 片头曲, 挿入歌, テーマ, เพลงประกอบ, саундтрек"
+)
+"""A note with such an opener, word or fragment says where a recording comes from, not which one it is."""
 
 GUEST_WORDS = _list("featuring, feat, ft, f/")
 GUEST_OPENERS = _list("with, duet with, w/, con, avec, mit, duett mit, en duo avec, part.")
@@ -252,8 +263,8 @@ UNBRACKETED_NOTES = _list(
 
 TRAILING_NOISE = _list(
     """official, oficial, officiel, music, full, video, videoclip, clip, audio, song, lyrical, lyrics,
-    lyric, letra, con, with, paroles, songtext, testo, tekst, original, stereo, hd, hq, high quality,
-    720p, 1080p"""
+    lyric, letra, con, with, paroles, songtext, testo, tekst, original, recording, stereo, hd, hq,
+    high quality, 720p, 1080p"""
 )
 """Words that end a video's title, in any order."""
 
@@ -273,6 +284,8 @@ SUNG_WORDS = _set(
 THEME_WORDS = _set("song, theme, anthem, title, titles, lied, hymne")
 LABEL_OPENERS = _set("at, by, no, without, sans, sin, ohne, senza, fran, fra, uit")
 """Words that open a label, whatever follows."""
+LABEL_WORD = r"by|speed|bpm|key|(?:19|20)\d\d|\d+x"
+"""A pattern for words that make a label wherever they stand."""
 
 # Titles and albums
 
@@ -288,7 +301,8 @@ CLASSICAL_WORDS = _set(
 ALBUM_PERFORMANCES = {
     LIVE: (
         r"(?<!\bto )(?<!\bi )(?<!\bwe )(?<!you )(?<!they )(?<!long )(?<!let )\blive$"
-        r"|\blive (at|in|from|on|aus|\d{4})\b|\b(unplugged|in concert|en vivo|ao vivo|en directo)\b"
+        r"|\blive (at|in|from|on|aus|\d{4})\b"
+        r"|\b(unplugged|in concert|concert (in|at|for)|en vivo|ao vivo|en directo)\b"
     ),
     KARAOKE: r"\b(karaoke|backing tracks|sing along|in the style of|made famous by)\b",
     "a cover": r"\b(tribute to|renditions of|lullaby versions)\b",
@@ -307,7 +321,7 @@ ALBUM_HINTS = _set(
 
 NEW_PERFORMANCE_HINTS = _set(
     """live, acoustic, acustico, acoustique, stripped, sessions, revisited, reimagined, redux, recut,
-    rerecordings, symphonic, symphonica, orchestral, philharmonic, instrumental, piano"""
+    rerecordings, symphonic, symphonica, remixed, orchestral, philharmonic, instrumental, piano"""
 )
 """In an album's name these prove nothing, but beside a different code they tell of a new recording."""
 
@@ -320,18 +334,19 @@ COMPILATIONS = (
 
 # Artists
 
-ARTIST_JOINERS = _list("and, und, et, y, e, x, vs, vs., with, con, avec, mit, meets, presents, pres., и")
+ARTIST_JOINERS = _list("and, und, et, y, e, x, vs, vs., with, con, avec, mit, w/, meets, presents, pres., и")
 VARIOUS_ARTISTS = _set(
     "variousartists, various, va, verschiedeneinterpreten, multiinterpretes, variosartistas, artistivari"
 )
+HONORIFICS = _set("mr, mrs, ms, miss, sir, dr, dj, mc")
 ENSEMBLES = _set(
     """band, group, trio, quartet, quintet, sextet, septet, octet, orchestra, orchester, ensemble, combo,
     project, experience"""
 )
 """Words that make a longer name the same artist's own group."""
 NOT_THE_ARTIST = _set(
-    """tribute, karaoke, cover, covers, revival, style, soundalike, nightcore, piano, lullaby, kids,
-    players, singers, show, roadshow, story, legacy, jr, sr, 2, 3"""
+    """tribute, karaoke, cover, covers, revival, style, soundalike, soundalikes, nightcore, piano,
+    lullaby, kids, players, singers, show, roadshow, story, legacy, jr, sr, 2, 3"""
 )
 """Words that make a longer name somebody else."""
 
