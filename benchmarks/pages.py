@@ -10,13 +10,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import psycopg
-import requests
 
 from bridgebeats.hosting import ports
 from bridgebeats.music.matching import name_key
 from bridgebeats.music.models import Music
 from tests.fixtures.postgres_server import PostgresServer, installed
-from tests.fixtures.service import ADMIN_PASSWORD, Service
+from tests.fixtures.service import Service
 from tests.fixtures.waiting import wait_until
 
 TARGET_MS = 300
@@ -176,13 +175,6 @@ def fill(service: Service, sagas: int) -> None:
             connection.commit()
 
 
-def signed_in(service: Service) -> requests.Session:
-    session, login = requests.Session(), f"{service.url}/admin/login/?next=/admin/"
-    token = session.get(login).cookies["csrftoken"]
-    session.post(login, {"username": "admin", "password": ADMIN_PASSWORD, "csrfmiddlewaretoken": token})
-    return session
-
-
 def time_pages(sagas: int, variables: dict[str, str]) -> dict[str, float]:
     """Median milliseconds. No worker runs, since it would set about the invented lookups."""
     with Service(variables) as service:
@@ -190,7 +182,7 @@ def time_pages(sagas: int, variables: dict[str, str]) -> dict[str, float]:
         fill(service, sagas)
         service.start("web")
         wait_until(lambda: ports.http_status(service.port, "/admin/login/") == 200, timeout=100, interval=0.2)
-        session, medians = signed_in(service), {}
+        session, medians = service.signed_in(), {}
         for path, words in PAGES.items():
             times = []
             for _ in range(ROUNDS):

@@ -1,6 +1,6 @@
 """The prober alone: 10,000 stations a minute, and what one probe costs. Several hosts need Linux.
 
-`--minutes N` sets the length of the run. The target asks for 10.
+`--minutes N` sets the length of the run. It is 10 by default.
 """
 
 import asyncio
@@ -145,7 +145,7 @@ async def compare_clients(urls: list[str]) -> None:
 
 
 def main(quick: bool, minutes: float | None = None) -> None:
-    full_load(60 * minutes if minutes else 10 if quick else 70)
+    full_load(60 * minutes if minutes else 10 if quick else 600)
     bytes_per_probe()
     with stations_process(replace(FULL_LOAD, stations=1000, servers=100, broken=0)) as playlist:
         uvloop.run(compare_clients([entry.url for entry in read_playlist(playlist)]))

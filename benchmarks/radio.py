@@ -1,6 +1,6 @@
 """The whole radio pipeline under 10,000 stations a minute: its CPU, and how soon listeners hear.
 
-`--minutes N` sets the length of the steady run. The target asks for 10. Several hosts need Linux.
+`--minutes N` sets the length of the steady run. It is 10 by default. Several hosts need Linux.
 """
 
 import asyncio
@@ -192,7 +192,7 @@ def main(quick: bool, minutes: float | None = None) -> None:
         with service.redis.client() as client:
             processes = {"prober": [prober], "redis": [psutil.Process(client.info()["process_id"])]}
         processes |= {name: process.family() for name, process in started.items()}
-        seconds = 60 * minutes if minutes else 10 if quick else 70
+        seconds = 60 * minutes if minutes else 10 if quick else 600
         uvloop.run(Run(service, processes).measure(seconds, quick=quick))
         for name, process in started.items():
             if process.output:

@@ -21,7 +21,7 @@ from bridgebeats.simulator.catalogue import Catalogue
 from bridgebeats.simulator.runner import simulator_process
 from bridgebeats.simulator.stations import stations_process
 from bridgebeats.simulator.stations_schedule import Schedule
-from tests.fixtures.service import ADMIN_PASSWORD, Service
+from tests.fixtures.service import Service
 
 STORES = ("spotify", "applemusic", "tidal", "deezer")
 CATALOGUE = Catalogue(size=400_000)
@@ -49,7 +49,7 @@ class Visitors:
     def __init__(self, service: Service) -> None:
         self.url = service.url
         self.api = service.client()
-        self.console = signed_in(service)
+        self.console = service.signed_in()
         self.made: Counter[str] = Counter()
         self.failed: Counter[str] = Counter()
         self.stopped = Event()
@@ -103,14 +103,6 @@ class Visitors:
 
 def link(number: int) -> str:
     return CATALOGUE.track(number).url(STORES[number % len(STORES)])
-
-
-def signed_in(service: Service) -> requests.Session:
-    session, url = requests.Session(), f"{service.url}/admin/login/?next=/admin/"
-    token = session.get(url).cookies["csrftoken"]
-    session.post(url, {"username": "admin", "password": ADMIN_PASSWORD, "csrfmiddlewaretoken": token})
-    assert "sessionid" in session.cookies
-    return session
 
 
 def sample(processes: list[psutil.Process], client: redis.Redis) -> dict[str, tuple[float, int]]:
