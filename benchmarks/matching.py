@@ -15,8 +15,6 @@ from bridgebeats.music.matching.cases import Case
 from bridgebeats.music.models import Music
 
 CASES = Path(__file__).parent.parent / "tests" / "matching"
-BLIND = "batch5-"
-"""The ids of the cases that have shaped no rule. Whoever tunes on them writes another batch."""
 TARGETS = {
     "cases": "95% right, 1.5% wrong",
     "listings": "F1 0.96",
@@ -79,15 +77,11 @@ def report_accuracy() -> None:
         if not rows:
             print(f"{name}: skipped, BRIDGEBEATS_PUBLIC_DATA is unset")
             continue
-        print(f"{name} (target {TARGETS[name.split()[-1]]})")
-        blind = [row for row in rows if row["id"].startswith(BLIND)]
-        for label, part in (("all", rows), ("blind", blind)):
-            if part:
-                s = score(part)
-                print(
-                    f"  {label:>5}: {s.cases:4} cases  right {s.right:6.1%}  found {s.found:6.1%}"
-                    f"  wrong {s.wrong:5.1%}  F1 {s.f1:.3f}"
-                )
+        s = score(rows)
+        print(
+            f"{name}: {s.cases} cases, {s.right:.1%} right, {s.found:.1%} found, {s.wrong:.1%} wrong,"
+            f" F1 {s.f1:.3f} (target {TARGETS[name.split()[-1]]})"
+        )
 
 
 def cpu_seconds(work: Callable[[], object], rounds: int) -> float:

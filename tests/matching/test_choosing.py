@@ -116,6 +116,8 @@ def test_a_name_key_keeps_the_version_and_drops_the_noise():
         (named("Tom Vane - Old Pier (Official Video)", "TomVaneVEVO"), [("Old Pier", "Tom Vane")]),
         (named("Old Pier", "Tom Vane - Topic"), [("Old Pier", "Tom Vane")]),
         (named("Tom Vane - Old Pier", "Some Label"), [("Tom Vane", "Some Label"), ("Old Pier", "Tom Vane")]),
+        (named("The Old Pier (Official Video)", "Tom Vane"), [("The Old Pier", "Tom Vane")]),
+        (named("Tom Vane - Old Pier Song"), [("Old Pier Song", "Tom Vane")]),
         (Music(code="X"), []),
     ],
 )

@@ -73,7 +73,7 @@ def choose(source: Music, candidates: Sequence[Music]) -> Decision:
     if len(candidates) == 1 and (reasons := _nothing_to_check(source, candidates[0])):
         return Decision(candidates[0], BY_CODE, reasons, ())
     verdicts = list(map(_Judge(source, candidates).judge, candidates))
-    best = reduce(_better, verdicts, _UNRELATED)
+    best = reduce(_better, verdicts) if verdicts else _UNRELATED
     rejected = tuple(zip(candidates, map(_REASON, verdicts), strict=True))
     if isinstance(best, _Accepted):
         place = verdicts.index(best)

@@ -46,12 +46,16 @@ class KnownArtists:
         first = next((word for word in fold(text[:40]) if word not in _FILLER), "")
         return bool(self.words) and (first in self.words or not first.isascii())
 
-    def count_in(self, tokens: Sequence[str]) -> int:
-        """How many of these words, from the first on, could be an artist's name."""
-        for count, token in enumerate(tokens):
-            if any(word not in self.words and word not in _FILLER for word in fold(token)):
-                return count
-        return len(tokens)
+    def sizes_in(self, tokens: Sequence[str]) -> list[int]:
+        """How many of these words, from the first on, could be an artist's name: the most first."""
+        sizes = []
+        for size, token in enumerate(tokens, start=1):
+            words = set(fold(token)) - _FILLER
+            if not words <= self.words:
+                break
+            if words:
+                sizes.append(size)
+        return sizes[::-1]
 
 
 def may_divide(text: str) -> bool:
@@ -108,7 +112,7 @@ def _at_a_space(text: str, known: KnownArtists) -> Iterator[Cut]:
     name, notes = _NOTES.split(f"{text} ", 1)
     tokens = TRAILING_NOISE.sub("", name).split(" ")
     most = min(len(tokens) - 1, LONGEST_UNDIVIDED_ARTIST)
-    halves = [(tokens[:size], tokens[size:]) for size in range(known.count_in(tokens[:most]), 0, -1)]
-    halves += [(tokens[-size:], tokens[:-size]) for size in range(known.count_in(tokens[::-1][:most]), 0, -1)]
+    halves = [(tokens[:size], tokens[size:]) for size in known.sizes_in(tokens[:most])]
+    halves += [(tokens[-size:], tokens[:-size]) for size in known.sizes_in(tokens[::-1][:most])]
     for artist, title in halves:
         yield Cut(" ".join(artist), " ".join([*title, notes]), "artist and title run together")

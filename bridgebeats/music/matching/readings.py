@@ -45,7 +45,8 @@ def read_names(music: Music, candidates: Sequence[Music] = ()) -> list[Side]:
     if plain.video or may_divide(text):
         divided = _read_divided(music, bare, candidates)
         from_channel = artists != credited and not credited[0].lower().endswith("topic")
-        is_video = plain.video or from_channel or (divided and divided[0].credit.key == plain.credit.key)
+        is_clear = bool(divided) and not divided[0].guess
+        is_video = is_clear and (plain.video or from_channel or divided[0].credit.key == plain.credit.key)
         readings = [*divided, plain] if is_video else [plain, *divided]
     if artists != credited:
         readings.append(_read(music, text, credited))

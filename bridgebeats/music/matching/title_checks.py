@@ -13,7 +13,7 @@ from bridgebeats.music.matching.folding import (
     standardise,
     transliterates,
 )
-from bridgebeats.music.matching.notes import read_note
+from bridgebeats.music.matching.notes import YEAR, read_note
 from bridgebeats.music.matching.spelling import censored, respelled
 from bridgebeats.music.matching.titles import Title
 
@@ -126,7 +126,7 @@ def _runs_on(video: Title, title: Title) -> bool:
         return False
     tail = video.words[size:]
     note = read_note(video.text, tail)
-    return not numbers(tail) and not (note and note.performances)
+    return all(map(YEAR.fullmatch, numbers(tail))) and not (note and note.performances)
 
 
 def _is_bilingual(title: Title, other: Title) -> bool:

@@ -262,9 +262,9 @@ UNBRACKETED_NOTES = _list(
 """Phrases that start a note even with no bracket or dash before them."""
 
 TRAILING_NOISE = _list(
-    """official, oficial, officiel, music, full, video, videoclip, clip, audio, song, lyrical, lyrics,
-    lyric, letra, con, with, paroles, songtext, testo, tekst, original, recording, stereo, hd, hq,
-    high quality, 720p, 1080p"""
+    """official, oficial, officiel, music video, full, video, videoclip, clip, audio, video song,
+    full song, audio song, lyrical, lyrics, lyric, letra, con, with, paroles, songtext, testo, tekst,
+    original, recording, stereo, hd, hq, high quality, 720p, 1080p"""
 )
 """Words that end a video's title, in any order."""
 
