@@ -38,6 +38,6 @@ def test_every_general_setting_is_documented():
         if tunable.variable.startswith("BRIDGEBEATS")
     }
     variables |= {name.upper() for name in Environment.model_fields}
-    page = (ROOT / "docs/configuration.md").read_text()
+    manual = "".join(page.read_text() for page in PAGES)
 
-    assert {variable for variable in variables if f"`{variable}`" not in page} == set()
+    assert {variable for variable in variables if f"`{variable}`" not in manual} == set()

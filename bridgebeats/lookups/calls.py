@@ -13,6 +13,7 @@ from bridgebeats.lookups.docket import Docket, edit
 from bridgebeats.lookups.hearing import hear
 from bridgebeats.lookups.models import ProviderState
 from bridgebeats.lookups.offers import read_ticket
+from bridgebeats.lookups.twins import without_twins
 from bridgebeats.providers import errors
 from bridgebeats.providers.base import Replies
 from bridgebeats.queueing import setbacks
@@ -26,6 +27,11 @@ STORE_AGAIN_AFTER = 0.5
 
 
 def make_call(delivery: Delivery) -> None:
+    with without_twins(delivery):
+        _make_call(delivery)
+
+
+def _make_call(delivery: Delivery) -> None:
     name = delivery.queue_name
     live = _live_entries(delivery)
     states = list({state.id: state for _, state in live}.values())
@@ -83,7 +89,7 @@ def _store_patiently(change: Callable[[Docket], object]) -> None:
 
 def _live_entries(delivery: Delivery) -> list[tuple[Entry, ProviderState]]:
     """The entries whose steps are still wanted. The rest are finished with no call and no write."""
-    tickets = [(entry, read_ticket(entry.message)) for entry in delivery.entries]
+    tickets = [(entry, read_ticket(entry.message)) for entry in delivery.undecided]
     ids = {state_id(ticket.saga_id, delivery.queue_name) for _, ticket in tickets if ticket}
     states = {state.saga_id: state for state in rows.select(ProviderState, "id", ids)}
     live = []
@@ -114,9 +120,9 @@ def _hear_all(docket: Docket, asked: Mapping[str, ProviderState], replies: Repli
         if not case.item or state.by == "source"
         for hit in replies[state.value]
     ]
-    docket.catalogue.search(
-        refs={ref_of_hit(hit) for hit in hits} - {""}, codes={h.code for h in hits if h.code}
-    )
+    refs, codes = {ref_of_hit(hit) for hit in hits} - {""}, {hit.code for hit in hits if hit.code}
+    rows.lock_names(refs | codes)  # or two transactions would each make the same new item
+    docket.catalogue.search(refs=refs, codes=codes)
     for case, state in current:
         hear(case, state, replies[state.value])
     docket.recognise(case for case, state in current if state.state == State.FOUND)

@@ -33,13 +33,18 @@ class Catalogue:
 
     def load(self, item_ids: Iterable[str | None]) -> None:
         missing = {id for id in item_ids if id and id not in self.items}
-        self._take(rows.select(Item, "id", missing, using=self._using))
+        # Listings first, so that without a lock no item is older than they are.
+        for listing in rows.select(Listing, "item_id", missing, using=self._using):
+            self._index(listing)
+        for item in rows.select(Item, "id", missing, using=self._using):
+            self.items[item.id] = item
+            self._index_item(item)
 
     def search(self, *, refs: Collection[str], codes: Collection[str], names: Collection[str] = ()) -> None:
         """Load every item that `listed_as`, `described_as` or `home_of` could give for these."""
-        self.load(listing.item_id for listing in rows.select(Listing, "ref", refs))
-        found = rows.select(Item, "code", codes) + rows.select(Item, "name_key", names)
-        self._take([item for item in found if item.id not in self.items])
+        listed = [listing.item_id for listing in rows.select(Listing, "ref", refs)]
+        described = rows.select(Item, "code", codes) + rows.select(Item, "name_key", names)
+        self.load([*listed, *(item.id for item in described)])
 
     def listings(self, item: Item, country: str) -> dict[str, Listing]:
         """By provider."""
@@ -136,13 +141,6 @@ class Catalogue:
         item.describe(music)
         self.changed_items[item.id] = item
         self._index_item(item)
-
-    def _take(self, items: list[Item]) -> None:
-        for item in items:
-            self.items[item.id] = item
-            self._index_item(item)
-        for listing in rows.select(Listing, "item_id", {item.id for item in items}, using=self._using):
-            self._index(listing)
 
     def _index_item(self, item: Item) -> None:
         for key in filter(None, (item.code, item.name_key)):

@@ -76,6 +76,17 @@ def select(
     return [_instance(model, table, row, using) for row in found]
 
 
+def lock_names(names: Collection[str]) -> None:
+    """Until the transaction ends, for rows that may not exist yet. SQLite has one writer anyway."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    if names and connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(
+                "SELECT pg_advisory_xact_lock(hashtextextended(name, 0)) FROM unnest(%s::text[]) name",
+                [sorted(names)],
+            )
+
+
 def upsert(rows: Iterable[models.Model], *, only_if: str = "", columns: Sequence[str] = ()) -> None:
     """Store rows of one model. `only_if` is SQL about the `old` row, which otherwise stays as it is.
 

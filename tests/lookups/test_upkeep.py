@@ -64,6 +64,20 @@ def test_a_message_delivered_twice_changes_nothing_the_second_time(idle_engine, 
     assert (Item.objects.count(), idle_engine.simulator.calls("tidal")) == (1, 1)
 
 
+def test_a_step_that_is_offered_again_during_its_call_is_not_asked_twice(engine, track, wait_until):
+    engine.simulator.stall("deezer")
+    sagas = engine.begin(track.code, to="deezer")
+    engine.simulator.wait_for_stalled(1)
+    ProviderState.objects.update(epoch=1)
+
+    upkeep.offer_lost_work()
+    wait_until(lambda: engine.queue("deezer").delayed)
+    engine.simulator.release()
+
+    assert ids(engine.finish(sagas)[0]) == {"deezer": track.id("deezer")}
+    assert engine.simulator.calls("deezer") == 1
+
+
 def test_a_saga_expires_only_if_its_work_is_in_no_queue(idle_engine, track):
     [waiting] = idle_engine.begin(track.url("spotify"))
     [stuck] = idle_engine.begin(track.url("deezer"))

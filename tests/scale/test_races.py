@@ -1,7 +1,5 @@
 """What SQLite's one writer hides: PostgreSQL runs transactions side by side."""
 
-import pytest
-
 from benchmarks.faults.evidence import count
 from tests.lookups.truth import truth
 from tests.scale.helpers import Api
@@ -9,7 +7,6 @@ from tests.scale.helpers import Api
 SOURCES = ("spotify", "tidal")
 
 
-@pytest.mark.xfail(reason="neither transaction sees the item that the other is making")
 def test_a_recording_that_two_services_identify_at_once_is_one_item(hosted, simulator):
     tracks = list(map(simulator.catalogue.track, range(4)))
     for name in ("web", "worker"):
