@@ -6,6 +6,14 @@ from typing import Any
 import dj_database_url
 
 BUSY_TIMEOUT_SECONDS = 60
+PRAGMAS = {
+    "journal_mode": "WAL",
+    "synchronous": "NORMAL",
+    "journal_size_limit": 64 * 2**20,
+    # Random ids scatter a batch over many pages. With these two, each is written less often.
+    "cache_spill": "off",
+    "wal_autocheckpoint": 8000,
+}
 
 
 def sqlite(path: Path | str) -> dict[str, Any]:
@@ -17,9 +25,7 @@ def sqlite(path: Path | str) -> dict[str, Any]:
             # A transaction that begins as a reader cannot wait for the write lock: it fails at once.
             "transaction_mode": "IMMEDIATE",
             "timeout": BUSY_TIMEOUT_SECONDS,
-            "init_command": (
-                "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA journal_size_limit=67108864"
-            ),
+            "init_command": ";".join(f"PRAGMA {name}={value}" for name, value in PRAGMAS.items()),
         },
     }
 

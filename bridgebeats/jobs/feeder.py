@@ -20,6 +20,7 @@ from bridgebeats.jobs import pacing
 from bridgebeats.jobs.models import Block, Job, pack
 from bridgebeats.jobs.progress import holds_on
 from bridgebeats.jobs.results import CANCELLED, answers_for, standing
+from bridgebeats.lookups import rows
 from bridgebeats.lookups.case import state_id
 from bridgebeats.lookups.intake import QueueFullError, begin
 from bridgebeats.lookups.models import ProviderState, Saga
@@ -38,7 +39,7 @@ TURN = 1.0  # seconds that one job may take of a pass
 _LEASE = 5
 _UNANSWERED = f"""
     SELECT saga_id, provider FROM {ProviderState._meta.db_table}
-    WHERE id IN ({{}}) AND state IN ('pending', 'waiting')
+    WHERE {{}} AND state IN ('pending', 'waiting')
     AND (SELECT status FROM {Saga._meta.db_table} WHERE id = saga_id) = 'open'
 """
 
@@ -125,11 +126,11 @@ def _review(job: Job) -> int:
 def _unanswered(saga_ids: list[str | None], names: Collection[str]) -> dict[str, list[str]]:
     """With a join, the planner would start from every open saga instead of from these ids."""
     found = defaultdict(list)
-    if ids := [state_id(id, name) for id in filter(None, saga_ids) for name in names]:
-        with connection.cursor() as cursor:
-            cursor.execute(_UNANSWERED.format(", ".join(["%s"] * len(ids))), ids)
-            for saga_id, name in cursor.fetchall():
-                found[saga_id].append(name)
+    condition, ids = rows.among("id", (state_id(id, name) for id in filter(None, saga_ids) for name in names))
+    with connection.cursor() as cursor:
+        cursor.execute(_UNANSWERED.format(condition), [ids])
+        for saga_id, name in cursor.fetchall():
+            found[saga_id].append(name)
     return found
 
 

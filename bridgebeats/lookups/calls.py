@@ -1,29 +1,23 @@
 """One delivery makes one provider call."""
 
-import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from bridgebeats.control import providers
-from bridgebeats.control.database import DATABASE_OUTAGES, release_connection
-from bridgebeats.lookups import rows
-from bridgebeats.lookups.case import State, state_id
-from bridgebeats.lookups.catalogue import ref_of_hit
-from bridgebeats.lookups.docket import Docket, edit
-from bridgebeats.lookups.hearing import hear
+from bridgebeats.control.database import release_connection
+from bridgebeats.lookups import replies, rows
+from bridgebeats.lookups.case import is_current, state_id
+from bridgebeats.lookups.docket import edit
 from bridgebeats.lookups.models import ProviderState
 from bridgebeats.lookups.offers import read_ticket
 from bridgebeats.lookups.twins import without_twins
 from bridgebeats.providers import errors
-from bridgebeats.providers.base import Replies
 from bridgebeats.queueing import setbacks
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.delivery import Delivery, Entry
 from bridgebeats.queueing.policy import EVERY_OPERATION, Cause
 
 DENIED_FOR = 300  # seconds before credentials that were refused are tried again
-REPLY_HELD_FOR = 600
-STORE_AGAIN_AFTER = 0.5
 
 
 def make_call(delivery: Delivery) -> None:
@@ -42,10 +36,9 @@ def _make_call(delivery: Delivery) -> None:
     release_connection()
     operation, values = states[0].operation, list(dict.fromkeys(state.value for state in states))
     with calling(delivery, operation):
-        replies = providers.askable()[name].fetch(operation, values, states[0].country)
-    delivery.unanswered = [entry for entry, state in live if state.value not in replies]
-    answered = {state.saga_id: state for state in states if state.value in replies}
-    _store_patiently(lambda docket: _hear_all(docket, answered, replies))
+        found = providers.askable()[name].fetch(operation, values, states[0].country)
+    delivery.unanswered = [entry for entry, state in live if state.value not in found]
+    replies.store([replies.Reply(state, found[state.value]) for state in states if state.value in found])
 
 
 def advance_sagas(saga_ids: Sequence[str]) -> None:
@@ -72,21 +65,6 @@ def calling(delivery: Delivery, operation: str) -> Iterator[None]:
         raise setbacks.CallFailedError(str(error)) from None
 
 
-def _store_patiently(change: Callable[[Docket], object]) -> None:
-    """A reply has cost quota. While the database is away or full it is held, rather than asked for again."""
-    give_up_at = time.monotonic() + REPLY_HELD_FOR
-    while True:
-        try:
-            edit(change)
-        except DATABASE_OUTAGES:
-            if time.monotonic() > give_up_at or get_broker().lanes.stopping:
-                raise
-            release_connection()
-            time.sleep(STORE_AGAIN_AFTER)
-        else:
-            return
-
-
 def _live_entries(delivery: Delivery) -> list[tuple[Entry, ProviderState]]:
     """The entries whose steps are still wanted. The rest are finished with no call and no write."""
     tickets = [(entry, read_ticket(entry.message)) for entry in delivery.undecided]
@@ -101,29 +79,3 @@ def _live_entries(delivery: Delivery) -> list[tuple[Entry, ProviderState]]:
         else:
             entry.finish()
     return live
-
-
-def is_current(state: ProviderState, generation: int) -> bool:
-    return state.state == State.PENDING and state.generation == generation
-
-
-def _hear_all(docket: Docket, asked: Mapping[str, ProviderState], replies: Replies) -> None:
-    current = [
-        (case, state)
-        for case in docket.load(asked)
-        if is_current(state := case.states[asked[case.saga.id].provider], asked[case.saga.id].generation)
-    ]
-    # Only a hit that identifies the music can turn out to be an item that we already have.
-    hits = [
-        hit
-        for case, state in current
-        if not case.item or state.by == "source"
-        for hit in replies[state.value]
-    ]
-    refs, codes = {ref_of_hit(hit) for hit in hits} - {""}, {hit.code for hit in hits if hit.code}
-    rows.lock_names(refs | codes)  # or two transactions would each make the same new item
-    docket.catalogue.search(refs=refs, codes=codes)
-    for case, state in current:
-        hear(case, state, replies[state.value])
-    docket.recognise(case for case, state in current if state.state == State.FOUND)
-    docket.advance(case for case, _ in current)

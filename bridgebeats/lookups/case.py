@@ -173,3 +173,8 @@ class Case:
 
 def state_id(saga_id: str, provider: str) -> str:
     return f"{saga_id}:{provider}"
+
+
+def is_current(state: ProviderState, generation: int) -> bool:
+    """Whether the step of that generation is still to be answered."""
+    return state.state == State.PENDING and state.generation == generation

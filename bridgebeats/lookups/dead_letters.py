@@ -8,8 +8,7 @@ from django.utils import timezone
 
 from bridgebeats.control.database import writing
 from bridgebeats.control.redaction import Redactor
-from bridgebeats.lookups.calls import is_current
-from bridgebeats.lookups.case import State
+from bridgebeats.lookups.case import State, is_current
 from bridgebeats.lookups.docket import Docket, edit
 from bridgebeats.lookups.models import DeadLetter, ProviderState
 from bridgebeats.lookups.offers import Ticket, read_ticket

@@ -7,7 +7,7 @@ several times more than the rest of the step.
 from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import UTC, datetime
 from functools import cache
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any, TypeVar
 
 import orjson
@@ -15,8 +15,6 @@ from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models.base import ModelState
 
 M = TypeVar("M", bound=models.Model)
-
-MOST_VALUES = 900  # in one IN (...), which is below every database's limit
 
 
 class _Table:
@@ -48,7 +46,7 @@ def new(model: type[M], **values: object) -> M:
     """An unsaved row, as `model(**values)` would give."""
     table, instance = _table(model), model.__new__(model)
     made = {name: make() for name, make in table.makers.items() if name not in values}
-    instance.__dict__.update(table.defaults, **made, **values, _state=ModelState())
+    instance.__dict__ = {**table.defaults, **made, **values, "_state": ModelState()}
     return instance
 
 
@@ -63,17 +61,19 @@ def select(
     """The rows whose `column` is one of `values`. Locks are always taken in the order of their ids."""
     if not values:
         return []
-    table, connection, wanted = _table(model), connections[using], list(values)
+    table, connection = _table(model), connections[using]
+    condition, wanted = among(column, values, using)
     suffix = " ORDER BY id FOR UPDATE" if lock and connection.features.has_select_for_update else ""
-    found: list[Sequence[Any]] = []
     with connection.cursor() as cursor:
-        for start in range(0, len(wanted), MOST_VALUES):
-            some = wanted[start : start + MOST_VALUES]
-            cursor.execute(
-                f'{table.select} WHERE "{column}" IN ({", ".join(["%s"] * len(some))}){suffix}', some
-            )
-            found += cursor.fetchall()
-    return [_instance(model, table, row, using) for row in found]
+        cursor.execute(f"{table.select} WHERE {condition}{suffix}", [wanted])
+        return [_instance(model, table, row, using) for row in cursor.fetchall()]
+
+
+def among(column: str, values: Iterable[str | int], using: str = DEFAULT_DB_ALIAS) -> tuple[str, Any]:
+    """A condition and its one parameter. Unlike `IN (...)`, it reads the same for any number of values."""
+    if connections[using].vendor == "sqlite":
+        return f'"{column}" IN (SELECT value FROM json_each(%s))', orjson.dumps(list(values)).decode()
+    return f'"{column}" = ANY(%s)', list(values)
 
 
 def lock_names(names: Collection[str]) -> None:
@@ -92,7 +92,7 @@ def upsert(rows: Iterable[models.Model], *, only_if: str = "", columns: Sequence
 
     With `columns`, a row that exists has only those changed.
     """
-    ordered = sorted(rows, key=lambda row: row.pk)
+    ordered = sorted(rows, key=attrgetter("pk"))
     if not ordered:
         return
     table, connection = _table(type(ordered[0])), connections[DEFAULT_DB_ALIAS]
@@ -105,8 +105,7 @@ def upsert(rows: Iterable[models.Model], *, only_if: str = "", columns: Sequence
 
 def _instance(model: type[M], table: _Table, row: Sequence[Any], using: str) -> M:
     instance = model.__new__(model)
-    values = instance.__dict__
-    values.update(zip(table.names, row, strict=True))
+    values = instance.__dict__ = dict(zip(table.names, row, strict=True))
     for name in table.json:
         values[name] = values[name] and orjson.loads(values[name])
     for name in table.times:

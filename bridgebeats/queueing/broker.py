@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any, cast
 
 import dramatiq
+import orjson
 import redis
 from dramatiq import Message, Middleware
 
@@ -16,7 +17,6 @@ from bridgebeats.queueing import keys
 from bridgebeats.queueing.connection import connect, server_info
 from bridgebeats.queueing.consumer import StreamsConsumer
 from bridgebeats.queueing.delivery import Delivery, Work
-from bridgebeats.queueing.inspection import is_empty
 from bridgebeats.queueing.keys import Stream
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.queueing.middleware import Lanes
@@ -113,7 +113,7 @@ class StreamsBroker(dramatiq.Broker):
             }
             for work in works
         ]
-        payloads = [work.message.encode() for work in works]
+        payloads = [orjson.dumps(work.message, option=orjson.OPT_NON_STR_KEYS) for work in works]
         while not (epoch := self.store(queue).run(["enqueue"], *payloads, entries=entries)):
             self.epoch()
         return int(epoch)
@@ -147,7 +147,7 @@ class StreamsBroker(dramatiq.Broker):
 
     def join(self, queue_name: str, *, timeout: int | None = None) -> None:
         deadline = time.monotonic() + timeout / 1000 if timeout else float("inf")
-        while not is_empty(self.store(queue_name)):
+        while self.store(queue_name).run(["size"]):
             if time.monotonic() > deadline:
                 raise dramatiq.QueueJoinTimeout(queue_name)  # type: ignore[no-untyped-call]
             time.sleep(0.01)

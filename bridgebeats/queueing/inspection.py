@@ -121,16 +121,6 @@ def inspect_queue(store: QueueStore, limits: Limits) -> QueueState:
     )
 
 
-def is_empty(store: QueueStore) -> bool:
-    """Looks at the delayed set on both sides of the streams, since entries move between them."""
-    delayed = store.key("delayed")
-    return not (
-        store.client.exists(delayed)
-        or any(state.waiting or state.running for state in survey(store))
-        or store.client.exists(delayed)
-    )
-
-
 def flush_aged(store: QueueStore, limits: Limits) -> None:
     """Mark due each batch that has lingered long enough. A full one needs no mark."""
     aged = [

@@ -31,12 +31,12 @@ def full_redis(service):
 
 @pytest.fixture
 def on_a_small_disk(simulator):
-    """A service whose SQLite and Redis share 16 MB."""
+    """A service whose SQLite and Redis share 64 MB."""
     with Service(simulator.environment() | {"BRIDGEBEATS_PROVIDERS": ",".join(STORES)}) as service:
         service.environment |= {f"{name.upper()}_REQUESTS_PER_SECOND": "100" for name in STORES}
         service.folder.path.mkdir()
         if subprocess.run(
-            ["mount", "-t", "tmpfs", "-o", "size=16m", "small", service.folder.path]
+            ["mount", "-t", "tmpfs", "-o", "size=64m", "small", service.folder.path]
         ).returncode:
             pytest.skip("Making a small disk needs root")
         try:

@@ -1,3 +1,4 @@
+import os
 from io import StringIO
 from typing import Any
 
@@ -17,6 +18,8 @@ class Command(BaseCommand):
         parser.add_argument("--threads", type=int, default=32, help="How many messages it handles at once.")
 
     def handle(self, *, threads: int, **options: Any) -> None:
+        # Otherwise glibc gives most threads a heap of their own, each as large as its largest batch.
+        os.environ.setdefault("MALLOC_ARENA_MAX", "2")
         call_command(
             "rundramatiq",
             processes=1,
