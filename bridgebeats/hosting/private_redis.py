@@ -42,6 +42,7 @@ def server(folder: DataFolder) -> SharedServer:
         "save": "",
         "maxmemory-policy": "noeviction",
         "loglevel": "warning",
+        "hz": "5",  # its housekeeping rounds are a good part of what an idle service costs
     }
     return SharedServer(
         "redis",

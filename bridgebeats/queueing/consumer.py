@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from bridgebeats.queueing.broker import StreamsBroker
 
 RECLAIMS_PER_LEASE = 10
+EMPTY_REST = 10  # time-outs between looks at an empty queue. New work wakes it; this is in case that is lost.
 
 _parse_stream = lru_cache(maxsize=256)(Stream.parse)
 
@@ -59,9 +60,10 @@ class StreamsConsumer(Consumer):
 
     def __next__(self) -> Delivery | None:
         if not self._claimed:
-            self.wakeup.wait(min(self._next_look - time.monotonic(), self._timeout))
-            self.wakeup.clear()
-            self._exchange(claiming=not self._broker.lanes.stopping)
+            woken = self.wakeup.wait(min(self._next_look - time.monotonic(), self._timeout))
+            if woken or time.monotonic() >= self._next_look:
+                self.wakeup.clear()
+                self._exchange(claiming=not self._broker.lanes.stopping)
         return self._claimed.popleft() if self._claimed else None
 
     def ack(self, message: MessageProxy) -> None:
@@ -113,7 +115,7 @@ class StreamsConsumer(Consumer):
             self._broker.store_pause(delivery)
         now = time.monotonic()
         interval = 1000 / limits.requests_per_second if limits.requests_per_second else 0
-        epoch, wait, bulk_depth, bulk_age, bulk_batch_due, claimed = self._store.run(
+        epoch, wait, empty, bulk_depth, bulk_age, bulk_batch_due, claimed = self._store.run(
             ["settle", "claim"],
             outcomes=self._poison + [outcome for delivery in finished for outcome in delivery.outcomes()],
             epoch=self._epoch,
@@ -139,7 +141,8 @@ class StreamsConsumer(Consumer):
         if epoch != self._epoch:
             self._epoch = -1
         elif not (bulk_opened or self._poison):
-            self._next_look = time.monotonic() + (wait / 1000 if wait >= 0 else self._timeout)
+            rest = self._timeout * (EMPTY_REST if empty else 1)
+            self._next_look = time.monotonic() + (min(wait / 1000, rest) if wait >= 0 else rest)
 
     def _enter_epoch(self, limits: Limits) -> None:
         """A wipe also loses the time of the last call, which may have been a moment ago."""

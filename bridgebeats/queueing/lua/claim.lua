@@ -1,6 +1,7 @@
 -- Follows settle.lua. Claims one delivery for each lane order in request.orders, as far as pauses, pace
--- and budget allow. Returns {epoch, milliseconds to wait or -1, bulk depth, bulk age, whether a bulk
--- batch is due, deliveries}; a delivery is {stream, receipt, {{id, message, value, failures}, ...}}.
+-- and budget allow. Returns {epoch, milliseconds to wait or -1, whether the queue is empty, bulk depth,
+-- bulk age, whether a bulk batch is due, deliveries}. A delivery is {stream, receipt, {{id, message,
+-- value, failures}, ...}}.
 
 local HOUR = 3600000
 local PACE_SLACK = 20 -- a claim that comes this much late does not push the next one back
@@ -206,6 +207,7 @@ commit()
 return {
   epoch,
   next_look and math.ceil(next_look - now) or -1,
+  #deliveries == 0 and size() == 0 and 1 or 0,
   waiting[bulk],
   waiting[bulk] > 0 and math.floor(now - oldest(bulk)) or 0,
   bulk_batch_due,

@@ -95,6 +95,14 @@ local function depth(stream)
   return math.max(0, length - running), running
 end
 
+-- All the entries that wait, run or are delayed.
+local function size()
+  local total = redis.call('ZCARD', prefix .. 'delayed')
+  for _, lane in ipairs({'interactive', 'background', 'bulk'}) do total = total + redis.call('XLEN', prefix .. lane) end
+  for _, stream in ipairs(redis.call('SMEMBERS', prefix .. 'batches')) do total = total + redis.call('XLEN', stream) end
+  return total
+end
+
 -- An entry that comes back has had its linger, so its batch is due at once.
 local function add(stream, entry, returning)
   append(stream, entry)
