@@ -31,7 +31,7 @@ FULL = Scale(
     faults=210,
     headroom=10 / 9,
     reaction=1.5,
-    patience=600,
+    patience=1500,
 )
 
 # A busy machine delays the simulator too, which then sees evenly sent calls in bunches.
