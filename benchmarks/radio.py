@@ -152,6 +152,7 @@ class Run:
         """Last, because it stops the prober."""
         with self.service.redis.client() as client:
             ids = [int(key.partition(b":")[2]) for key in client.keys("now-playing:*")]
+        await asyncio.sleep(10)  # for the web process to finish closing the crowd's connections
         loaded = await self.reads(count, ids)
         [prober] = self.processes["prober"]
         prober.suspend()
