@@ -63,7 +63,7 @@ PAGES = {
     "/admin/auth/user/": "admin",
     "/metrics": "bridgebeats_dead_letters",
     "/": "BridgeBeats",
-    f"/?q=https://www.deezer.com/track/{OLD_ID}&to=deezer": f"Song {OLD}",
+    f"/?q=https://www.deezer.com/track/{OLD_ID}": f"Song {OLD}",
     f"/m/i{OLD_ID}": f"Song {OLD}",
     "/trending/": "Song",
     "/radio/": "Station 1",
@@ -176,8 +176,11 @@ def fill(service: Service, sagas: int) -> None:
 
 
 def time_pages(sagas: int, variables: dict[str, str]) -> dict[str, float]:
-    """Median milliseconds. No worker runs, since it would set about the invented lookups."""
-    with Service(variables) as service:
+    """Median milliseconds. No worker runs, since it would set about the invented lookups.
+
+    Those asked only Deezer. With more providers the home page would wait for their answers.
+    """
+    with Service(variables | {"BRIDGEBEATS_PROVIDERS": "deezer"}) as service:
         service.release()
         fill(service, sagas)
         service.start("web")
