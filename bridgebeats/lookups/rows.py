@@ -4,6 +4,7 @@ Every step of every lookup passes through here, and the ORM's per-row SQL compil
 several times more than the rest of the step.
 """
 
+import json
 from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import UTC, datetime
 from functools import cache
@@ -72,7 +73,7 @@ def select(
 def among(column: str, values: Iterable[str | int], using: str = DEFAULT_DB_ALIAS) -> tuple[str, Any]:
     """A condition and its one parameter. Unlike `IN (...)`, it reads the same for any number of values."""
     if connections[using].vendor == "sqlite":
-        return f'"{column}" IN (SELECT value FROM json_each(%s))', orjson.dumps(list(values)).decode()
+        return f'"{column}" IN (SELECT value FROM json_each(%s))', json.dumps(list(values))
     return f'"{column}" = ANY(%s)', list(values)
 
 
