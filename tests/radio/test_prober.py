@@ -66,6 +66,25 @@ def add_stations(on_air, count):
     return [Station.objects.create(name=SCHEDULE.name(n), url=on_air.url(n)) for n in range(count)]
 
 
+def test_it_stops_although_a_cancellation_is_swallowed(start_prober, settings, monkeypatch):
+    started, swallowed = threading.Event(), []
+
+    async def run(self):
+        started.set()
+        try:
+            await asyncio.Event().wait()
+        except asyncio.CancelledError as error:
+            swallowed.append(error)
+        await asyncio.Event().wait()
+
+    monkeypatch.setattr(producer.Producer, "run", run)
+
+    with running_prober(settings.REDIS_URL):
+        started.wait()
+
+    assert len(swallowed) == 1
+
+
 def test_stations_are_picked_up_changed_and_dropped_while_it_runs(
     start_prober, on_air, redis_client, wait_until
 ):

@@ -76,8 +76,9 @@ class Prober:
             loops = (self._producer.run(), self._keep_reading_database(), self._keep_ticking())
             tasks = [group.create_task(loop) for loop in loops]
             await stop.wait()
-            for task in tasks:
-                task.cancel()
+            # Again and again, since redis-py can swallow a cancellation that comes just as a write ends.
+            while cancelled := [task for task in tasks if task.cancel()]:
+                await asyncio.wait(cancelled, timeout=TICK_SECONDS)
         for watch in self._watches.values():
             watch.stop()
         with suppress(RedisError):
