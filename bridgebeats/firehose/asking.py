@@ -10,11 +10,10 @@ from itertools import islice
 
 import redis
 from django.conf import settings
-from django.db import InterfaceError, OperationalError
 from django.db.models import Count
 
 from bridgebeats.control import providers, tunables
-from bridgebeats.control.database import writing
+from bridgebeats.control.database import DATABASE_OUTAGES, writing
 from bridgebeats.firehose.ledger import PAGE, today
 from bridgebeats.firehose.models import SharedLink, UncountedShare
 from bridgebeats.firehose.trending import most_shared
@@ -28,7 +27,7 @@ from bridgebeats.queueing.lanes import Lane
 
 logger = logging.getLogger(__name__)
 
-OUTAGES = (redis.RedisError, OperationalError, InterfaceError, QueueFullError)
+OUTAGES = (redis.RedisError, *DATABASE_OUTAGES, QueueFullError)
 
 GROUP = 100  # lookups started in one transaction
 SPARE_WINDOW = 200  # lookups in a reader's queue beyond what its batches hold

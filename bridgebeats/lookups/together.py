@@ -25,17 +25,17 @@ class Together(Generic[T]):
         self._store = store
         self._most = most
         self._waiting: list[_Share[T]] = []
-        self._busy = False
+        """The first is that of the thread whose turn it is."""
         self._turn = Condition()
 
     def store(self, things: Sequence[T]) -> None:
         own = _Share(things)
         with self._turn:
             self._waiting.append(own)
-            self._turn.wait_for(lambda: own.stored or (not self._busy and self._waiting[0] is own))
+            self._turn.wait_for(lambda: own.stored or self._waiting[0] is own)
             if own.stored:
                 return
-            self._busy, shares = True, self._longest_waiting()
+            shares = self._longest_waiting()
         try:
             if len(shares) > 1:
                 with suppress(Exception):
@@ -45,7 +45,6 @@ class Together(Generic[T]):
         finally:
             with self._turn:
                 self._waiting = [share for share in self._waiting[1:] if not share.stored]
-                self._busy = False
                 self._turn.notify_all()
 
     def _longest_waiting(self) -> list[_Share[T]]:

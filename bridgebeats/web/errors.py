@@ -13,11 +13,11 @@ from django.core.exceptions import (
     RequestDataTooBig,
     SuspiciousOperation,
 )
-from django.db import InterfaceError, OperationalError
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.http.multipartparser import MultiPartParserError
 from django.template.loader import render_to_string
 
+from bridgebeats.control.database import DATABASE_OUTAGES
 from bridgebeats.lookups.asks import BadAskError
 from bridgebeats.lookups.intake import QueueFullError
 
@@ -80,7 +80,7 @@ def outage_of(error: BaseException | None) -> str | None:
             return "Redis cannot write to its disk, which may be full."
         case redis.ConnectionError() | redis.TimeoutError() | redis.ReadOnlyError():
             return "Redis cannot be reached."
-        case OperationalError() | InterfaceError():
+        case _ if isinstance(error, DATABASE_OUTAGES):
             return "The database is away, busy or full."
     return None
 
