@@ -1,7 +1,7 @@
 import dramatiq
 
-from bridgebeats.control.chores import HOUSEKEEPING
 from bridgebeats.firehose import ledger
+from bridgebeats.runtime.chores import HOUSEKEEPING
 
 
 @dramatiq.actor(queue_name=HOUSEKEEPING)

@@ -2,9 +2,9 @@ import logging
 
 import dramatiq
 
-from bridgebeats.control.chores import HOUSEKEEPING
 from bridgebeats.genres import artists, refresh
 from bridgebeats.queueing.delivery import Delivery
+from bridgebeats.runtime.chores import HOUSEKEEPING
 
 logger = logging.getLogger(__name__)
 

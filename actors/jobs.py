@@ -1,7 +1,7 @@
 import dramatiq
 
-from bridgebeats.control.chores import HOUSEKEEPING
 from bridgebeats.jobs import feeder, lifecycle
+from bridgebeats.runtime.chores import HOUSEKEEPING
 
 
 @dramatiq.actor(queue_name=HOUSEKEEPING)

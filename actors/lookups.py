@@ -1,13 +1,13 @@
 import dramatiq
 
-from bridgebeats.control import policy
-from bridgebeats.control.chores import HOUSEKEEPING
 from bridgebeats.lookups import calls, dead_letters, upkeep
 from bridgebeats.providers.registry import NAMES
 from bridgebeats.providers.short_links import ShortLinks
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.delivery import Delivery
 from bridgebeats.queueing.leases import Lease
+from bridgebeats.runtime import policy
+from bridgebeats.runtime.chores import HOUSEKEEPING
 
 # Disabled providers too, so that work left in their queues is settled.
 for name in NAMES:

@@ -4,12 +4,12 @@ import dramatiq
 from django.contrib.admin.models import LogEntry
 from django.utils import timezone
 
-from bridgebeats.control import tunables
-from bridgebeats.control.chores import HOUSEKEEPING
 from bridgebeats.lookups.docket import cases_moved
 from bridgebeats.lookups.upkeep import delete_in_pages
 from bridgebeats.monitoring import history, latency
 from bridgebeats.monitoring.letters import LetterFilter, Verdict
+from bridgebeats.runtime import tunables
+from bridgebeats.runtime.chores import HOUSEKEEPING
 
 cases_moved.connect(latency.count_finished)  # here, because open lookups finish in workers
 

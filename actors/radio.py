@@ -1,10 +1,10 @@
 import dramatiq
 
-from bridgebeats.control.chores import HOUSEKEEPING
 from bridgebeats.radio import retention
 from bridgebeats.radio.enrichment import admission, enricher
 from bridgebeats.radio.pokes import QUEUE
 from bridgebeats.radio.writing import writer
+from bridgebeats.runtime.chores import HOUSEKEEPING
 
 
 @dramatiq.actor(queue_name=QUEUE)

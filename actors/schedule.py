@@ -1,6 +1,6 @@
 """What the scheduler sends, and how often. It names actors rather than importing them, to stay small."""
 
-from bridgebeats.control.chores import Chore
+from bridgebeats.runtime.chores import Chore
 
 HOUR = 3600
 

@@ -2,13 +2,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from admin_ui.views import PAGE_SIZE, Done, Page, action, as_number, given, page, render
-from bridgebeats.control import providers
-from bridgebeats.control.chores import HOUSEKEEPING
 from bridgebeats.lookups.models import DeadLetter, Saga
 from bridgebeats.monitoring import letters
 from bridgebeats.monitoring.letters import LetterFilter, Verdict
 from bridgebeats.monitoring.status import MOST_COUNTED, count_some
 from bridgebeats.monitoring.words import some
+from bridgebeats.runtime import providers
+from bridgebeats.runtime.chores import HOUSEKEEPING
 
 MOST_AT_ONCE = 200  # more are left to a worker, so that the page comes back promptly
 LONGEST_PAYLOAD = 20_000

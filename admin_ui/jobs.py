@@ -9,11 +9,11 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils.http import content_disposition_header
 
 from admin_ui.views import PAGE_SIZE, Done, Page, action, given, page, render
-from bridgebeats.control import providers
 from bridgebeats.jobs import lifecycle, progress, results, sheets
 from bridgebeats.jobs.models import Job
 from bridgebeats.jobs.output import Format
 from bridgebeats.monitoring.words import some
+from bridgebeats.runtime import providers
 from bridgebeats.tables import TableError
 
 CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/x-ndjson"}

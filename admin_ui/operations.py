@@ -3,11 +3,11 @@
 from django.http import Http404, HttpRequest
 
 from admin_ui.views import Done, action, given
-from bridgebeats.control import policy, providers
 from bridgebeats.genres import artists, refresh
 from bridgebeats.monitoring.words import clock, some
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.inspection import survey
+from bridgebeats.runtime import policy, providers
 
 
 @action("admin_ui.operate_queues")

@@ -7,10 +7,10 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 
 from admin_ui.views import Done, action, given, page, render
-from bridgebeats.control import policy, providers, tunables
-from bridgebeats.control.models import Setting
-from bridgebeats.control.tunable import Tunable
 from bridgebeats.monitoring.words import span
+from bridgebeats.runtime import policy, providers, tunables
+from bridgebeats.runtime.models import Setting
+from bridgebeats.runtime.tunable import Tunable
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,10 +12,10 @@ import psutil
 import uvloop
 
 from benchmarks.idle import cpu_seconds
-from bridgebeats.hosting import ports
-from bridgebeats.hosting.child import CODE_ROOT
 from bridgebeats.simulator.client import SimulatorClient
 from bridgebeats.simulator.runner import simulator_process
+from bridgebeats.supervisor import ports
+from bridgebeats.supervisor.child import CODE_ROOT
 from tests.fixtures.service import Process, Service
 from tests.fixtures.waiting import wait_until
 

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 
 import psutil
 
-from bridgebeats.hosting.child import CODE_ROOT
 from bridgebeats.simulator.catalogue import Catalogue
 from bridgebeats.simulator.client import SimulatorClient
 from bridgebeats.simulator.runner import simulator_process
+from bridgebeats.supervisor.child import CODE_ROOT
 from tests.fixtures.service import Process, Service
 from tests.fixtures.waiting import wait_until
 

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from bridgebeats.hosting.child import CODE_ROOT
+from bridgebeats.supervisor.child import CODE_ROOT
 from tests.fixtures.service import Process, Service
 
 MODULE = "benchmarks.workers.noop"

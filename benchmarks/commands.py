@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from itertools import cycle, islice
 from pathlib import Path
 
-from bridgebeats.hosting import ports
-from bridgebeats.hosting.child import CODE_ROOT
 from bridgebeats.simulator.catalogue import Catalogue
+from bridgebeats.supervisor import ports
+from bridgebeats.supervisor.child import CODE_ROOT
 from tests.fixtures.service import Service
 from tests.fixtures.waiting import wait_until
 

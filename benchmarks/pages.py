@@ -11,9 +11,9 @@ from typing import Any
 
 import psycopg
 
-from bridgebeats.hosting import ports
 from bridgebeats.music.matching import name_key
 from bridgebeats.music.models import Music
+from bridgebeats.supervisor import ports
 from tests.fixtures.postgres_server import PostgresServer, installed
 from tests.fixtures.service import Service
 from tests.fixtures.waiting import wait_until

@@ -25,7 +25,7 @@ ROOT_URLCONF = "settings.urls"
 INSTALLED_APPS = [
     "django_dramatiq",  # first: it makes the broker on which actors are declared
     "bridgebeats",
-    "bridgebeats.control",
+    "bridgebeats.runtime",
     "bridgebeats.lookups",
     "bridgebeats.jobs",
     "bridgebeats.genres",

@@ -4,8 +4,8 @@ from settings.stores import REDIS_URL
 
 DRAMATIQ_BROKER = {
     "BROKER": "bridgebeats.queueing.broker.StreamsBroker",
-    "OPTIONS": {"url": REDIS_URL, "policy": "bridgebeats.control.policy.TunedPolicy"},
-    "MIDDLEWARE": ["bridgebeats.monitoring.logs.SagaContext", "bridgebeats.control.middleware.DjangoWorker"],
+    "OPTIONS": {"url": REDIS_URL, "policy": "bridgebeats.runtime.policy.TunedPolicy"},
+    "MIDDLEWARE": ["bridgebeats.monitoring.logs.SagaContext", "bridgebeats.runtime.middleware.DjangoWorker"],
 }
 
 # Only a worker imports the actors: `actors/tasks.py` gathers them.

@@ -1,8 +1,8 @@
 """The checked environment, and where it says that the data lives."""
 
-from bridgebeats.hosting import private_redis
-from bridgebeats.hosting.environment import read_environment
-from bridgebeats.hosting.folder import DataFolder
+from bridgebeats.supervisor import private_redis
+from bridgebeats.supervisor.environment import read_environment
+from bridgebeats.supervisor.folder import DataFolder
 from settings import databases
 from settings.environment import Environment
 

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import requests
 
-from bridgebeats.hosting import ports
-from bridgebeats.hosting.child import CODE_ROOT
+from bridgebeats.supervisor import ports
+from bridgebeats.supervisor.child import CODE_ROOT
 from tests.fixtures.environment import isolated_environment
 from tests.fixtures.postgres_server import unprivileged
 from tests.fixtures.service import Process

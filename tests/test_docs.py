@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from bridgebeats.control import tunables
+from bridgebeats.runtime import tunables
 from settings.environment import Environment
 
 ROOT = Path(__file__).parent.parent

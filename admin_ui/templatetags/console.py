@@ -8,9 +8,9 @@ from django.utils.html import format_html
 
 from admin_ui.lookups import asked_for, title_of
 from admin_ui.views import is_allowed
-from bridgebeats.control import providers
 from bridgebeats.monitoring import words
 from bridgebeats.providers.registry import LABELS
+from bridgebeats.runtime import providers
 
 register = template.Library()
 

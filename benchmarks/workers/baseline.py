@@ -20,10 +20,10 @@ dramatiq.set_broker(RedisBroker(url=os.environ["REDIS_URL"]))
 from django.db import transaction  # noqa: E402
 from django.utils import timezone  # noqa: E402
 
-from bridgebeats.control.providers import enabled  # noqa: E402
 from bridgebeats.lookups.models import Item, Listing, music_from_json, to_json  # noqa: E402
 from bridgebeats.music.matching import choose  # noqa: E402
 from bridgebeats.music.models import Music  # noqa: E402
+from bridgebeats.runtime.providers import enabled  # noqa: E402
 
 INTERVAL = 1 / float(os.environ["SPOTIFY_REQUESTS_PER_SECOND"])
 OTHERS = [name for name in enabled() if name != "spotify"]

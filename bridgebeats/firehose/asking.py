@@ -12,8 +12,6 @@ import redis
 from django.conf import settings
 from django.db.models import Count
 
-from bridgebeats.control import providers, tunables
-from bridgebeats.control.database import DATABASE_OUTAGES, writing
 from bridgebeats.firehose.ledger import PAGE, today
 from bridgebeats.firehose.models import SharedLink, UncountedShare
 from bridgebeats.firehose.trending import most_shared
@@ -24,6 +22,8 @@ from bridgebeats.music.links import read_link
 from bridgebeats.music.models import Query
 from bridgebeats.providers.base import Provider
 from bridgebeats.queueing.lanes import Lane
+from bridgebeats.runtime import providers, tunables
+from bridgebeats.runtime.database import DATABASE_OUTAGES, writing
 
 logger = logging.getLogger(__name__)
 

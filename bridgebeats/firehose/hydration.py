@@ -8,13 +8,13 @@ from threading import Event
 from pydantic import OnErrorOmit
 from typing_extensions import TypedDict
 
-from bridgebeats.control import tunables
 from bridgebeats.firehose.backlog import Backlog
 from bridgebeats.firehose.posts import NO_LINKS, Links, Record, music_in
 from bridgebeats.providers.errors import ProviderError, RejectedError, ThrottledError, UnavailableError
 from bridgebeats.providers.http import Endpoint
 from bridgebeats.providers.wire import Reply, Wire
 from bridgebeats.queueing.timing import backoff
+from bridgebeats.runtime import tunables
 
 logger = logging.getLogger(__name__)
 

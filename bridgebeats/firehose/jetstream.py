@@ -17,11 +17,11 @@ from websocket import (
     WebSocketException,
 )
 
-from bridgebeats.control import tunables
 from bridgebeats.firehose.backlog import Backlog
 from bridgebeats.firehose.events import MICROSECONDS, POST, REPOST, Notice, read_event
 from bridgebeats.providers.http import USER_AGENT
 from bridgebeats.queueing.timing import backoff
+from bridgebeats.runtime import tunables
 
 logger = logging.getLogger(__name__)
 

@@ -11,7 +11,6 @@ from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 
-from bridgebeats.control.database import writing
 from bridgebeats.firehose.backlog import Sighting
 from bridgebeats.firehose.events import MICROSECONDS
 from bridgebeats.firehose.models import CountedShare, Cursor, DailyShares, SharedLink, UncountedShare
@@ -20,6 +19,7 @@ from bridgebeats.lookups.catalogue import Catalogue
 from bridgebeats.lookups.models import Saga, ref_of
 from bridgebeats.lookups.upkeep import delete_in_pages
 from bridgebeats.music.links import read_link
+from bridgebeats.runtime.database import writing
 
 OPEN_DAYS = 7  # for which a share can still be counted; a replay reaches back a day and a half
 KEPT_DAYS = 30  # of daily counts

@@ -6,13 +6,13 @@ from typing import Annotated
 from django.utils import timezone
 from pydantic import Field, TypeAdapter, ValidationError
 
-from bridgebeats.control import providers, tunables
-from bridgebeats.control.database import release_connection, writing
 from bridgebeats.lookups import rows
 from bridgebeats.lookups.calls import calling
 from bridgebeats.lookups.models import Artist, Item
 from bridgebeats.lookups.upkeep import delete_in_pages
 from bridgebeats.queueing.delivery import Delivery
+from bridgebeats.runtime import providers, tunables
+from bridgebeats.runtime.database import release_connection, writing
 
 PROVIDER = "spotify"  # the only one that fills `Music.artist_ids`
 OPERATION = "artist-id"

@@ -8,9 +8,6 @@ from typing import Any
 from django.utils import timezone
 from dramatiq import Message
 
-from bridgebeats.control import providers
-from bridgebeats.control.chores import HOUSEKEEPING
-from bridgebeats.control.database import writing
 from bridgebeats.genres import artists
 from bridgebeats.genres.artists import OPERATION, PROVIDER
 from bridgebeats.genres.models import Run
@@ -18,6 +15,9 @@ from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.delivery import Work
 from bridgebeats.queueing.inspection import StreamState, survey
 from bridgebeats.queueing.lanes import Lane
+from bridgebeats.runtime import providers
+from bridgebeats.runtime.chores import HOUSEKEEPING
+from bridgebeats.runtime.database import writing
 
 QUEUE = f"genres:{PROVIDER}:artists"
 RUN_EVERY = timedelta(days=7)

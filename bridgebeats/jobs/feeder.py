@@ -14,8 +14,6 @@ from django.db import connection
 from django.db.models import F
 from django.utils import timezone
 
-from bridgebeats.control.chores import HOUSEKEEPING
-from bridgebeats.control.database import writing
 from bridgebeats.jobs import pacing
 from bridgebeats.jobs.models import Block, Job, pack
 from bridgebeats.jobs.progress import holds_on
@@ -29,6 +27,8 @@ from bridgebeats.lookups.upkeep import give_up
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.queueing.leases import Lease
+from bridgebeats.runtime.chores import HOUSEKEEPING
+from bridgebeats.runtime.database import writing
 
 logger = logging.getLogger(__name__)
 

@@ -8,12 +8,12 @@ import math
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from bridgebeats.control import providers
 from bridgebeats.jobs.models import BLOCK_ROWS, Job
 from bridgebeats.lookups.asks import Ask, subject_of
 from bridgebeats.music.models import Music
 from bridgebeats.providers.base import Step
 from bridgebeats.queueing.broker import get_broker
+from bridgebeats.runtime import providers
 
 WINDOW_SECONDS = 10
 SMALLEST_WINDOW = 2 * BLOCK_ROWS  # the next block arrives before the last batch of this one has to leave

@@ -10,13 +10,13 @@ from typing import Literal
 
 import redis
 
-from bridgebeats.control import providers
-from bridgebeats.control.policy import current_pauses
 from bridgebeats.jobs.models import Job
 from bridgebeats.jobs.pacing import speed_of
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.inspection import QueueState, inspect_queue
 from bridgebeats.queueing.policy import Cause
+from bridgebeats.runtime import providers
+from bridgebeats.runtime.policy import current_pauses
 
 DAY = 86_400
 

@@ -7,12 +7,12 @@ from functools import cached_property
 
 from django.conf import settings
 
-from bridgebeats.control import providers
 from bridgebeats.lookups.models import ref_of
 from bridgebeats.music.countries import read_country
 from bridgebeats.music.models import Music, Query
 from bridgebeats.providers.registry import LABELS, NAMES
 from bridgebeats.queueing.lanes import Lane
+from bridgebeats.runtime import providers
 
 LONGEST_KEY = 200
 

@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from bridgebeats.control import providers
-from bridgebeats.control.database import release_connection
 from bridgebeats.lookups import replies, rows
 from bridgebeats.lookups.case import is_current, state_id
 from bridgebeats.lookups.docket import edit
@@ -16,6 +14,8 @@ from bridgebeats.queueing import setbacks
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.delivery import Delivery, Entry
 from bridgebeats.queueing.policy import EVERY_OPERATION, Cause
+from bridgebeats.runtime import providers
+from bridgebeats.runtime.database import release_connection
 
 DENIED_FOR = 300  # seconds before credentials that were refused are tried again
 

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import timedelta
 
-from bridgebeats.control import providers, tunables
 from bridgebeats.lookups import rows
 from bridgebeats.lookups.asks import subject_of
 from bridgebeats.lookups.catalogue import Catalogue
@@ -12,6 +11,7 @@ from bridgebeats.lookups.models import Item, Listing, ProviderState, Saga, name_
 from bridgebeats.music.models import Music, Query
 from bridgebeats.providers.base import Step
 from bridgebeats.queueing.lanes import Lane
+from bridgebeats.runtime import providers, tunables
 
 State = ProviderState.State
 

@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from bridgebeats.control import tunables
 from bridgebeats.lookups import rows
 from bridgebeats.lookups.models import Artist, Item, Listing, ref_of
 from bridgebeats.music.matching import choose, name_key, same_album
 from bridgebeats.music.models import Link, Music
+from bridgebeats.runtime import tunables
 
 BORROWED_DETAILS = ("code", "album", "duration_ms", "artwork_url", "genres", "artist_ids")
 """What an item takes from a later provider if the first gave none."""

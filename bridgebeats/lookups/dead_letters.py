@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from bridgebeats.control.database import writing
-from bridgebeats.control.redaction import Redactor
 from bridgebeats.lookups.case import State, is_current
 from bridgebeats.lookups.docket import Docket, edit
 from bridgebeats.lookups.models import DeadLetter, ProviderState
@@ -18,6 +16,8 @@ from bridgebeats.queueing.consumer import read_message
 from bridgebeats.queueing.dead import DeadEntry, forget_dead, read_dead
 from bridgebeats.queueing.delivery import Work
 from bridgebeats.queueing.keys import Stream
+from bridgebeats.runtime.database import writing
+from bridgebeats.runtime.redaction import Redactor
 
 logger = logging.getLogger(__name__)
 

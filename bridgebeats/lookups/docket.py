@@ -10,7 +10,6 @@ from django.db import IntegrityError, OperationalError
 from django.dispatch import Signal
 from django.utils import timezone
 
-from bridgebeats.control.database import writing
 from bridgebeats.lookups import rows
 from bridgebeats.lookups.case import Case, State
 from bridgebeats.lookups.catalogue import Catalogue
@@ -21,6 +20,7 @@ from bridgebeats.lookups.news import announce
 from bridgebeats.lookups.offers import offer
 from bridgebeats.music.matching import name_key
 from bridgebeats.queueing.lanes import Lane
+from bridgebeats.runtime.database import writing
 
 logger = logging.getLogger(__name__)
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from bridgebeats.control import providers
 from bridgebeats.lookups.case import Case, State
 from bridgebeats.lookups.models import Item, ProviderState, name_of
 from bridgebeats.music.links import read_link
 from bridgebeats.music.matching import Decision, choose, name_key
 from bridgebeats.music.models import Music
 from bridgebeats.providers.base import Provider, Step
+from bridgebeats.runtime import providers
 
 MOST_REJECTIONS_KEPT = 5
 BRIDGED_CONFIDENCE = 0.9  # people entered these links, and we cannot check them at their service

@@ -2,9 +2,9 @@
 
 from functools import cached_property
 
-from bridgebeats.control import providers, tunables
-from bridgebeats.control.policy import current_pauses
 from bridgebeats.queueing.policy import EVERY_OPERATION, Pause
+from bridgebeats.runtime import providers, tunables
+from bridgebeats.runtime.policy import current_pauses
 
 
 class Holds:

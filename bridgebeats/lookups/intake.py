@@ -5,13 +5,13 @@ from datetime import timedelta
 
 import redis
 
-from bridgebeats.control import providers, tunables
 from bridgebeats.lookups import rows
 from bridgebeats.lookups.asks import Ask
 from bridgebeats.lookups.case import Case, State
 from bridgebeats.lookups.docket import Docket, edit
 from bridgebeats.lookups.models import ProviderState, Saga, to_json
 from bridgebeats.lookups.results import Answer, answer_of, refusal_of
+from bridgebeats.runtime import providers, tunables
 
 SHORT_LINK_MISS = timedelta(minutes=5)  # a prerelease link starts to work without notice
 

@@ -6,13 +6,13 @@
 from collections.abc import Container, Iterator
 from dataclasses import replace
 
-from bridgebeats.control import providers
 from bridgebeats.lookups.case import Case, State
 from bridgebeats.lookups.models import Item, Listing, ProviderState, Saga
 from bridgebeats.music.models import Music, Query
 from bridgebeats.providers.base import Provider, Step
 from bridgebeats.providers.registry import LABELS
 from bridgebeats.queueing.lanes import Lane
+from bridgebeats.runtime import providers
 
 Status = Saga.Status
 

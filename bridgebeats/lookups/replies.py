@@ -4,7 +4,6 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from bridgebeats.control.database import DATABASE_OUTAGES, release_connection
 from bridgebeats.lookups import rows
 from bridgebeats.lookups.case import Case, State, is_current
 from bridgebeats.lookups.catalogue import ref_of_hit
@@ -14,6 +13,7 @@ from bridgebeats.lookups.models import ProviderState
 from bridgebeats.lookups.together import Together
 from bridgebeats.music.models import Music
 from bridgebeats.queueing.broker import get_broker
+from bridgebeats.runtime.database import DATABASE_OUTAGES, release_connection
 
 MOST_TOGETHER = 300  # replies; a person's may have to wait for such a transaction
 HELD_FOR = 600  # seconds

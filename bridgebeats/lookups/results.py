@@ -9,7 +9,6 @@ from typing import Literal, NotRequired, cast
 from django.conf import settings
 from typing_extensions import TypedDict
 
-from bridgebeats.control import providers
 from bridgebeats.lookups.asks import Ask
 from bridgebeats.lookups.case import Case, State
 from bridgebeats.lookups.docket import Docket
@@ -19,6 +18,7 @@ from bridgebeats.music.matching.choosing import BY_CODE, BY_NAME
 from bridgebeats.music.models import Music
 from bridgebeats.providers.registry import LABELS
 from bridgebeats.queueing.policy import Cause
+from bridgebeats.runtime import providers
 
 Status = Literal["complete", "partial", "pending", "not_found", "unsupported", "failed"]
 

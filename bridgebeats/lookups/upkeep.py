@@ -8,9 +8,6 @@ from django.db.models import Q, QuerySet
 from django.dispatch import receiver
 from django.utils import timezone
 
-from bridgebeats.control import providers, tunables
-from bridgebeats.control.database import writing
-from bridgebeats.control.policy import provider_paused
 from bridgebeats.lookups import rows
 from bridgebeats.lookups.calls import advance_sagas
 from bridgebeats.lookups.case import Case, State
@@ -21,6 +18,9 @@ from bridgebeats.music.models import Music
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.inspection import QueueState, inspect_queue
 from bridgebeats.queueing.lanes import Lane
+from bridgebeats.runtime import providers, tunables
+from bridgebeats.runtime.database import writing
+from bridgebeats.runtime.policy import provider_paused
 
 PAGE = 500  # rows in one transaction
 OFFER_GRACE = timedelta(seconds=3)  # for whoever stored a step to enqueue it

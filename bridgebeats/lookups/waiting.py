@@ -3,13 +3,13 @@
 import time
 from collections.abc import Iterator, Sequence
 
-from bridgebeats.control import providers
 from bridgebeats.lookups.asks import Ask
 from bridgebeats.lookups.intake import begin
 from bridgebeats.lookups.news import CHANNEL
 from bridgebeats.lookups.results import Answer, answers
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.inspection import next_call_at
+from bridgebeats.runtime import providers
 
 LOOK_AGAIN_AFTER = 1.0  # seconds, in case an announcement was lost
 

@@ -7,8 +7,8 @@ from django.conf import settings
 from django.core.management.base import BaseCommand as DjangoCommand
 from django.core.management.base import CommandError, CommandParser
 
-from bridgebeats.hosting import demo
 from bridgebeats.management.schema import migrate_if_needed
+from bridgebeats.supervisor import demo
 
 DJANGO_OPTIONS = {"--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--force-color"}
 

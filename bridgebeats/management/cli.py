@@ -8,10 +8,10 @@ from io import TextIOWrapper
 from pathlib import Path
 from typing import NoReturn, cast
 
-from bridgebeats.hosting import demo
-from bridgebeats.hosting.environment import read_environment
-from bridgebeats.hosting.errors import SetupError
-from bridgebeats.hosting.processes import require_lasting_stores
+from bridgebeats.supervisor import demo
+from bridgebeats.supervisor.environment import read_environment
+from bridgebeats.supervisor.errors import SetupError
+from bridgebeats.supervisor.processes import require_lasting_stores
 
 DJANGO_COMMANDS_THAT_READ_DATA = {"changepassword", "createsuperuser", "dumpdata", "loaddata", "shell"}
 

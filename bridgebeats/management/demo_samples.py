@@ -7,9 +7,9 @@ from urllib.parse import urlencode
 from django.conf import settings
 from django.core.management import call_command
 
-from bridgebeats.hosting import demo
-from bridgebeats.hosting.folder import DataFolder
 from bridgebeats.simulator.client import SimulatorClient
+from bridgebeats.supervisor import demo
+from bridgebeats.supervisor.folder import DataFolder
 
 Sample = Callable[[SimulatorClient, str], Iterable[str]]
 """Given the simulator and the service's address, adds its data and yields the lines to print.

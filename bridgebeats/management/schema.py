@@ -9,7 +9,7 @@ from django.conf import settings
 from django.core.management import call_command
 from django.db import DatabaseError, connection
 
-from bridgebeats.hosting.folder import DataFolder
+from bridgebeats.supervisor.folder import DataFolder
 
 MIGRATION_LOCK = int.from_bytes(b"bbschema")
 

@@ -8,9 +8,9 @@ from django.conf import settings
 from dramatiq import Worker
 
 from actors.schedule import CHORES, ON_DEAD_LETTERS
-from bridgebeats.control.heartbeats import is_running
-from bridgebeats.hosting.local_servers import local_servers, service_is_running
 from bridgebeats.queueing.broker import get_broker
+from bridgebeats.runtime.heartbeats import is_running
+from bridgebeats.supervisor.local_servers import local_servers, service_is_running
 
 THREADS = 32
 POLL_MS = 100  # how soon idle threads notice that the command is over
@@ -36,7 +36,7 @@ def working() -> Iterator[None]:
 @contextmanager
 def own_workers() -> Iterator[None]:
     """The service's broker, actors and schedule, in threads of this process."""
-    from bridgebeats.control.scheduler import Scheduler
+    from bridgebeats.runtime.scheduler import Scheduler
 
     import_module("actors.tasks")
     broker = get_broker()

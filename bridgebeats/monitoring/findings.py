@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from bridgebeats.control import tunables
 from bridgebeats.monitoring.queues import QueueReport
 from bridgebeats.monitoring.status import MOST_COUNTED, Status
 from bridgebeats.monitoring.words import from_now, some, span
 from bridgebeats.queueing.lanes import Lane
+from bridgebeats.runtime import tunables
 
 Level = Literal["down", "degraded", "note"]
 Health = Literal["down", "degraded", "healthy"]

@@ -11,8 +11,8 @@ from typing import cast
 import orjson
 from dramatiq import Broker, MessageProxy, Middleware
 
-from bridgebeats.control.redaction import Redactor
 from bridgebeats.queueing.delivery import Delivery
+from bridgebeats.runtime.redaction import Redactor
 
 _delivery: ContextVar[Delivery | None] = ContextVar("delivery", default=None)
 

@@ -12,7 +12,6 @@ from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from bridgebeats.hosting import processes
 from bridgebeats.lookups.models import Saga
 from bridgebeats.monitoring import latency
 from bridgebeats.monitoring.findings import findings_of, health_of
@@ -20,6 +19,7 @@ from bridgebeats.monitoring.queues import CONDITIONS, QueueReport
 from bridgebeats.monitoring.status import Status, flattened
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.lanes import Lane
+from bridgebeats.supervisor import processes
 
 Labels = TypeVar("Labels", bound=tuple[str, ...] | str)
 

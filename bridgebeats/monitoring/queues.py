@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from bridgebeats.control import providers
 from bridgebeats.monitoring.words import clock, rate
 from bridgebeats.providers.registry import LABELS
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.inspection import QueueState, StreamState, Why, inspect_queue
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.queueing.policy import EVERY_OPERATION, Cause, Pause
+from bridgebeats.runtime import providers
 
 Condition = Cause | Literal["ok", "paused", "budget"]
 

@@ -12,14 +12,14 @@ from django.db import Error as DatabaseError
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from bridgebeats.control.chores import Chore, last_runs
-from bridgebeats.control.heartbeats import Beat, heartbeats
 from bridgebeats.lookups.discovery import shed_counts
 from bridgebeats.lookups.models import DeadLetter, Saga
 from bridgebeats.monitoring.queues import QueueReport, report_on_queues
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.connection import problems, server_info
 from bridgebeats.radio.models import Station
+from bridgebeats.runtime.chores import Chore, last_runs
+from bridgebeats.runtime.heartbeats import Beat, heartbeats
 
 logger = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@
 from pydantic import SecretStr
 from pydantic_settings import BaseSettings, InitSettingsSource, PydanticBaseSettingsSource, SettingsConfigDict
 
-from bridgebeats.hosting.environment import read_environment
+from bridgebeats.supervisor.environment import read_environment
 
 
 class ProviderSettings(BaseSettings):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from bridgebeats.hosting.errors import SetupError
 from bridgebeats.providers.applemusic import AppleMusic
 from bridgebeats.providers.base import Provider
 from bridgebeats.providers.config import ProviderSettings
@@ -12,6 +11,7 @@ from bridgebeats.providers.musicbrainz import MusicBrainz
 from bridgebeats.providers.spotify import Spotify
 from bridgebeats.providers.tidal import Tidal
 from bridgebeats.providers.youtube import YouTubeData, YouTubeOEmbed
+from bridgebeats.supervisor.errors import SetupError
 
 Build = Callable[[ProviderSettings], Provider]
 

@@ -10,7 +10,6 @@ from django.db.models import Count, Max, Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from bridgebeats.control import tunables
 from bridgebeats.lookups import rows
 from bridgebeats.lookups.catalogue import Catalogue
 from bridgebeats.music.inputs import tidy
@@ -31,6 +30,7 @@ from bridgebeats.radio.shapes import (
     stamp,
     track_of,
 )
+from bridgebeats.runtime import tunables
 
 Status = NowPlaying.Status
 

@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest
 from ninja.utils import check_csrf
 
-from bridgebeats.control import tunables
+from bridgebeats.runtime import tunables
 from bridgebeats.web import keys
 from bridgebeats.web.errors import ODESLI_PATH, Refusal
 from bridgebeats.web.limits import Limit, address_of

@@ -5,8 +5,8 @@ from django.db import Error as DatabaseError
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.cache import never_cache
 
-from bridgebeats.control.heartbeats import is_running
-from bridgebeats.control.models import Setting
+from bridgebeats.runtime.heartbeats import is_running
+from bridgebeats.runtime.models import Setting
 from bridgebeats.web.errors import outage_of
 from bridgebeats.web.threads import in_thread
 

@@ -9,10 +9,10 @@ from django.utils import timezone
 
 from actors.monitoring import forget_old_actions
 from admin_ui import dead_letters
-from bridgebeats.control import tunables
-from bridgebeats.control.models import Setting
 from bridgebeats.jobs.models import Job
 from bridgebeats.lookups.models import DeadLetter
+from bridgebeats.runtime import tunables
+from bridgebeats.runtime.models import Setting
 from bridgebeats.web import keys
 from bridgebeats.web.models import ApiKey
 from tests.console.helpers import bury, logged, said, text_of

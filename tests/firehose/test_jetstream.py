@@ -8,8 +8,8 @@ from bridgebeats.firehose import backlog as limits
 from bridgebeats.firehose import jetstream
 from bridgebeats.firehose.backlog import Backlog
 from bridgebeats.firehose.jetstream import Reader, subscription
-from bridgebeats.hosting.errors import SetupError
 from bridgebeats.simulator.bluesky_records import POST, REPOST, post
+from bridgebeats.supervisor.errors import SetupError
 from settings.environment import Environment
 from tests.firehose.helpers import frame, links_in, now_us, spotify
 from tests.fixtures.waiting import wait_until

@@ -2,11 +2,11 @@ from threading import Thread
 
 import pytest
 
-from bridgebeats.control.heartbeats import heartbeats
 from bridgebeats.firehose import ledger
 from bridgebeats.firehose.hydration import Hydrator
 from bridgebeats.firehose.service import Firehose
 from bridgebeats.firehose.trending import most_shared
+from bridgebeats.runtime.heartbeats import heartbeats
 from bridgebeats.simulator.bluesky_records import post, repost
 from tests.firehose.helpers import now_us
 from tests.fixtures.waiting import wait_until

@@ -1,7 +1,7 @@
 import pytest
 
-from bridgebeats.control.models import ProviderPause
 from bridgebeats.queueing.broker import get_broker
+from bridgebeats.runtime.models import ProviderPause
 
 
 @pytest.fixture

@@ -4,9 +4,9 @@ from threading import Event, current_thread
 
 import pytest
 
-from bridgebeats.control.policy import pause_provider, resume_provider
 from bridgebeats.lookups import dead_letters, rows, upkeep
 from bridgebeats.lookups.models import DeadLetter, Listing, ProviderState
+from bridgebeats.runtime.policy import pause_provider, resume_provider
 from tests.lookups.truth import ids, truth
 
 

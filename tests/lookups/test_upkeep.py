@@ -4,12 +4,12 @@ import pytest
 from django.db.models import F
 from django.utils import timezone
 
-from bridgebeats.control.models import HourlySpend
-from bridgebeats.control.policy import save_spending
 from bridgebeats.lookups import corrections, upkeep
 from bridgebeats.lookups.discovery import Wishlist, room, shed_counts
 from bridgebeats.lookups.models import DeadLetter, Item, Listing, ProviderState, Saga
 from bridgebeats.queueing.lanes import Lane
+from bridgebeats.runtime.models import HourlySpend
+from bridgebeats.runtime.policy import save_spending
 from bridgebeats.simulator.catalogue import Catalogue
 from tests.lookups.truth import ids, truth
 

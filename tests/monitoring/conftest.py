@@ -3,7 +3,7 @@ import time
 import orjson
 import pytest
 
-from bridgebeats.control import heartbeats
+from bridgebeats.runtime import heartbeats
 
 
 @pytest.fixture

@@ -7,7 +7,6 @@ from django.core.management import call_command
 from django.db import OperationalError, connection
 
 from actors.schedule import CHORES
-from bridgebeats.control.policy import pause_provider
 from bridgebeats.management.base import Unfinished
 from bridgebeats.monitoring import words
 from bridgebeats.monitoring.findings import findings_of, health_of
@@ -16,6 +15,7 @@ from bridgebeats.monitoring.status import take_status
 from bridgebeats.queueing.keys import Stream
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.queueing.policy import Cause, Pause, Spend
+from bridgebeats.runtime.policy import pause_provider
 from tests.console.helpers import bury
 
 BATCH = Stream("spotify", Lane.BULK, "track-id", "us")

@@ -1,12 +1,12 @@
 import pytest
 
-from bridgebeats.control.policy import pause_provider
 from bridgebeats.lookups import corrections, discovery
 from bridgebeats.lookups.docket import cases_moved
 from bridgebeats.lookups.models import Item, Saga
 from bridgebeats.radio import reads
 from bridgebeats.radio.enrichment import admission, enricher
 from bridgebeats.radio.models import Song
+from bridgebeats.runtime.policy import pause_provider
 from tests.fixtures.engine import STORES
 from tests.now_playing.probes import add_station, hear, listen_to, name_of, playing
 

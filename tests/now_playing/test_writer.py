@@ -6,12 +6,12 @@ import pytest
 from django.db import OperationalError
 from django.utils import timezone
 
-from bridgebeats.control import tunables
 from bridgebeats.radio import cache, reads, retention
 from bridgebeats.radio.models import NowPlaying, Song
 from bridgebeats.radio.pokes import poke_writer
 from bridgebeats.radio.writing import batch, writer
 from bridgebeats.radio.writing.batch import STREAMS, Batch
+from bridgebeats.runtime import tunables
 from tests.now_playing.probes import START, add_station, hear, playing, probe, send, titles_played
 
 DAY = 86_400

@@ -4,12 +4,12 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from bridgebeats.control.models import ProviderPause
 from bridgebeats.providers import checkup
 from bridgebeats.providers.deezer import Deezer
 from bridgebeats.providers.registry import NAMES, enabled_providers
 from bridgebeats.providers.spotify import Spotify
 from bridgebeats.queueing.policy import Cause
+from bridgebeats.runtime.models import ProviderPause
 from tests.fixtures.service import Service
 from tests.providers.clients import ROWS
 

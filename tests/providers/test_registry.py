@@ -3,9 +3,9 @@ import sys
 
 import pytest
 
-from bridgebeats.hosting.errors import SetupError
 from bridgebeats.providers.config import ProviderSettings
 from bridgebeats.providers.registry import LABELS, NAMES, enabled_providers, missing_settings
+from bridgebeats.supervisor.errors import SetupError
 
 
 def test_with_no_credentials_the_keyless_providers_are_on_and_itunes_serves_apple_music():

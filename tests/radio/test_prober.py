@@ -9,11 +9,11 @@ from contextlib import ExitStack, contextmanager
 import pytest
 from redis.asyncio import Redis
 
-from bridgebeats.control import tunables
-from bridgebeats.control.tunable import overrides
 from bridgebeats.radio import events
 from bridgebeats.radio.models import Station
 from bridgebeats.radio.prober import crew, producer, service
+from bridgebeats.runtime import tunables
+from bridgebeats.runtime.tunable import overrides
 from bridgebeats.simulator.stations import stations_thread
 from bridgebeats.simulator.stations_schedule import Schedule
 from tests.radio.scripted import LOOPBACK

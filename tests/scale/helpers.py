@@ -2,7 +2,7 @@ import json
 
 import requests
 
-from bridgebeats.hosting import ports
+from bridgebeats.supervisor import ports
 from tests.fixtures.waiting import wait_until
 from tests.lookups.truth import ids
 

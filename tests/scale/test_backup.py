@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from bridgebeats.hosting.child import CODE_ROOT
+from bridgebeats.supervisor.child import CODE_ROOT
 from tests.fixtures.postgres_server import installed
 from tests.fixtures.redis_server import RedisServer
 from tests.lookups.truth import truth

@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 
 from benchmarks.faults.evidence import count, plays
-from bridgebeats.hosting import ports
 from bridgebeats.simulator.stations import stations_thread
 from bridgebeats.simulator.stations_schedule import Schedule
+from bridgebeats.supervisor import ports
 from tests.fixtures.engine import STORES
 from tests.fixtures.waiting import wait_until
 from tests.lookups.truth import truth

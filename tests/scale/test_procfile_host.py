@@ -7,10 +7,10 @@ import pytest
 import requests
 
 from benchmarks.faults.evidence import count
-from bridgebeats.hosting import processes
 from bridgebeats.simulator.bluesky_records import post
 from bridgebeats.simulator.stations import stations_thread
 from bridgebeats.simulator.stations_schedule import Schedule
+from bridgebeats.supervisor import processes
 from tests.fixtures.certificate import write_certificate
 from tests.fixtures.redis_server import RedisServer
 from tests.fixtures.service import ADMIN_PASSWORD

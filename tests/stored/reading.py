@@ -4,7 +4,7 @@ import json
 
 import requests
 
-from bridgebeats.hosting import ports
+from bridgebeats.supervisor import ports
 from tests.fixtures.engine import STORES
 from tests.fixtures.waiting import wait_until
 from tests.lookups.truth import ids

@@ -13,7 +13,7 @@ from tests.stored.snapshot import SAVED_AT, SNAPSHOTS, Snapshot, moved
 
 PRINT_SETTING_AND_PASSWORD = """
 from django.contrib.auth.models import User
-from bridgebeats.control import tunables
+from bridgebeats.runtime import tunables
 print(tunables.every()[{!r}].value, User.objects.get(username="admin").password)
 """
 

@@ -11,7 +11,6 @@ from django.conf import settings
 from bridgebeats.firehose import ledger
 from bridgebeats.firehose.backlog import Backlog
 from bridgebeats.firehose.clerk import Clerk
-from bridgebeats.hosting.child import CODE_ROOT
 from bridgebeats.jobs import lifecycle
 from bridgebeats.jobs.models import Job
 from bridgebeats.jobs.sheets import sheet_of
@@ -21,6 +20,7 @@ from bridgebeats.management.admin_account import create_admin
 from bridgebeats.management.schema import migrate_if_needed
 from bridgebeats.simulator.bluesky_records import post
 from bridgebeats.simulator.runner import Simulator
+from bridgebeats.supervisor.child import CODE_ROOT
 from bridgebeats.web import keys
 from tests.firehose.helpers import event
 from tests.fixtures import isolation

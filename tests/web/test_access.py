@@ -6,9 +6,9 @@ from urllib.parse import urlsplit
 import pytest
 from django.contrib.auth.models import Permission, User
 
-from bridgebeats.control import tunables
-from bridgebeats.control.tunable import overrides
-from bridgebeats.hosting.errors import SetupError
+from bridgebeats.runtime import tunables
+from bridgebeats.runtime.tunable import overrides
+from bridgebeats.supervisor.errors import SetupError
 from bridgebeats.web import access, keys, middleware
 from bridgebeats.web.errors import Refusal
 from bridgebeats.web.limits import address_of

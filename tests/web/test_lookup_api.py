@@ -1,9 +1,9 @@
 import pytest
 from django.db import OperationalError
 
-from bridgebeats.control.heartbeats import Heartbeat, is_running
 from bridgebeats.lookups import corrections
 from bridgebeats.lookups.models import Item, Listing, Saga
+from bridgebeats.runtime.heartbeats import Heartbeat, is_running
 from bridgebeats.web import cache, lookups
 from bridgebeats.web.api import lookups as routes
 from tests.fixtures.engine import STORES

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bridgebeats.control import tunables
 from bridgebeats.lookups.models import Item, Saga
+from bridgebeats.runtime import tunables
 from bridgebeats.web.pages import home, share
 from bridgebeats.web.pages.pasted import queries_in
 

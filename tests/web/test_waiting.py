@@ -9,8 +9,8 @@ import pytest
 import requests
 from django.db import connection
 
-from bridgebeats.control.heartbeats import Heartbeat
 from bridgebeats.lookups import docket
+from bridgebeats.runtime.heartbeats import Heartbeat
 from bridgebeats.web import watcher as watching
 from bridgebeats.web.watcher import watcher
 from tests.fixtures.engine import STORES

@@ -8,12 +8,6 @@ import redis
 from django.conf import settings
 from django.db import DatabaseError, connection, connections
 
-from bridgebeats.control import tunables
-from bridgebeats.control.policy import current_pauses
-from bridgebeats.control.providers import enabled, how_to_enable
-from bridgebeats.hosting.errors import SetupError
-from bridgebeats.hosting.local_servers import local_servers
-from bridgebeats.hosting.private_redis import IN_MEMORY_URL
 from bridgebeats.management.base import BaseCommand, Unfinished
 from bridgebeats.management.outages import describe
 from bridgebeats.management.schema import migrate_if_needed
@@ -21,6 +15,12 @@ from bridgebeats.providers.checkup import Finding, check_provider
 from bridgebeats.providers.registry import NAMES
 from bridgebeats.queueing.connection import connect, problems
 from bridgebeats.queueing.policy import Cause
+from bridgebeats.runtime import tunables
+from bridgebeats.runtime.policy import current_pauses
+from bridgebeats.runtime.providers import enabled, how_to_enable
+from bridgebeats.supervisor.errors import SetupError
+from bridgebeats.supervisor.local_servers import local_servers
+from bridgebeats.supervisor.private_redis import IN_MEMORY_URL
 
 
 class Command(BaseCommand):

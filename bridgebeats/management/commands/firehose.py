@@ -1,10 +1,10 @@
 import signal
 from typing import Any
 
-from bridgebeats.control.database import release_connection
-from bridgebeats.control.heartbeats import Heartbeat
 from bridgebeats.firehose.service import Firehose
 from bridgebeats.management.base import BaseCommand
+from bridgebeats.runtime.database import release_connection
+from bridgebeats.runtime.heartbeats import Heartbeat
 
 
 class Command(BaseCommand):

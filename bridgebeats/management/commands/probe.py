@@ -5,7 +5,6 @@ from typing import Any, get_args
 from django.conf import settings
 from django.core.management.base import CommandParser
 
-from bridgebeats.control.tunables import PROBE_TIMEOUT
 from bridgebeats.management.base import BaseCommand
 from bridgebeats.radio.reports import read_report
 from bridgebeats.radio.streams.dialer import Dialer
@@ -13,6 +12,7 @@ from bridgebeats.radio.streams.outcomes import Heard
 from bridgebeats.radio.streams.tuner import Tuner
 from bridgebeats.radio.titles.text import decode
 from bridgebeats.radio.titles.types import Order, Rules, is_charset
+from bridgebeats.runtime.tunables import PROBE_TIMEOUT
 
 AT_ONCE = 32
 LINGER_SECONDS = 2

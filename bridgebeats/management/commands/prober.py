@@ -9,11 +9,11 @@ from django.conf import settings
 from django.db import connections
 from redis.asyncio import Redis
 
-from bridgebeats.control.heartbeats import Heartbeat
-from bridgebeats.hosting.open_files import allow_many_connections
 from bridgebeats.management.base import BaseCommand
 from bridgebeats.queueing.connection import SOCKET_TIMEOUT
 from bridgebeats.radio.prober.service import Prober
+from bridgebeats.runtime.heartbeats import Heartbeat
+from bridgebeats.supervisor.open_files import allow_many_connections
 
 
 class Command(BaseCommand):

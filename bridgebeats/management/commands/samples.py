@@ -2,10 +2,10 @@ from typing import Any
 
 from django.conf import settings
 
-from bridgebeats.hosting import ports
-from bridgebeats.hosting.demo import SIMULATOR_URL
-from bridgebeats.hosting.local_servers import local_servers
 from bridgebeats.management.base import BaseCommand, UsageError
+from bridgebeats.supervisor import ports
+from bridgebeats.supervisor.demo import SIMULATOR_URL
+from bridgebeats.supervisor.local_servers import local_servers
 
 
 class Command(BaseCommand):

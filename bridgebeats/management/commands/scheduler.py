@@ -3,8 +3,8 @@ from threading import Event
 from typing import Any
 
 from actors.schedule import CHORES, ON_DEAD_LETTERS
-from bridgebeats.control.scheduler import Scheduler
 from bridgebeats.management.base import BaseCommand
+from bridgebeats.runtime.scheduler import Scheduler
 
 
 class Command(BaseCommand):

@@ -6,12 +6,12 @@ from typing import IO, Any
 from django.core.management.base import CommandParser
 from django.template.defaultfilters import filesizeformat, pluralize
 
-from bridgebeats.control import tunables
 from bridgebeats.management.base import BaseCommand, UsageError
 from bridgebeats.radio.importing.costs import estimate
 from bridgebeats.radio.importing.lists import MAX_FILE_BYTES, read_list
 from bridgebeats.radio.importing.saving import Outcome, save_stations
 from bridgebeats.radio.models import Station
+from bridgebeats.runtime import tunables
 from bridgebeats.tables import TableError
 
 

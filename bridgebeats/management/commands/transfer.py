@@ -5,8 +5,8 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 from django.db import connection
 
-from bridgebeats.hosting.folder import DataFolder
 from bridgebeats.management.base import BaseCommand, UsageError
+from bridgebeats.supervisor.folder import DataFolder
 
 
 class Command(BaseCommand):

@@ -8,11 +8,11 @@ import redis
 from django.conf import settings
 from django.core.management.base import CommandParser
 
-from bridgebeats.hosting import ports, private_redis, processes
-from bridgebeats.hosting.child import python_module
-from bridgebeats.hosting.folder import DataFolder
 from bridgebeats.management.admin_account import USERNAME, create_admin
 from bridgebeats.management.base import BaseCommand, UsageError
+from bridgebeats.supervisor import ports, private_redis, processes
+from bridgebeats.supervisor.child import python_module
+from bridgebeats.supervisor.folder import DataFolder
 
 
 class Command(BaseCommand):
@@ -26,7 +26,7 @@ class Command(BaseCommand):
             check_machine()
             self.introduce(demo=demo)
             names = processes.ALWAYS + (processes.ON_REQUEST if demo or firehose else ())
-            command = python_module("bridgebeats.hosting.supervisor", str(settings.PORT), *names)
+            command = python_module("bridgebeats.supervisor.supervisor", str(settings.PORT), *names)
             os.set_inheritable(claim.fileno(), True)
             os.execve(command[0], command, os.environ | {processes.UNDER_UP: "1"})
 

@@ -5,8 +5,8 @@ from typing import Any
 from django.core.management import call_command
 from django.core.management.base import CommandParser
 
-from bridgebeats.hosting.child import CODE_ROOT
 from bridgebeats.management.base import BaseCommand
+from bridgebeats.supervisor.child import CODE_ROOT
 
 SHUTDOWN_TIMEOUT_MS = 20_000  # less than the 25 s that `up` waits, and the 30 s that hosts commonly do
 

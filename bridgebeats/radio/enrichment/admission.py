@@ -8,8 +8,6 @@ from datetime import timedelta
 from django.conf import settings
 from django.utils import timezone
 
-from bridgebeats.control import providers, tunables
-from bridgebeats.control.database import writing
 from bridgebeats.lookups import discovery, rows
 from bridgebeats.lookups.asks import Ask
 from bridgebeats.lookups.catalogue import Catalogue
@@ -23,6 +21,8 @@ from bridgebeats.queueing.leases import Lease
 from bridgebeats.radio import pokes
 from bridgebeats.radio.enrichment import inbox
 from bridgebeats.radio.models import Song
+from bridgebeats.runtime import providers, tunables
+from bridgebeats.runtime.database import writing
 
 LEADS = ("spotify", "deezer")
 PACED_UNTIL = "radio:admitted-until"

@@ -9,7 +9,6 @@ from django.db.models import Exists, OuterRef
 from django.dispatch import receiver
 from django.utils import timezone
 
-from bridgebeats.control.database import writing
 from bridgebeats.lookups import rows
 from bridgebeats.lookups.catalogue import Catalogue
 from bridgebeats.lookups.docket import Docket, cases_moved
@@ -24,6 +23,7 @@ from bridgebeats.radio.events import LISTENERS
 from bridgebeats.radio.ids import song_id
 from bridgebeats.radio.models import NowPlaying, Song
 from bridgebeats.radio.shapes import links_of
+from bridgebeats.runtime.database import writing
 
 LEASE_SECONDS = 10
 MOST_OVERLOOKED = 1000  # songs of one kind that one sweep takes up

@@ -10,8 +10,6 @@ from operator import attrgetter
 
 from django.db import DataError
 
-from bridgebeats.control import tunables
-from bridgebeats.control.database import release_connection, writing
 from bridgebeats.lookups import rows
 from bridgebeats.radio import pokes
 from bridgebeats.radio.events import NowPlayingProbed
@@ -19,6 +17,8 @@ from bridgebeats.radio.ids import EPOCH
 from bridgebeats.radio.models import NowPlaying, Play, Song, Station
 from bridgebeats.radio.writing.batch import Batch
 from bridgebeats.radio.writing.rules import Logbook
+from bridgebeats.runtime import tunables
+from bridgebeats.runtime.database import release_connection, writing
 
 logger = logging.getLogger(__name__)
 

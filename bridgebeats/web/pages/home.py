@@ -12,10 +12,10 @@ from django.template.loader import render_to_string
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from bridgebeats.control import providers
 from bridgebeats.lookups.asks import Ask, read_market, read_providers
 from bridgebeats.lookups.results import Answer
 from bridgebeats.providers.registry import LABELS
+from bridgebeats.runtime import providers
 from bridgebeats.web import access
 from bridgebeats.web.errors import explain
 from bridgebeats.web.events import event, event_stream

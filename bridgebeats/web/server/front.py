@@ -12,7 +12,7 @@ from django.core.handlers.wsgi import WSGIHandler
 from django.urls import Resolver404, ResolverMatch, get_resolver
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
-from bridgebeats.control.heartbeats import Heartbeat
+from bridgebeats.runtime.heartbeats import Heartbeat
 from bridgebeats.web import errors
 from bridgebeats.web.relay import relay
 from bridgebeats.web.server import bodies

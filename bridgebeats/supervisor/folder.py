@@ -11,8 +11,8 @@ from urllib.parse import quote
 
 from platformdirs import user_data_path
 
-from bridgebeats.hosting.errors import SetupError
-from bridgebeats.hosting.locks import Lock
+from bridgebeats.supervisor.errors import SetupError
+from bridgebeats.supervisor.locks import Lock
 
 MAX_SOCKET_PATH_BYTES = 103  # macOS; Linux allows 107
 

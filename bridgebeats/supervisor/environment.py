@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dotenv import dotenv_values
 
-from bridgebeats.hosting.errors import SetupError
+from bridgebeats.supervisor.errors import SetupError
 
 
 def read_environment() -> dict[str, str]:

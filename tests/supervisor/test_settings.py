@@ -3,9 +3,9 @@ from ipaddress import ip_network
 
 import pytest
 
-from bridgebeats.hosting.environment import read_environment
-from bridgebeats.hosting.errors import SetupError
-from bridgebeats.hosting.folder import MAX_SOCKET_PATH_BYTES, DataFolder
+from bridgebeats.supervisor.environment import read_environment
+from bridgebeats.supervisor.errors import SetupError
+from bridgebeats.supervisor.folder import MAX_SOCKET_PATH_BYTES, DataFolder
 from settings.environment import Environment
 
 

@@ -5,9 +5,9 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
-from bridgebeats.control.models import LastRun
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.lanes import Lane
+from bridgebeats.runtime.models import LastRun
 
 HOUSEKEEPING = "housekeeping"
 

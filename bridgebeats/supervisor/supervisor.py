@@ -10,11 +10,11 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 
-from bridgebeats.hosting import demo, ports
-from bridgebeats.hosting.child import Child, python_module, stop
-from bridgebeats.hosting.environment import read_environment
-from bridgebeats.hosting.errors import SetupError
-from bridgebeats.hosting.local_servers import local_servers
+from bridgebeats.supervisor import demo, ports
+from bridgebeats.supervisor.child import Child, python_module, stop
+from bridgebeats.supervisor.environment import read_environment
+from bridgebeats.supervisor.errors import SetupError
+from bridgebeats.supervisor.local_servers import local_servers
 
 TICK_SECONDS = 0.2
 GRACE_SECONDS = 25

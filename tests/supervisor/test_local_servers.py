@@ -9,11 +9,11 @@ import psutil
 import pytest
 import redis
 
-from bridgebeats.hosting import private_redis
-from bridgebeats.hosting.errors import SetupError
-from bridgebeats.hosting.folder import DataFolder
-from bridgebeats.hosting.local_servers import local_servers
-from tests.hosting.helpers import alive
+from bridgebeats.supervisor import private_redis
+from bridgebeats.supervisor.errors import SetupError
+from bridgebeats.supervisor.folder import DataFolder
+from bridgebeats.supervisor.local_servers import local_servers
+from tests.supervisor.helpers import alive
 
 
 @pytest.fixture
@@ -90,7 +90,7 @@ def test_it_is_started_again_after_kill_9(environment, client, wait_until, victi
 
 def test_it_stops_when_its_only_user_is_killed(environment, client, wait_until):
     script = (
-        "from bridgebeats.hosting.local_servers import local_servers\n"
+        "from bridgebeats.supervisor.local_servers import local_servers\n"
         f"with local_servers({environment!r}): print(flush=True); input()"
     )
     with subprocess.Popen(

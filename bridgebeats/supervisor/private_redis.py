@@ -5,9 +5,9 @@ import socket
 from functools import partial
 from pathlib import Path
 
-from bridgebeats.hosting.errors import SetupError
-from bridgebeats.hosting.folder import DataFolder
-from bridgebeats.hosting.shared import SharedServer, is_running
+from bridgebeats.supervisor.errors import SetupError
+from bridgebeats.supervisor.folder import DataFolder
+from bridgebeats.supervisor.shared import SharedServer, is_running
 
 IN_MEMORY_URL = "fakeredis://"
 

@@ -3,10 +3,10 @@ from threading import Event
 
 from django.utils import timezone
 
-from bridgebeats.control.chores import Chore, last_runs
-from bridgebeats.control.heartbeats import heartbeats
-from bridgebeats.control.models import LastRun
-from bridgebeats.control.scheduler import Scheduler
+from bridgebeats.runtime.chores import Chore, last_runs
+from bridgebeats.runtime.heartbeats import heartbeats
+from bridgebeats.runtime.models import LastRun
+from bridgebeats.runtime.scheduler import Scheduler
 
 HOURLY, DAILY, ON_DEAD = Chore("hourly", 3600, ""), Chore("daily", 86_400, ""), Chore("on_dead", 0, "")
 
@@ -52,7 +52,7 @@ def test_stopping_during_the_first_tick_does_not_hang(idle_engine, monkeypatch, 
         wait_until(lambda: not scheduler._clock.running)
         return {}
 
-    monkeypatch.setattr("bridgebeats.control.scheduler.last_runs", last_runs_once_stopping)
+    monkeypatch.setattr("bridgebeats.runtime.scheduler.last_runs", last_runs_once_stopping)
 
     with scheduler:
         planning.wait()

@@ -8,14 +8,14 @@ from datetime import UTC, datetime
 from django.dispatch import Signal
 from django.utils import timezone
 
-from bridgebeats.control import tunables
-from bridgebeats.control.database import release_connection, writing
-from bridgebeats.control.models import HourlySpend, ProviderPause
-from bridgebeats.control.providers import askable
-from bridgebeats.control.tunable import overrides
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.policy import Cause, Limits, Pause, Policy, Spend
 from bridgebeats.queueing.store import HOUR
+from bridgebeats.runtime import tunables
+from bridgebeats.runtime.database import release_connection, writing
+from bridgebeats.runtime.models import HourlySpend, ProviderPause
+from bridgebeats.runtime.providers import askable
+from bridgebeats.runtime.tunable import overrides
 
 SLOW_BULK_SHARE = 0.5  # of a slow provider's pace, so that people's lookups find it free
 

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from bridgebeats.hosting.shared import is_running
+from bridgebeats.supervisor.shared import is_running
 
 SERVICES = {"spotify", "applemusic", "tidal", "deezer"}
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import BinaryIO
 
-from bridgebeats.hosting import demo, private_redis
-from bridgebeats.hosting.folder import DataFolder
-from bridgebeats.hosting.shared import is_running
+from bridgebeats.supervisor import demo, private_redis
+from bridgebeats.supervisor.folder import DataFolder
+from bridgebeats.supervisor.shared import is_running
 
 
 def service_is_running(environment: Mapping[str, str]) -> bool:

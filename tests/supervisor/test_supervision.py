@@ -1,9 +1,9 @@
 import psutil
 
-from bridgebeats.hosting import processes
-from bridgebeats.hosting.child import CODE_ROOT, Child, stop
-from bridgebeats.hosting.supervisor import STEADY_SECONDS, Supervised
-from tests.hosting.helpers import alive
+from bridgebeats.supervisor import processes
+from bridgebeats.supervisor.child import CODE_ROOT, Child, stop
+from bridgebeats.supervisor.supervisor import STEADY_SECONDS, Supervised
+from tests.supervisor.helpers import alive
 
 
 def test_the_procfile_and_up_run_the_same_commands():

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from bridgebeats.hosting import demo
-from bridgebeats.hosting.errors import SetupError
+from bridgebeats.supervisor import demo
+from bridgebeats.supervisor.errors import SetupError
 
 RELEASE = "release"
 ALWAYS = ("web", "worker", "scheduler", "prober")

@@ -11,8 +11,8 @@ from django.conf import settings
 from django.db import Error as DatabaseError
 from pydantic import Field, TypeAdapter, ValidationError
 
-from bridgebeats.control.database import release_connection
-from bridgebeats.control.models import Setting
+from bridgebeats.runtime.database import release_connection
+from bridgebeats.runtime.models import Setting
 
 logger = logging.getLogger(__name__)
 

@@ -12,10 +12,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from bridgebeats.hosting.child import python_module
-from bridgebeats.hosting.errors import SetupError
-from bridgebeats.hosting.folder import DataFolder
-from bridgebeats.hosting.locks import Lock
+from bridgebeats.supervisor.child import python_module
+from bridgebeats.supervisor.errors import SetupError
+from bridgebeats.supervisor.folder import DataFolder
+from bridgebeats.supervisor.locks import Lock
 
 START_TIMEOUT_SECONDS = 300  # a large append-only file loads slowly
 POLL_SECONDS = 0.01
@@ -69,7 +69,7 @@ class SharedServer:
         with post, self._log.open("wb") as log:
             self._keeper = subprocess.Popen(
                 python_module(
-                    "bridgebeats.hosting.keeper", str(users.path), str(post.fileno()), *self.command
+                    "bridgebeats.supervisor.keeper", str(users.path), str(post.fileno()), *self.command
                 ),
                 pass_fds=[post.fileno()],
                 stdin=subprocess.DEVNULL,

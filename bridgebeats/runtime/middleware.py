@@ -8,8 +8,8 @@ from typing import Any, cast
 import redis
 from dramatiq import Actor, Broker, MessageProxy, Middleware, Worker
 
-from bridgebeats.control.database import DATABASE_OUTAGES, release_connection
 from bridgebeats.queueing.delivery import Delivery
+from bridgebeats.runtime.database import DATABASE_OUTAGES, release_connection
 
 logger = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ class DjangoWorker(Middleware):
         actor.options["throws"] = STORE_OUTAGES  # or Dramatiq logs a traceback for each message
 
     def after_worker_boot(self, broker: Broker, worker: Worker) -> None:
-        from bridgebeats.control.heartbeats import Heartbeat
+        from bridgebeats.runtime.heartbeats import Heartbeat
 
         # A batch makes tens of thousands of short-lived objects. Searching them for cycles would be waste.
         gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)

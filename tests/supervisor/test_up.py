@@ -6,8 +6,8 @@ import socket
 import pytest
 import requests
 
-from bridgebeats.hosting import ports
-from tests.hosting.helpers import alive
+from bridgebeats.supervisor import ports
+from tests.supervisor.helpers import alive
 
 pytestmark = pytest.mark.timeout(240)
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from bridgebeats.hosting import ports
-from bridgebeats.hosting.child import python_module
-from bridgebeats.hosting.folder import DataFolder
-from bridgebeats.hosting.shared import SharedServer, is_running
+from bridgebeats.supervisor import ports
+from bridgebeats.supervisor.child import python_module
+from bridgebeats.supervisor.folder import DataFolder
+from bridgebeats.supervisor.shared import SharedServer, is_running
 
 SIMULATOR_URL = "BRIDGEBEATS_SIMULATOR_URL"  # set only in the demo's processes
 

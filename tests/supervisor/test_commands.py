@@ -8,8 +8,8 @@ import pytest
 import requests
 from django.contrib.auth.hashers import check_password
 
-from bridgebeats.hosting import ports, processes
-from bridgebeats.hosting.errors import SetupError
+from bridgebeats.supervisor import ports, processes
+from bridgebeats.supervisor.errors import SetupError
 from tests.fixtures.service import ADMIN_PASSWORD, MANAGE
 
 STORES = {"DATABASE_URL": "sqlite:///unused", "REDIS_URL": "unix:///unused", "SECRET_KEY": "secret"}

@@ -7,8 +7,8 @@ import threading
 from pathlib import Path
 from typing import BinaryIO
 
-from bridgebeats.hosting.child import Child, stop
-from bridgebeats.hosting.locks import Lock
+from bridgebeats.supervisor.child import Child, stop
+from bridgebeats.supervisor.locks import Lock
 
 GRACE_SECONDS = 10
 

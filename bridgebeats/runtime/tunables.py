@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from bridgebeats.control.database import writing
-from bridgebeats.control.models import Setting
-from bridgebeats.control.providers import askable
-from bridgebeats.control.tunable import GREATEST, T, Tunable, overrides
+from bridgebeats.runtime.database import writing
+from bridgebeats.runtime.models import Setting
+from bridgebeats.runtime.providers import askable
+from bridgebeats.runtime.tunable import GREATEST, T, Tunable, overrides
 
 MOST_LATER_RUNGS = 8  # paddings, searches and details that one provider may need after the first rung
 

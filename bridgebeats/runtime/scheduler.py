@@ -12,13 +12,13 @@ from apscheduler.schedulers.background import BackgroundScheduler
 from django.db import Error as DatabaseError
 from django.utils import timezone
 
-from bridgebeats.control.chores import Chore, last_runs
-from bridgebeats.control.database import release_connection
-from bridgebeats.control.heartbeats import Heartbeat
-from bridgebeats.control.models import LastRun
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.inspection import flush_aged
 from bridgebeats.queueing.leases import Lease
+from bridgebeats.runtime.chores import Chore, last_runs
+from bridgebeats.runtime.database import release_connection
+from bridgebeats.runtime.heartbeats import Heartbeat
+from bridgebeats.runtime.models import LastRun
 
 logger = logging.getLogger(__name__)
 
