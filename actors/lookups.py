@@ -5,7 +5,7 @@ from bridgebeats.providers.registry import NAMES
 from bridgebeats.providers.short_links import ShortLinks
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.delivery import Delivery
-from bridgebeats.queueing.leases import Lease
+from bridgebeats.redis import Lease
 from bridgebeats.runtime import policy
 from bridgebeats.runtime.chores import HOUSEKEEPING
 

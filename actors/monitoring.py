@@ -4,8 +4,8 @@ import dramatiq
 from django.contrib.admin.models import LogEntry
 from django.utils import timezone
 
+from bridgebeats.db import delete_in_pages
 from bridgebeats.lookups.docket import cases_moved
-from bridgebeats.lookups.upkeep import delete_in_pages
 from bridgebeats.monitoring import history, latency
 from bridgebeats.monitoring.letters import LetterFilter, Verdict
 from bridgebeats.runtime import tunables

@@ -16,10 +16,10 @@ from django.utils.html import format_html
 from django.utils.timesince import timesince
 
 from admin_ui.lists import LargeList, ReadOnlyList
+from bridgebeats.db import writing
 from bridgebeats.lookups.results import page_path
 from bridgebeats.radio import cache
 from bridgebeats.radio.models import NowPlaying, Play, Station
-from bridgebeats.runtime.database import writing
 
 Status = NowPlaying.Status
 

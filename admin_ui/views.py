@@ -17,8 +17,8 @@ from django.urls import resolve, reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST, require_safe
 
+from bridgebeats.db import writing
 from bridgebeats.music.inputs import tidy
-from bridgebeats.runtime.database import writing
 
 M = TypeVar("M", bound=Model)
 View = Callable[..., HttpResponseBase]

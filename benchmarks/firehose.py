@@ -113,10 +113,10 @@ def trending(items: int) -> None:
     from django.db import connection, transaction
     from django.utils import timezone
 
+    from bridgebeats import db
     from bridgebeats.firehose.ledger import KEPT_DAYS, today
     from bridgebeats.firehose.models import DailyShares
     from bridgebeats.firehose.trending import most_shared
-    from bridgebeats.lookups import rows
     from bridgebeats.lookups.models import Item
 
     start_afresh()
@@ -127,7 +127,7 @@ def trending(items: int) -> None:
         for index in draw.sample(range(items), items // 4)
     ]
     with transaction.atomic(), connection.cursor() as cursor:
-        rows.upsert(Item(id=f"item{index}", description={}, refreshed_at=now) for index in range(items))
+        db.upsert(Item(id=f"item{index}", description={}, refreshed_at=now) for index in range(items))
         table = DailyShares._meta.db_table
         cursor.executemany(f"INSERT INTO {table} (item_id, day, shares) VALUES (%s, %s, %s)", sorted(counts))
     print(f"Trending among {sum(count[2] for count in counts):,} shares in {len(counts):,} daily counts:")

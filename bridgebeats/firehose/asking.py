@@ -12,6 +12,7 @@ import redis
 from django.conf import settings
 from django.db.models import Count
 
+from bridgebeats.db import DATABASE_OUTAGES, writing
 from bridgebeats.firehose.ledger import PAGE, today
 from bridgebeats.firehose.models import SharedLink, UncountedShare
 from bridgebeats.firehose.trending import most_shared
@@ -23,7 +24,6 @@ from bridgebeats.music.models import Query
 from bridgebeats.providers.base import Provider
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.runtime import providers, tunables
-from bridgebeats.runtime.database import DATABASE_OUTAGES, writing
 
 logger = logging.getLogger(__name__)
 

@@ -5,12 +5,12 @@ import time
 from collections import Counter
 from threading import Event
 
+from bridgebeats.db import release_connection
 from bridgebeats.firehose import asking, ledger
 from bridgebeats.firehose.backlog import Backlog
 from bridgebeats.lookups.discovery import shed_counts
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.runtime import providers
-from bridgebeats.runtime.database import release_connection
 
 logger = logging.getLogger(__name__)
 

@@ -11,15 +11,14 @@ from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 
+from bridgebeats import db
+from bridgebeats.db import delete_in_pages, writing
 from bridgebeats.firehose.backlog import Sighting
 from bridgebeats.firehose.events import MICROSECONDS
 from bridgebeats.firehose.models import CountedShare, Cursor, DailyShares, SharedLink, UncountedShare
-from bridgebeats.lookups import rows
 from bridgebeats.lookups.catalogue import Catalogue
 from bridgebeats.lookups.models import Saga, ref_of
-from bridgebeats.lookups.upkeep import delete_in_pages
 from bridgebeats.music.links import read_link
-from bridgebeats.runtime.database import writing
 
 OPEN_DAYS = 7  # for which a share can still be counted; a replay reaches back a day and a half
 KEPT_DAYS = 30  # of daily counts
@@ -125,7 +124,7 @@ def _bind(items: Mapping[str, str]) -> None:
 
 def _count(shares: Iterable[Share], items: Mapping[str, str]) -> None:
     new = {_digest(f"{post} {items[url]}"): (items[url], day) for url, post, day in shares}
-    for counted in rows.select(CountedShare, "id", new):
+    for counted in db.select(CountedShare, "id", new):
         del new[counted.id]
     _write(
         f"INSERT INTO {CountedShare._meta.db_table} (id, day) VALUES (%s, %s)",

@@ -6,13 +6,12 @@ from typing import Annotated
 from django.utils import timezone
 from pydantic import Field, TypeAdapter, ValidationError
 
-from bridgebeats.lookups import rows
+from bridgebeats import db
+from bridgebeats.db import delete_in_pages, release_connection, writing
 from bridgebeats.lookups.calls import calling
 from bridgebeats.lookups.models import Artist, Item
-from bridgebeats.lookups.upkeep import delete_in_pages
 from bridgebeats.queueing.delivery import Delivery
 from bridgebeats.runtime import providers, tunables
-from bridgebeats.runtime.database import release_connection, writing
 
 PROVIDER = "spotify"  # the only one that fills `Music.artist_ids`
 OPERATION = "artist-id"
@@ -53,7 +52,7 @@ def fetch(delivery: Delivery) -> None:
     delivery.unanswered = [entry for entry, id in asked if id not in replies]
     now = timezone.now()
     with writing():
-        rows.upsert(Artist(id, list(found[0].genres), now) for id, found in replies.items() if found)
+        db.upsert(Artist(id, list(found[0].genres), now) for id, found in replies.items() if found)
 
 
 def forget_old() -> None:

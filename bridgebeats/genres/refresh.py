@@ -8,6 +8,7 @@ from typing import Any
 from django.utils import timezone
 from dramatiq import Message
 
+from bridgebeats.db import writing
 from bridgebeats.genres import artists
 from bridgebeats.genres.artists import OPERATION, PROVIDER
 from bridgebeats.genres.models import Run
@@ -17,7 +18,6 @@ from bridgebeats.queueing.inspection import StreamState, survey
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.runtime import providers
 from bridgebeats.runtime.chores import HOUSEKEEPING
-from bridgebeats.runtime.database import writing
 
 QUEUE = f"genres:{PROVIDER}:artists"
 RUN_EVERY = timedelta(days=7)

@@ -14,11 +14,12 @@ from django.db import connection
 from django.db.models import F
 from django.utils import timezone
 
+from bridgebeats import db
+from bridgebeats.db import writing
 from bridgebeats.jobs import pacing
 from bridgebeats.jobs.models import Block, Job, pack
 from bridgebeats.jobs.progress import holds_on
 from bridgebeats.jobs.results import CANCELLED, answers_for, standing
-from bridgebeats.lookups import rows
 from bridgebeats.lookups.case import state_id
 from bridgebeats.lookups.intake import QueueFullError, begin
 from bridgebeats.lookups.models import ProviderState, Saga
@@ -26,9 +27,8 @@ from bridgebeats.lookups.results import Answer
 from bridgebeats.lookups.upkeep import give_up
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.lanes import Lane
-from bridgebeats.queueing.leases import Lease
+from bridgebeats.redis import Lease
 from bridgebeats.runtime.chores import HOUSEKEEPING
-from bridgebeats.runtime.database import writing
 
 logger = logging.getLogger(__name__)
 
@@ -126,7 +126,7 @@ def _review(job: Job) -> int:
 def _unanswered(saga_ids: list[str | None], names: Collection[str]) -> dict[str, list[str]]:
     """With a join, the planner would start from every open saga instead of from these ids."""
     found = defaultdict(list)
-    condition, ids = rows.among("id", (state_id(id, name) for id in filter(None, saga_ids) for name in names))
+    condition, ids = db.among("id", (state_id(id, name) for id in filter(None, saga_ids) for name in names))
     with connection.cursor() as cursor:
         cursor.execute(_UNANSWERED.format(condition), [ids])
         for saga_id, name in cursor.fetchall():

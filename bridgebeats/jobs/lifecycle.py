@@ -6,15 +6,14 @@ from datetime import timedelta
 from django.db.models import Q
 from django.utils import timezone
 
+from bridgebeats.db import delete_in_pages, writing
 from bridgebeats.jobs import feeder
 from bridgebeats.jobs.models import BLOCK_ROWS, Block, Job, pack
 from bridgebeats.jobs.pacing import costs_of
 from bridgebeats.jobs.sheets import Sheet
 from bridgebeats.lookups.asks import BadAskError, read_market, read_providers
-from bridgebeats.lookups.upkeep import delete_in_pages
 from bridgebeats.music.inputs import tidy
 from bridgebeats.runtime import tunables
-from bridgebeats.runtime.database import writing
 from bridgebeats.tables import TableError, in_groups
 
 MAX_ROWS = 1_000_000

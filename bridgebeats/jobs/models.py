@@ -6,9 +6,9 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from bridgebeats.db import public_id
 from bridgebeats.jobs.rows import Wanted, read_row
 from bridgebeats.lookups.asks import Ask
-from bridgebeats.lookups.models import public_id
 from bridgebeats.queueing.lanes import Lane
 
 BLOCK_ROWS = 100  # a whole number of batches of 20, 25 or 50

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 
+from bridgebeats.db import release_connection
 from bridgebeats.jobs import output
 from bridgebeats.jobs.models import Block, Job, unpack
 from bridgebeats.jobs.output import Answered, Format
 from bridgebeats.jobs.progress import Hold, holds_on
 from bridgebeats.lookups.results import Answer, ProviderResult, Result, answers, describe, refusal_of
 from bridgebeats.queueing.policy import Cause
-from bridgebeats.runtime.database import release_connection
 
 CANCELLED = "the job was cancelled"
 _BLOCKS_AT_ONCE = 10

@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from bridgebeats.lookups import replies, rows
+from bridgebeats import db
+from bridgebeats.db import release_connection
+from bridgebeats.lookups import replies
 from bridgebeats.lookups.case import is_current, state_id
 from bridgebeats.lookups.docket import edit
 from bridgebeats.lookups.models import ProviderState
@@ -15,7 +17,6 @@ from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.delivery import Delivery, Entry
 from bridgebeats.queueing.policy import EVERY_OPERATION, Cause
 from bridgebeats.runtime import providers
-from bridgebeats.runtime.database import release_connection
 
 DENIED_FOR = 300  # seconds before credentials that were refused are tried again
 
@@ -69,7 +70,7 @@ def _live_entries(delivery: Delivery) -> list[tuple[Entry, ProviderState]]:
     """The entries whose steps are still wanted. The rest are finished with no call and no write."""
     tickets = [(entry, read_ticket(entry.message)) for entry in delivery.undecided]
     ids = {state_id(ticket.saga_id, delivery.queue_name) for _, ticket in tickets if ticket}
-    states = {state.saga_id: state for state in rows.select(ProviderState, "id", ids)}
+    states = {state.saga_id: state for state in db.select(ProviderState, "id", ids)}
     live = []
     for entry, ticket in tickets:
         if ticket is None:

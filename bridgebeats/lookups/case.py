@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import timedelta
 
-from bridgebeats.lookups import rows
+from bridgebeats import db
 from bridgebeats.lookups.asks import subject_of
 from bridgebeats.lookups.catalogue import Catalogue
 from bridgebeats.lookups.models import Item, Listing, ProviderState, Saga, name_of, to_json
@@ -80,7 +80,7 @@ class Case:
     def state(self, provider: str) -> ProviderState:
         if provider not in self.states:
             id = state_id(self.saga.id, provider)
-            state = rows.new(ProviderState, id=id, saga_id=self.saga.id, provider=provider, since=self.now)
+            state = db.new(ProviderState, id=id, saga_id=self.saga.id, provider=provider, since=self.now)
             self.states[provider] = self.changed_states[provider] = state
         return self.states[provider]
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from bridgebeats.lookups import rows
+from bridgebeats import db
 from bridgebeats.lookups.models import Artist, Item, Listing, ref_of
 from bridgebeats.music.matching import choose, name_key, same_album
 from bridgebeats.music.models import Link, Music
@@ -34,16 +34,16 @@ class Catalogue:
     def load(self, item_ids: Iterable[str | None]) -> None:
         missing = {id for id in item_ids if id and id not in self.items}
         # Listings first, so that without a lock no item is older than they are.
-        for listing in rows.select(Listing, "item_id", missing, using=self._using):
+        for listing in db.select(Listing, "item_id", missing, using=self._using):
             self._index(listing)
-        for item in rows.select(Item, "id", missing, using=self._using):
+        for item in db.select(Item, "id", missing, using=self._using):
             self.items[item.id] = item
             self._index_item(item)
 
     def search(self, *, refs: Collection[str], codes: Collection[str], names: Collection[str] = ()) -> None:
         """Load every item that `listed_as`, `described_as` or `home_of` could give for these."""
-        listed = [listing.item_id for listing in rows.select(Listing, "ref", refs)]
-        described = rows.select(Item, "code", codes) + rows.select(Item, "name_key", names)
+        listed = [listing.item_id for listing in db.select(Listing, "ref", refs)]
+        described = db.select(Item, "code", codes) + db.select(Item, "name_key", names)
         self.load([*listed, *(item.id for item in described)])
 
     def listings(self, item: Item, country: str) -> dict[str, Listing]:
@@ -57,7 +57,7 @@ class Catalogue:
             return music
         if any(id not in self._genres for id in music.artist_ids):
             ids = {id for one in self.items.values() if not one.music.genres for id in one.music.artist_ids}
-            cached = rows.select(Artist, "id", ids, using=self._using)
+            cached = db.select(Artist, "id", ids, using=self._using)
             self._genres = {id: [] for id in ids} | {artist.id: artist.genres for artist in cached}
         genres = tuple(dict.fromkeys(genre for id in music.artist_ids for genre in self._genres[id]))
         return replace(music, genres=genres) if genres else music
@@ -92,7 +92,7 @@ class Catalogue:
             return item
         if hit.code and (item := self.described_as(hit)) and not self._is_corrected(item, provider):
             return item
-        item = rows.new(Item, described_by=provider, refreshed_at=self.now)
+        item = db.new(Item, described_by=provider, refreshed_at=self.now)
         self.items[item.id] = item
         self._describe(item, hit)
         return item
@@ -116,7 +116,7 @@ class Catalogue:
             return
         if old:
             self._by_ref[old.ref].pop(id, None)
-        listing = rows.new(
+        listing = db.new(
             Listing, id=id, item_id=item.id, provider=provider, country=country, checked_at=self.now, **how
         )
         if link:
@@ -129,8 +129,8 @@ class Catalogue:
         return bool(self.changed_items or self._changed_listings)
 
     def save(self) -> None:
-        rows.upsert(self.changed_items.values())
-        rows.upsert(self._changed_listings.values(), only_if="NOT old.pinned")
+        db.upsert(self.changed_items.values())
+        db.upsert(self._changed_listings.values(), only_if="NOT old.pinned")
 
     def _is_corrected(self, item: Item, provider: str) -> bool:
         return any(one.pinned and one.provider == provider for one in self._listings[item.id].values())

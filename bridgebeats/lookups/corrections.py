@@ -2,7 +2,7 @@
 
 from django.db.models import Q
 
-from bridgebeats.lookups import rows
+from bridgebeats import db
 from bridgebeats.lookups.case import Case, State
 from bridgebeats.lookups.catalogue import listing_id
 from bridgebeats.lookups.docket import Docket, edit
@@ -54,7 +54,7 @@ def _correct(item: Item, provider: str, country: str, **what: object) -> None:
             .first()
         )
         fields = {"matched_by": "manual", "pinned": True, "checked_at": docket.catalogue.now, **what}
-        rows.upsert([Listing(id=id, item_id=item.id, provider=provider, country=country, **fields)])
+        db.upsert([Listing(id=id, item_id=item.id, provider=provider, country=country, **fields)])
         cases = docket.load(saga_ids)
         for case in cases:
             query = case.saga.query

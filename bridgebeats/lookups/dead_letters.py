@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from bridgebeats.db import writing
 from bridgebeats.lookups.case import State, is_current
 from bridgebeats.lookups.docket import Docket, edit
 from bridgebeats.lookups.models import DeadLetter, ProviderState
@@ -16,7 +17,6 @@ from bridgebeats.queueing.consumer import read_message
 from bridgebeats.queueing.dead import DeadEntry, forget_dead, read_dead
 from bridgebeats.queueing.delivery import Work
 from bridgebeats.queueing.keys import Stream
-from bridgebeats.runtime.database import writing
 from bridgebeats.runtime.redaction import Redactor
 
 logger = logging.getLogger(__name__)

@@ -10,7 +10,8 @@ from django.db import IntegrityError, OperationalError
 from django.dispatch import Signal
 from django.utils import timezone
 
-from bridgebeats.lookups import rows
+from bridgebeats import db
+from bridgebeats.db import writing
 from bridgebeats.lookups.case import Case, State
 from bridgebeats.lookups.catalogue import Catalogue
 from bridgebeats.lookups.holds import Holds
@@ -20,7 +21,6 @@ from bridgebeats.lookups.news import announce
 from bridgebeats.lookups.offers import offer
 from bridgebeats.music.matching import name_key
 from bridgebeats.queueing.lanes import Lane
-from bridgebeats.runtime.database import writing
 
 logger = logging.getLogger(__name__)
 
@@ -48,9 +48,9 @@ class Docket:
         return [case for case in self.cases.values() if case.changed]
 
     def load(self, values: Collection[str], by: str = "id") -> list[Case]:
-        sagas = rows.select(Saga, by, values, lock=self._lock, using=self._using)
+        sagas = db.select(Saga, by, values, lock=self._lock, using=self._using)
         states = defaultdict(list)
-        for state in rows.select(ProviderState, "saga_id", [saga.id for saga in sagas], using=self._using):
+        for state in db.select(ProviderState, "saga_id", [saga.id for saga in sagas], using=self._using):
             states[state.saga_id].append(state)
         if not self._lock and self._moved_meanwhile(sagas):
             return self.load(values, by)
@@ -60,7 +60,7 @@ class Docket:
     def _moved_meanwhile(self, sagas: Iterable[Saga]) -> bool:
         """A saga read just before its music was found, with states read just after, looks like a miss."""
         unknown = {saga.id: saga.status for saga in sagas if not saga.item_id}
-        again = rows.select(Saga, "id", unknown, using=self._using)
+        again = db.select(Saga, "id", unknown, using=self._using)
         return any(saga.item_id or saga.status != unknown[saga.id] for saga in again)
 
     def add(self, saga: Saga, states: Iterable[ProviderState] = ()) -> Case:
@@ -90,8 +90,8 @@ class Docket:
     def save(self) -> None:
         moved = self.moved
         self.catalogue.save()
-        rows.upsert(case.saga for case in moved if case.saga_changed)
-        rows.upsert(state for case in moved for state in case.changed_states.values())
+        db.upsert(case.saga for case in moved if case.saga_changed)
+        db.upsert(state for case in moved for state in case.changed_states.values())
 
     def send(self) -> None:
         if not (moved := self.moved):

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import redis
 
-from bridgebeats.lookups import rows
+from bridgebeats import db
 from bridgebeats.lookups.asks import Ask
 from bridgebeats.lookups.case import Case, State
 from bridgebeats.lookups.docket import Docket, edit
@@ -67,7 +67,7 @@ def _join_all(docket: Docket, asks: Sequence[Ask], cases: dict[str, Case]) -> No
 def _open(docket: Docket, ask: Ask) -> Case:
     now = docket.catalogue.now
     case = docket.add(
-        rows.new(
+        db.new(
             Saga,
             key=ask.key,
             asked=to_json(ask.query),

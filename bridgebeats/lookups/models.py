@@ -1,4 +1,3 @@
-import secrets
 from dataclasses import replace
 from typing import Any
 
@@ -6,13 +5,10 @@ from django.db import models
 from django.db.models import Q
 from django.utils.functional import cached_property
 
+from bridgebeats.db import public_id
 from bridgebeats.lookups.title_key import TitleKey
 from bridgebeats.music.models import Link, Music, Query
 from bridgebeats.providers.base import Step
-
-
-def public_id() -> str:
-    return secrets.token_hex(10)
 
 
 def ref_of(provider: str | None, kind: str, id: str | None) -> str:

@@ -7,11 +7,11 @@ from django.db import connection
 from dramatiq import Message
 from pydantic import TypeAdapter, ValidationError
 
+from bridgebeats.db import writing
 from bridgebeats.lookups.models import ProviderState, Saga
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.delivery import Work
 from bridgebeats.queueing.lanes import Lane
-from bridgebeats.runtime.database import writing
 
 ACTOR = "ask_provider"
 

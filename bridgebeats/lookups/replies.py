@@ -4,16 +4,15 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from bridgebeats.lookups import rows
+from bridgebeats import db
+from bridgebeats.db import DATABASE_OUTAGES, GroupCommit, release_connection
 from bridgebeats.lookups.case import Case, State, is_current
 from bridgebeats.lookups.catalogue import ref_of_hit
 from bridgebeats.lookups.docket import Docket, edit
 from bridgebeats.lookups.hearing import hear
 from bridgebeats.lookups.models import ProviderState
-from bridgebeats.lookups.together import Together
 from bridgebeats.music.models import Music
 from bridgebeats.queueing.broker import get_broker
-from bridgebeats.runtime.database import DATABASE_OUTAGES, release_connection
 
 MOST_TOGETHER = 300  # replies; a person's may have to wait for such a transaction
 HELD_FOR = 600  # seconds
@@ -31,7 +30,7 @@ def store(replies: Sequence[Reply]) -> None:
     give_up_at = time.monotonic() + HELD_FOR
     while True:
         try:
-            _together.store(replies)
+            _group_commit.store(replies)
         except DATABASE_OUTAGES:
             if time.monotonic() > give_up_at or get_broker().lanes.stopping:
                 raise
@@ -48,7 +47,7 @@ def _hear_all(docket: Docket, replies: Sequence[Reply]) -> None:
     telling = (one for one in replies if one.asked.by == "source" or not cases[one.asked.saga_id].item)
     hits = [hit for reply in telling for hit in reply.candidates]
     refs, codes = {ref_of_hit(hit) for hit in hits} - {""}, {hit.code for hit in hits if hit.code}
-    rows.lock_names(refs | codes)  # or two transactions would each make the same new item
+    db.lock_names(refs | codes)  # or two transactions would each make the same new item
     docket.catalogue.search(refs=refs, codes=codes)
     heard: list[tuple[Case, ProviderState]] = []
     for asked, candidates in replies:
@@ -64,4 +63,4 @@ def _store_at_once(replies: Sequence[Reply]) -> None:
     edit(lambda docket: _hear_all(docket, replies))
 
 
-_together = Together(_store_at_once, MOST_TOGETHER)
+_group_commit = GroupCommit(_store_at_once, MOST_TOGETHER)

@@ -8,7 +8,8 @@ from django.db.models import Q, QuerySet
 from django.dispatch import receiver
 from django.utils import timezone
 
-from bridgebeats.lookups import rows
+from bridgebeats import db
+from bridgebeats.db import PAGE, delete_in_pages, writing
 from bridgebeats.lookups.calls import advance_sagas
 from bridgebeats.lookups.case import Case, State
 from bridgebeats.lookups.docket import Docket, edit
@@ -19,10 +20,8 @@ from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.inspection import QueueState, inspect_queue
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.runtime import providers, tunables
-from bridgebeats.runtime.database import writing
 from bridgebeats.runtime.policy import provider_paused
 
-PAGE = 500  # rows in one transaction
 OFFER_GRACE = timedelta(seconds=3)  # for whoever stored a step to enqueue it
 REPRIEVE = timedelta(hours=1)
 
@@ -35,7 +34,7 @@ def offer_lost_work() -> int:
     lost = pending.filter(epoch__lt=epoch).exclude(epoch=0, since__gt=settled)
     for states in (lost.filter(lane=Lane.INTERACTIVE), lost):
         while (page := list(states[:PAGE])) and epoch == get_broker().epoch():
-            sagas = {saga.id: saga for saga in rows.select(Saga, "id", {state.saga_id for state in page})}
+            sagas = {saga.id: saga for saga in db.select(Saga, "id", {state.saga_id for state in page})}
             offer([(sagas[state.saga_id], state) for state in page])
             offered += len(page)
     return offered
@@ -76,16 +75,6 @@ def apply_retention() -> None:
     )
     while _strip(dated):
         pass
-
-
-def delete_in_pages(doomed: QuerySet) -> int:  # type: ignore[type-arg]
-    """In short transactions, so that lookups are never kept from the write lock for long."""
-    deleted = 0
-    while ids := list(doomed.values_list("pk", flat=True)[:PAGE]):
-        with writing():
-            doomed.filter(pk__in=ids).delete()
-        deleted += len(ids)
-    return deleted
 
 
 @receiver(provider_paused)
@@ -132,5 +121,5 @@ def _strip(dated: QuerySet[Item]) -> bool:
         for item in items:
             item.describe(Music(item.music.kind, item.music.title, item.music.artists))
             item.described_by = ""
-        rows.upsert(items)
+        db.upsert(items)
     return bool(items)

@@ -6,9 +6,9 @@ from typing import Literal
 
 from django.db.models import QuerySet
 
+from bridgebeats.db import delete_in_pages
 from bridgebeats.lookups import dead_letters
 from bridgebeats.lookups.models import DeadLetter
-from bridgebeats.lookups.upkeep import delete_in_pages
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.runtime.chores import HOUSEKEEPING
 

@@ -16,8 +16,8 @@ from bridgebeats.lookups.discovery import shed_counts
 from bridgebeats.lookups.models import DeadLetter, Saga
 from bridgebeats.monitoring.queues import QueueReport, report_on_queues
 from bridgebeats.queueing.broker import get_broker
-from bridgebeats.queueing.connection import problems, server_info
 from bridgebeats.radio.models import Station
+from bridgebeats.redis import problems, server_info
 from bridgebeats.runtime.chores import Chore, last_runs
 from bridgebeats.runtime.heartbeats import Beat, heartbeats
 

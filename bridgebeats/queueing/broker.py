@@ -14,7 +14,6 @@ import redis
 from dramatiq import Message, Middleware
 
 from bridgebeats.queueing import keys
-from bridgebeats.queueing.connection import connect, server_info
 from bridgebeats.queueing.consumer import StreamsConsumer
 from bridgebeats.queueing.delivery import Delivery, Work
 from bridgebeats.queueing.keys import Stream
@@ -23,6 +22,7 @@ from bridgebeats.queueing.middleware import Lanes
 from bridgebeats.queueing.outcomes import Outcomes
 from bridgebeats.queueing.policy import Policy
 from bridgebeats.queueing.store import QueueStore
+from bridgebeats.redis import connect, server_info
 
 MOST_PER_SCRIPT = 500  # entries; a longer script would hold up every other client
 

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, cast
 import redis
 from dramatiq import Broker, Middleware, Worker
 
-from bridgebeats.queueing.connection import problems
 from bridgebeats.queueing.keeper import Keeper
 from bridgebeats.queueing.lanes import Lane, lane_order
 from bridgebeats.queueing.policy import Limits
 from bridgebeats.queueing.threads import Threads
 from bridgebeats.queueing.timing import should_flush
+from bridgebeats.redis import problems
 
 if TYPE_CHECKING:
     from bridgebeats.queueing.broker import StreamsBroker

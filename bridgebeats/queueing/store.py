@@ -8,10 +8,10 @@ import orjson
 import redis
 
 from bridgebeats.queueing import keys
-from bridgebeats.queueing.connection import script
 from bridgebeats.queueing.keys import Stream
 from bridgebeats.queueing.policy import Cause, Pause, Spend
 from bridgebeats.queueing.timing import backoff
+from bridgebeats.redis import script
 
 HOUR = 3600
 STREAK_LIFE = 300  # seconds; failures further apart than this are not "in a row"
@@ -26,8 +26,9 @@ class QueueStore:
         return keys.key(self.queue, part)
 
     def run(self, parts: Sequence[str], *payloads: bytes, **request: object) -> Any:
-        """Run the script made of these files of `lua/`."""
-        return script(self.client, *parts)(args=(orjson.dumps({"queue": self.queue, **request}), *payloads))
+        """Run the script made of the prelude and these files of `lua/`."""
+        lua = script(self.client, "bridgebeats.queueing.lua", "prelude", *parts)
+        return lua(args=(orjson.dumps({"queue": self.queue, **request}), *payloads))
 
     def impose(self, pauses: Sequence[Pause], spending: Sequence[Spend] = (), *, rest: float = 0) -> None:
         """With `rest`, the pace allows no call for so many seconds."""

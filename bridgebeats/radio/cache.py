@@ -12,8 +12,8 @@ import orjson
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.radio.ids import milliseconds
 from bridgebeats.radio.models import NowPlaying
-from bridgebeats.radio.scripts import script
 from bridgebeats.radio.shapes import Links, Track, track_of
+from bridgebeats.redis import script
 
 SECONDS = 600
 """After this long with no probe, readers turn to SQL, which knows when a title is too old to show."""
@@ -86,7 +86,7 @@ def show_links(states: Iterable[NowPlaying], links_by_song: Mapping[str, Links])
         keys.append(key(state.pk))
         arguments += [str(revision).encode(), heading(state.pk, "links", revision).encode(), body]
     if keys:
-        script("links")(keys, [CHANNEL, *arguments])
+        script(get_broker().client, "bridgebeats.radio", "links")(keys, [CHANNEL, *arguments])
 
 
 def forget(station_ids: Iterable[int]) -> None:

@@ -10,7 +10,7 @@ from django.db.models import Count, Max, Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from bridgebeats.lookups import rows
+from bridgebeats import db
 from bridgebeats.lookups.catalogue import Catalogue
 from bridgebeats.music.inputs import tidy
 from bridgebeats.radio import cache
@@ -114,7 +114,7 @@ def stored(station_ids: Collection[int]) -> dict[int, OnAir]:
     """`on_air`, without the cache."""
     enabled = stations().filter(id__in=[id for id in station_ids if 0 < id <= GREATEST_ID])
     found = {id: OnAir(0, silence(id, Status.UNKNOWN.value)) for id in enabled.values_list("id", flat=True)}
-    states = rows.select(NowPlaying, "id", found, using=settings.READ_DATABASE)
+    states = db.select(NowPlaying, "id", found, using=settings.READ_DATABASE)
     links = _links(state.song_id for state in states)
     too_old = timezone.now() - timedelta(seconds=tunables.TITLE_EXPIRY.value)
     for state in states:
@@ -128,7 +128,7 @@ def stored(station_ids: Collection[int]) -> dict[int, OnAir]:
 
 def _links(song_ids: Iterable[str | None]) -> dict[str, Links]:
     """By song, for those that the catalogue has."""
-    songs = rows.select(Song, "id", set(filter(None, song_ids)), using=settings.READ_DATABASE)
+    songs = db.select(Song, "id", set(filter(None, song_ids)), using=settings.READ_DATABASE)
     catalogue = Catalogue(timezone.now(), settings.READ_DATABASE)
     catalogue.load(song.item_id for song in songs)
     items = {song.id: catalogue.items[song.item_id] for song in songs if song.item_id}

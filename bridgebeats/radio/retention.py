@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from bridgebeats.lookups.upkeep import delete_in_pages
+from bridgebeats.db import delete_in_pages
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.radio.events import LISTENERS
 from bridgebeats.radio.ids import milliseconds, play_id

@@ -8,8 +8,8 @@ from typing import Any, cast
 import redis
 from dramatiq import Actor, Broker, MessageProxy, Middleware, Worker
 
+from bridgebeats.db import DATABASE_OUTAGES, release_connection
 from bridgebeats.queueing.delivery import Delivery
-from bridgebeats.runtime.database import DATABASE_OUTAGES, release_connection
 
 logger = logging.getLogger(__name__)
 

@@ -8,11 +8,11 @@ from datetime import UTC, datetime
 from django.dispatch import Signal
 from django.utils import timezone
 
+from bridgebeats.db import release_connection, writing
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.policy import Cause, Limits, Pause, Policy, Spend
 from bridgebeats.queueing.store import HOUR
 from bridgebeats.runtime import tunables
-from bridgebeats.runtime.database import release_connection, writing
 from bridgebeats.runtime.models import HourlySpend, ProviderPause
 from bridgebeats.runtime.providers import askable
 from bridgebeats.runtime.tunable import overrides

@@ -12,11 +12,11 @@ from apscheduler.schedulers.background import BackgroundScheduler
 from django.db import Error as DatabaseError
 from django.utils import timezone
 
+from bridgebeats.db import release_connection
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.inspection import flush_aged
-from bridgebeats.queueing.leases import Lease
+from bridgebeats.redis import Lease
 from bridgebeats.runtime.chores import Chore, last_runs
-from bridgebeats.runtime.database import release_connection
 from bridgebeats.runtime.heartbeats import Heartbeat
 from bridgebeats.runtime.models import LastRun
 

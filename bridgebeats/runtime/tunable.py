@@ -11,7 +11,7 @@ from django.conf import settings
 from django.db import Error as DatabaseError
 from pydantic import Field, TypeAdapter, ValidationError
 
-from bridgebeats.runtime.database import release_connection
+from bridgebeats.db import release_connection
 from bridgebeats.runtime.models import Setting
 
 logger = logging.getLogger(__name__)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from bridgebeats.runtime.database import writing
+from bridgebeats.db import writing
 from bridgebeats.runtime.models import Setting
 from bridgebeats.runtime.providers import askable
 from bridgebeats.runtime.tunable import GREATEST, T, Tunable, overrides

@@ -17,9 +17,9 @@ from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.http.multipartparser import MultiPartParserError
 from django.template.loader import render_to_string
 
+from bridgebeats.db import DATABASE_OUTAGES
 from bridgebeats.lookups.asks import BadAskError
 from bridgebeats.lookups.intake import QueueFullError
-from bridgebeats.runtime.database import DATABASE_OUTAGES
 
 logger = logging.getLogger(__name__)
 

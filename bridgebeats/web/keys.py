@@ -8,7 +8,7 @@ from collections.abc import Collection
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from bridgebeats.runtime.database import writing
+from bridgebeats.db import writing
 from bridgebeats.web.models import SCOPES, ApiKey
 
 TRUSTED_FOR = 2  # seconds for which a process goes on trusting a key that it has checked

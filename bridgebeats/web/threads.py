@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar, TypeVarTuple
 
-from bridgebeats.runtime.database import release_connection
+from bridgebeats.db import release_connection
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")

@@ -4,7 +4,8 @@ from threading import Event, current_thread
 
 import pytest
 
-from bridgebeats.lookups import dead_letters, rows, upkeep
+from bridgebeats import db
+from bridgebeats.lookups import dead_letters, upkeep
 from bridgebeats.lookups.models import DeadLetter, Listing, ProviderState
 from bridgebeats.runtime.policy import pause_provider, resume_provider
 from tests.lookups.truth import ids, truth
@@ -155,7 +156,7 @@ def test_a_lookup_that_finishes_while_it_is_being_read_is_not_shown_as_a_miss(
     idle_engine, track, monkeypatch, form
 ):
     [saga_id] = idle_engine.begin(track.code if form == "code" else track.url("tidal"), to="tidal")
-    select, reader, interrupted = rows.select, current_thread(), []
+    select, reader, interrupted = db.select, current_thread(), []
 
     def select_and_then_finish(model, *arguments, **options):
         found = select(model, *arguments, **options)
@@ -164,7 +165,7 @@ def test_a_lookup_that_finishes_while_it_is_being_read_is_not_shown_as_a_miss(
             idle_engine.start().finish([saga_id])
         return found
 
-    monkeypatch.setattr(rows, "select", select_and_then_finish)
+    monkeypatch.setattr(db, "select", select_and_then_finish)
 
     assert idle_engine.result(saga_id)["status"] == "complete"
 
@@ -175,7 +176,7 @@ def test_calls_that_were_held_up_after_their_claims_do_not_leave_together(
     idle_engine.tune(deezer_requests_per_second=5)
     links = [idle_engine.simulator.catalogue.track(number).url("deezer") for number in range(6)]
     saga_ids = idle_engine.begin(*links, to="deezer")
-    select, held, database_is_back = rows.select, [], Event()
+    select, held, database_is_back = db.select, [], Event()
 
     def select_after_an_outage(model, column, *arguments, **options):
         if (model, column) == (ProviderState, "id"):
@@ -183,7 +184,7 @@ def test_calls_that_were_held_up_after_their_claims_do_not_leave_together(
             database_is_back.wait()
         return select(model, column, *arguments, **options)
 
-    monkeypatch.setattr(rows, "select", select_after_an_outage)
+    monkeypatch.setattr(db, "select", select_after_an_outage)
     idle_engine.start()
     wait_until(lambda: len(held) == len(links))
     database_is_back.set()

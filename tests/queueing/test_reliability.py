@@ -5,10 +5,9 @@ import dramatiq
 import pytest
 import redis
 
-from bridgebeats.queueing.connection import problems
-from bridgebeats.queueing.leases import Lease
 from bridgebeats.queueing.policy import Cause, Spend
 from bridgebeats.queueing.setbacks import CallFailedError, PauseError
+from bridgebeats.redis import Lease, problems
 
 
 def test_finished_entries_leave_nothing_behind(rig):

@@ -4,7 +4,7 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
-import bridgebeats.lookups.models
+import bridgebeats.db
 
 
 class Migration(migrations.Migration):
@@ -19,7 +19,7 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.CharField(
-                        default=bridgebeats.lookups.models.public_id,
+                        default=bridgebeats.db.public_id,
                         max_length=20,
                         primary_key=True,
                         serialize=False,

@@ -3,7 +3,7 @@
 import django.db.models.deletion
 from django.db import migrations, models
 
-import bridgebeats.lookups.models
+import bridgebeats.db
 import bridgebeats.lookups.title_key
 
 
@@ -50,7 +50,7 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.CharField(
-                        default=bridgebeats.lookups.models.public_id,
+                        default=bridgebeats.db.public_id,
                         max_length=20,
                         primary_key=True,
                         serialize=False,
@@ -81,7 +81,7 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.CharField(
-                        default=bridgebeats.lookups.models.public_id,
+                        default=bridgebeats.db.public_id,
                         max_length=20,
                         primary_key=True,
                         serialize=False,

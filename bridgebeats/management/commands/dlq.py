@@ -4,9 +4,9 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 from django.db.models import QuerySet
 
+from bridgebeats.db import delete_in_pages
 from bridgebeats.lookups import dead_letters
 from bridgebeats.lookups.models import DeadLetter
-from bridgebeats.lookups.upkeep import delete_in_pages
 from bridgebeats.management.base import BaseCommand, UsageError
 from bridgebeats.supervisor.local_servers import local_servers
 

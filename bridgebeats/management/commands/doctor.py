@@ -13,8 +13,8 @@ from bridgebeats.management.outages import describe
 from bridgebeats.management.schema import migrate_if_needed
 from bridgebeats.providers.checkup import Finding, check_provider
 from bridgebeats.providers.registry import NAMES
-from bridgebeats.queueing.connection import connect, problems
 from bridgebeats.queueing.policy import Cause
+from bridgebeats.redis import connect, problems
 from bridgebeats.runtime import tunables
 from bridgebeats.runtime.policy import current_pauses
 from bridgebeats.runtime.providers import enabled, how_to_enable

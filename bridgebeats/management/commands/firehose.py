@@ -1,9 +1,9 @@
 import signal
 from typing import Any
 
+from bridgebeats.db import release_connection
 from bridgebeats.firehose.service import Firehose
 from bridgebeats.management.base import BaseCommand
-from bridgebeats.runtime.database import release_connection
 from bridgebeats.runtime.heartbeats import Heartbeat
 
 

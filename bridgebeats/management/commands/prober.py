@@ -10,8 +10,8 @@ from django.db import connections
 from redis.asyncio import Redis
 
 from bridgebeats.management.base import BaseCommand
-from bridgebeats.queueing.connection import SOCKET_TIMEOUT
 from bridgebeats.radio.prober.service import Prober
+from bridgebeats.redis import SOCKET_TIMEOUT
 from bridgebeats.runtime.heartbeats import Heartbeat
 from bridgebeats.supervisor.open_files import allow_many_connections
 

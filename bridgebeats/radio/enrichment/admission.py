@@ -8,7 +8,9 @@ from datetime import timedelta
 from django.conf import settings
 from django.utils import timezone
 
-from bridgebeats.lookups import discovery, rows
+from bridgebeats import db
+from bridgebeats.db import writing
+from bridgebeats.lookups import discovery
 from bridgebeats.lookups.asks import Ask
 from bridgebeats.lookups.catalogue import Catalogue
 from bridgebeats.lookups.holds import Holds
@@ -17,12 +19,11 @@ from bridgebeats.lookups.models import Listing
 from bridgebeats.music.models import Query
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.lanes import Lane
-from bridgebeats.queueing.leases import Lease
 from bridgebeats.radio import pokes
 from bridgebeats.radio.enrichment import inbox
 from bridgebeats.radio.models import Song
+from bridgebeats.redis import Lease
 from bridgebeats.runtime import providers, tunables
-from bridgebeats.runtime.database import writing
 
 LEADS = ("spotify", "deezer")
 PACED_UNTIL = "radio:admitted-until"
@@ -70,7 +71,7 @@ class Wishes:
             return 0
         songs: list[Song] = []
         while taken := self.wishlist.take(min(most, rooms[lead]) - len(songs)):
-            songs += [song for song in rows.select(Song, "id", taken) if not self._has_asked(song)]
+            songs += [song for song in db.select(Song, "id", taken) if not self._has_asked(song)]
         self._ask(songs, names, lead)
         return len(songs)
 
@@ -87,7 +88,7 @@ class Wishes:
             song.saga_id, song.asked_at = answer.saga_id or "", timezone.now()
             song.asked_for_listener = self.for_listeners
         with writing():
-            rows.upsert(songs, columns=["saga_id", "asked_at", "asked_for_listener"])
+            db.upsert(songs, columns=["saga_id", "asked_at", "asked_for_listener"])
         inbox.add([song.id for song in songs])  # a lookup may have moved before its song knew of it
 
 

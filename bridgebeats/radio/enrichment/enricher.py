@@ -9,21 +9,21 @@ from django.db.models import Exists, OuterRef
 from django.dispatch import receiver
 from django.utils import timezone
 
-from bridgebeats.lookups import rows
+from bridgebeats import db
+from bridgebeats.db import writing
 from bridgebeats.lookups.catalogue import Catalogue
 from bridgebeats.lookups.docket import Docket, cases_moved
 from bridgebeats.lookups.models import Saga
 from bridgebeats.music.matching import name_key
 from bridgebeats.music.models import Music
 from bridgebeats.queueing.broker import get_broker
-from bridgebeats.queueing.leases import Lease
 from bridgebeats.radio import cache, pokes
 from bridgebeats.radio.enrichment import admission, inbox
 from bridgebeats.radio.events import LISTENERS
 from bridgebeats.radio.ids import song_id
 from bridgebeats.radio.models import NowPlaying, Song
 from bridgebeats.radio.shapes import links_of
-from bridgebeats.runtime.database import writing
+from bridgebeats.redis import Lease
 
 LEASE_SECONDS = 10
 MOST_OVERLOOKED = 1000  # songs of one kind that one sweep takes up
@@ -41,7 +41,7 @@ def enrich_batch() -> None:
 
 def notice_listeners(station_ids: Collection[int]) -> None:
     """These stations' songs are now worth more, and worth asking of the slow providers."""
-    states = rows.select(NowPlaying, "id", station_ids)
+    states = db.select(NowPlaying, "id", station_ids)
     inbox.add({state.song_id for state in states if state.song_id})
 
 
@@ -66,11 +66,11 @@ def _notice_lookups(docket: Docket, **_: object) -> None:
 
 def _enrich(plays: Mapping[str, int]) -> None:
     catalogue = Catalogue(timezone.now())
-    songs = rows.select(Song, "id", plays)
+    songs = db.select(Song, "id", plays)
     _store({*_follow_lookups(songs, catalogue), *_recognise(songs, catalogue)})
     items = {song.id: catalogue.items[song.item_id] for song in songs if song.item_id}
     listings = {id: catalogue.listings(item, settings.COUNTRY) for id, item in items.items()}
-    states = rows.select(NowPlaying, "song_id", plays)
+    states = db.select(NowPlaying, "song_id", plays)
     links = {id: links_of(item, listings[id]) for id, item in items.items()}
     cache.show_links((state for state in states if state.song_id in links), links)
 
@@ -89,7 +89,7 @@ def _enrich(plays: Mapping[str, int]) -> None:
 
 def _follow_lookups(songs: Collection[Song], catalogue: Catalogue) -> list[Song]:
     """Take in what their lookups have found. Returns the songs that changed."""
-    sagas = {saga.id: saga for saga in rows.select(Saga, "id", {song.saga_id for song in songs} - {""})}
+    sagas = {saga.id: saga for saga in db.select(Saga, "id", {song.saga_id for song in songs} - {""})}
     changed = []
     for song in songs:
         saga, before = sagas.get(song.saga_id), (song.item_id, song.saga_id)
@@ -119,7 +119,7 @@ def _store(songs: Collection[Song]) -> None:
     if not songs:
         return
     with writing():
-        rows.upsert(songs, columns=["item_id", "saga_id", "asked_at"])
+        db.upsert(songs, columns=["item_id", "saga_id", "asked_at"])
 
 
 def _stations_with_listeners() -> set[int]:

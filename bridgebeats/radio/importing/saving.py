@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from bridgebeats.db import writing
 from bridgebeats.radio.importing.listing import Listing
 from bridgebeats.radio.models import Station
 from bridgebeats.radio.streams.addresses import Address
 from bridgebeats.radio.streams.outcomes import ProbeFailed
-from bridgebeats.runtime.database import writing
 
 
 @dataclass

@@ -12,6 +12,7 @@ from django.db import Error as DatabaseError
 from redis import RedisError
 from redis.asyncio import Redis
 
+from bridgebeats.db import release_connection
 from bridgebeats.networks import Network
 from bridgebeats.radio.events import LISTENERS
 from bridgebeats.radio.prober.crew import Crew
@@ -22,7 +23,6 @@ from bridgebeats.radio.prober.roster import Assignment, Roster
 from bridgebeats.radio.prober.watch import Watch
 from bridgebeats.radio.streams.dialer import Dialer
 from bridgebeats.runtime import tunables
-from bridgebeats.runtime.database import release_connection
 
 TICK_SECONDS = 0.4
 DATABASE_SECONDS = 2

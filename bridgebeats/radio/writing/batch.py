@@ -16,8 +16,8 @@ from bridgebeats.radio.enrichment import inbox
 from bridgebeats.radio.events import SHARDS, NowPlayingProbed, probe_stream
 from bridgebeats.radio.ids import milliseconds
 from bridgebeats.radio.models import NowPlaying
-from bridgebeats.radio.scripts import script
 from bridgebeats.radio.shapes import track_of
+from bridgebeats.redis import script
 
 BATCH_SIZE = 500
 LEASE_SECONDS = 5
@@ -38,7 +38,9 @@ class Batch:
     def __init__(self) -> None:
         self._token = secrets.token_hex(8)
         streams = random.sample(STREAMS, SHARDS)  # or a long backlog would starve the last shard
-        claimed = script("writing/claim")(streams, [self._token, round(LEASE_SECONDS * 1000), BATCH_SIZE])
+        claimed = script(get_broker().client, "bridgebeats.radio", "writing/claim")(
+            streams, [self._token, round(LEASE_SECONDS * 1000), BATCH_SIZE]
+        )
         self._entries: dict[str, list[Any]] = {stream.decode(): entries for stream, entries in claimed}
 
     def __bool__(self) -> bool:
@@ -75,7 +77,14 @@ class Batch:
             "songs": inbox.STREAM,
             "most_songs": inbox.MOST_NOTES,
         }
-        return Settled(*map(bool, script("writing/settle")(STREAMS, [orjson.dumps(request)])))
+        return Settled(
+            *map(
+                bool,
+                script(get_broker().client, "bridgebeats.radio", "writing/settle")(
+                    STREAMS, [orjson.dumps(request)]
+                ),
+            )
+        )
 
 
 def _cached(state: NowPlaying) -> dict[str, str]:

@@ -10,7 +10,8 @@ from operator import attrgetter
 
 from django.db import DataError
 
-from bridgebeats.lookups import rows
+from bridgebeats import db
+from bridgebeats.db import release_connection, writing
 from bridgebeats.radio import pokes
 from bridgebeats.radio.events import NowPlayingProbed
 from bridgebeats.radio.ids import EPOCH
@@ -18,7 +19,6 @@ from bridgebeats.radio.models import NowPlaying, Play, Song, Station
 from bridgebeats.radio.writing.batch import Batch
 from bridgebeats.radio.writing.rules import Logbook
 from bridgebeats.runtime import tunables
-from bridgebeats.runtime.database import release_connection, writing
 
 logger = logging.getLogger(__name__)
 
@@ -62,16 +62,16 @@ def _record_together(probes: Sequence[NowPlayingProbed]) -> Collection[NowPlayin
             if state := states.get(probe.radio_id):
                 logbook.hear(state, probe)
         _store_songs(logbook.plays.values())
-        rows.upsert(logbook.plays.values())
+        db.upsert(logbook.plays.values())
         if logbook.withdrawn:
             Play.objects.filter(id__in=logbook.withdrawn).delete()
-        rows.upsert(states.values())
+        db.upsert(states.values())
     return states.values()
 
 
 def _lock_states(station_ids: set[int]) -> dict[int, NowPlaying]:
     """Stations that have been deleted are left out."""
-    states = {state.pk: state for state in rows.select(NowPlaying, "id", station_ids, lock=True)}
+    states = {state.pk: state for state in db.select(NowPlaying, "id", station_ids, lock=True)}
     if newcomers := station_ids - states.keys():
         NowPlaying.objects.bulk_create(
             (
@@ -80,11 +80,11 @@ def _lock_states(station_ids: set[int]) -> dict[int, NowPlaying]:
             ),
             ignore_conflicts=True,
         )
-        states |= {state.pk: state for state in rows.select(NowPlaying, "id", newcomers, lock=True)}
+        states |= {state.pk: state for state in db.select(NowPlaying, "id", newcomers, lock=True)}
     return states
 
 
 def _store_songs(plays: Collection[Play]) -> None:
     latest = {play.song_id: play for play in plays}
     songs = [Song(id, play.artist, play.title, play.started_at) for id, play in latest.items()]
-    rows.upsert(songs, columns=["played_at"])
+    db.upsert(songs, columns=["played_at"])

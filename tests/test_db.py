@@ -3,7 +3,8 @@ from threading import Event
 
 import pytest
 
-from bridgebeats.lookups.together import Together
+from bridgebeats.db import GroupCommit, new
+from bridgebeats.runtime.models import Setting
 
 
 @pytest.mark.parametrize(
@@ -23,7 +24,7 @@ def test_waiting_threads_share_a_transaction_and_only_the_culprit_fails(wait_unt
             raise ValueError
         stored.append("".join(letters))
 
-    together, calls = Together(store, most=3), {}
+    together, calls = GroupCommit(store, most=3), {}
     with ThreadPoolExecutor(5) as threads:
         for letter in "a" + later:
             calls[letter] = threads.submit(together.store, letter)
@@ -32,3 +33,9 @@ def test_waiting_threads_share_a_transaction_and_only_the_culprit_fails(wait_unt
 
     assert stored == transactions
     assert {letter for letter, call in calls.items() if call.exception()} == {"!"} & {*later}
+
+
+def test_the_row_mapper_refuses_a_field_that_the_model_lacks():
+    assert new(Setting, key="attempts").key == "attempts"
+    with pytest.raises(TypeError, match="Setting has no field named kye"):
+        new(Setting, kye="attempts")

@@ -1,21 +1,80 @@
-"""Reads and writes many model rows in one statement that is compiled once.
-
-Every step of every lookup passes through here, and the ORM's per-row SQL compilation would cost
-several times more than the rest of the step.
-"""
+"""The database: short transactions, a fast row mapper, and group commit."""
 
 import json
-from collections.abc import Callable, Collection, Iterable, Sequence
+import secrets
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
 from operator import attrgetter, itemgetter
-from typing import Any, TypeVar
+from threading import Condition, RLock
+from typing import Any, Generic, TypeVar
 
 import orjson
-from django.db import DEFAULT_DB_ALIAS, connections, models
+from django.conf import settings
+from django.db import (
+    DEFAULT_DB_ALIAS,
+    InterfaceError,
+    OperationalError,
+    connection,
+    connections,
+    models,
+    transaction,
+)
 from django.db.models.base import ModelState
 
 M = TypeVar("M", bound=models.Model)
+T = TypeVar("T")
+
+PAGE = 500  # rows in one transaction
+
+DATABASE_OUTAGES = (OperationalError, InterfaceError)
+"""It is away, busy or full."""
+
+_sqlite_writer = RLock()
+
+
+@contextmanager
+def writing() -> Iterator[None]:
+    """A transaction. Make no network call inside it.
+
+    SQLite lets waiting writers in by sleeping and trying again, so a process's threads queue here instead.
+    """
+    with _sqlite_writer if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
+        yield
+
+
+def release_connection() -> None:
+    """Give this thread's connections, the replica's too, back to their pools before waiting on anything."""
+    for alias in _pooled():
+        if not (held := connections[alias]).in_atomic_block:
+            held.close()
+
+
+@cache
+def _pooled() -> list[str]:
+    return [alias for alias, database in settings.DATABASES.items() if "pool" in database["OPTIONS"]]
+
+
+def delete_in_pages(doomed: models.QuerySet[Any]) -> int:
+    """In short transactions, so that lookups are never kept from the write lock for long."""
+    deleted = 0
+    while ids := list(doomed.values_list("pk", flat=True)[:PAGE]):
+        with writing():
+            doomed.filter(pk__in=ids).delete()
+        deleted += len(ids)
+    return deleted
+
+
+def public_id() -> str:
+    """The minute, so that new rows go to the end of their index, and then 52 random bits."""
+    return f"{int(time.time()) // 60:07x}{secrets.randbits(52):013x}"
+
+
+# The row mapper. Every step of every lookup passes through it, and the ORM's compiling of SQL for each
+# row would cost several times more than the rest of the step.
 
 
 class _Table:
@@ -46,6 +105,8 @@ def _updates(columns: Sequence[str | None]) -> str:
 def new(model: type[M], **values: object) -> M:
     """An unsaved row, as `model(**values)` would give."""
     table, instance = _table(model), model.__new__(model)
+    if unknown := values.keys() - table.defaults.keys():
+        raise TypeError(f"{model.__name__} has no field named {min(unknown)}")
     made = {name: make() for name, make in table.makers.items() if name not in values}
     instance.__dict__ = {**table.defaults, **made, **values, "_state": ModelState()}
     return instance
@@ -62,10 +123,10 @@ def select(
     """The rows whose `column` is one of `values`. Locks are always taken in the order of their ids."""
     if not values:
         return []
-    table, connection = _table(model), connections[using]
+    table, source = _table(model), connections[using]
     condition, wanted = among(column, values, using)
-    suffix = " ORDER BY id FOR UPDATE" if lock and connection.features.has_select_for_update else ""
-    with connection.cursor() as cursor:
+    suffix = " ORDER BY id FOR UPDATE" if lock and source.features.has_select_for_update else ""
+    with source.cursor() as cursor:
         cursor.execute(f"{table.select} WHERE {condition}{suffix}", [wanted])
         return [_instance(model, table, row, using) for row in cursor.fetchall()]
 
@@ -79,7 +140,6 @@ def among(column: str, values: Iterable[str | int], using: str = DEFAULT_DB_ALIA
 
 def lock_names(names: Collection[str]) -> None:
     """Until the transaction ends, for rows that may not exist yet. SQLite has one writer anyway."""
-    connection = connections[DEFAULT_DB_ALIAS]
     if names and connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute(
@@ -96,7 +156,7 @@ def upsert(rows: Iterable[models.Model], *, only_if: str = "", columns: Sequence
     ordered = sorted(rows, key=attrgetter("pk"))
     if not ordered:
         return
-    table, connection = _table(type(ordered[0])), connections[DEFAULT_DB_ALIAS]
+    table = _table(type(ordered[0]))
     updates = _updates(columns) if columns else table.updates
     statement = f"{table.insert} ON CONFLICT (id) DO UPDATE SET {updates} WHERE {only_if or 'TRUE'}"
     adapt_time = cache(connection.ops.adapt_datetimefield_value)  # most rows bear their transaction's time
@@ -110,8 +170,8 @@ def _instance(model: type[M], table: _Table, row: Sequence[Any], using: str) -> 
     for name in table.json:
         values[name] = values[name] and orjson.loads(values[name])
     for name in table.times:
-        time: datetime | None = values[name]
-        values[name] = time if not time or time.tzinfo else datetime.combine(time.date(), time.time(), UTC)
+        at: datetime | None = values[name]
+        values[name] = at if not at or at.tzinfo else datetime.combine(at.date(), at.time(), UTC)
     instance._state = ModelState()
     instance._state.adding, instance._state.db = False, using
     return instance
@@ -124,3 +184,57 @@ def _parameters(row: models.Model, table: _Table, adapt_time: Callable[[datetime
     for name in table.times:
         values[name] = adapt_time(values[name])
     return tuple(table.values(values))
+
+
+@dataclass(eq=False)
+class _Write(Generic[T]):
+    rows: Sequence[T]
+    stored: bool = False
+
+
+class GroupCommit(Generic[T]):
+    """Lets threads share a transaction instead of queueing for one each.
+
+    One thread at a time calls `store`, with its own rows and those of the threads that are waiting.
+    If that fails it tries its own alone, so one thread's trouble is never raised in another.
+    """
+
+    def __init__(self, store: Callable[[list[T]], object], most: int) -> None:
+        self._store = store
+        self._most = most
+        self._waiting: list[_Write[T]] = []
+        """The first is that of the thread whose turn it is."""
+        self._turn = Condition()
+
+    def store(self, rows: Sequence[T]) -> None:
+        own = _Write(rows)
+        with self._turn:
+            self._waiting.append(own)
+            self._turn.wait_for(lambda: own.stored or self._waiting[0] is own)
+            if own.stored:
+                return
+            writes = self._longest_waiting()
+        try:
+            if len(writes) > 1:
+                with suppress(Exception):
+                    self._store_all(writes)
+            if not own.stored:
+                self._store_all([own])
+        finally:
+            with self._turn:
+                self._waiting = [write for write in self._waiting[1:] if not write.stored]
+                self._turn.notify_all()
+
+    def _longest_waiting(self) -> list[_Write[T]]:
+        writes, count = [], 0
+        for write in self._waiting:
+            if count >= self._most:
+                break
+            writes.append(write)
+            count += len(write.rows)
+        return writes
+
+    def _store_all(self, writes: list[_Write[T]]) -> None:
+        self._store([row for write in writes for row in write.rows])
+        for write in writes:
+            write.stored = True

@@ -1,11 +1,13 @@
-"""The one way to reach Redis, and what we need of the server."""
+"""Redis: the client, scripts, leases, and what we need of the server."""
 
+from contextlib import suppress
 from functools import cache
 from importlib.resources import files
 
 import redis
 from redis.backoff import NoBackoff
 from redis.commands.core import Script
+from redis.exceptions import LockError
 from redis.retry import Retry
 
 SOCKET_TIMEOUT = 10  # seconds; longer than any blocking read
@@ -30,10 +32,9 @@ def connect(url: str) -> redis.Redis:
 
 
 @cache
-def script(client: redis.Redis, *parts: str) -> Script:
-    """A script made of the shared prelude and these files from `lua/`."""
-    folder = files(__package__) / "lua"
-    return client.register_script("\n".join((folder / f"{p}.lua").read_text() for p in ("prelude", *parts)))
+def script(client: redis.Redis, package: str, *names: str) -> Script:
+    """A script made of these Lua files of a package, in order."""
+    return client.register_script("\n".join((files(package) / f"{name}.lua").read_text() for name in names))
 
 
 def server_info(client: redis.Redis) -> dict[str, object]:
@@ -56,3 +57,27 @@ def problems(client: redis.Redis) -> list[str]:
     if not info.get("aof_enabled", True):
         found.append("Redis forgets radio events and pacing when it restarts: set appendonly to yes.")
     return found
+
+
+class Lease:
+    """The right to be the only one doing something, kept for as long as it is renewed."""
+
+    def __init__(self, client: redis.Redis, name: str, seconds: float) -> None:
+        self._lock = client.lock(f"lease:{name}", timeout=seconds, blocking=False, thread_local=False)
+
+    def __enter__(self) -> bool:
+        """Whether this block has the lease."""
+        return self.hold()
+
+    def __exit__(self, *exception: object) -> None:
+        self.release()
+
+    def hold(self) -> bool:
+        """Renew the lease, or take it if it is free. False while another holds it."""
+        with suppress(LockError):
+            return bool(self._lock.reacquire())
+        return bool(self._lock.acquire())
+
+    def release(self) -> None:
+        with suppress(LockError):
+            self._lock.release()
