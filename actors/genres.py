@@ -4,7 +4,7 @@ import dramatiq
 
 from bridgebeats.genres import artists, refresh
 from bridgebeats.queueing.delivery import Delivery
-from bridgebeats.runtime.chores import HOUSEKEEPING
+from bridgebeats.runtime.periodic import HOUSEKEEPING
 
 logger = logging.getLogger(__name__)
 

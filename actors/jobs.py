@@ -1,7 +1,7 @@
 import dramatiq
 
 from bridgebeats.jobs import feeder, lifecycle
-from bridgebeats.runtime.chores import HOUSEKEEPING
+from bridgebeats.runtime.periodic import HOUSEKEEPING
 
 
 @dramatiq.actor(queue_name=HOUSEKEEPING)

@@ -7,7 +7,7 @@ from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.delivery import Delivery
 from bridgebeats.redis import Lease
 from bridgebeats.runtime import policy
-from bridgebeats.runtime.chores import HOUSEKEEPING
+from bridgebeats.runtime.periodic import HOUSEKEEPING
 
 # Disabled providers too, so that work left in their queues is settled.
 for name in NAMES:

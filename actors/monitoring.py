@@ -9,7 +9,7 @@ from bridgebeats.lookups.docket import cases_moved
 from bridgebeats.monitoring import history, latency
 from bridgebeats.monitoring.letters import LetterFilter, Verdict
 from bridgebeats.runtime import tunables
-from bridgebeats.runtime.chores import HOUSEKEEPING
+from bridgebeats.runtime.periodic import HOUSEKEEPING
 
 cases_moved.connect(latency.count_finished)  # here, because open lookups finish in workers
 

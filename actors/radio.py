@@ -4,7 +4,7 @@ from bridgebeats.radio import retention
 from bridgebeats.radio.enrichment import admission, enricher
 from bridgebeats.radio.pokes import QUEUE
 from bridgebeats.radio.writing import writer
-from bridgebeats.runtime.chores import HOUSEKEEPING
+from bridgebeats.runtime.periodic import HOUSEKEEPING
 
 
 @dramatiq.actor(queue_name=QUEUE)

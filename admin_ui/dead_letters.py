@@ -8,7 +8,7 @@ from bridgebeats.monitoring.letters import LetterFilter, Verdict
 from bridgebeats.monitoring.status import MOST_COUNTED, count_some
 from bridgebeats.monitoring.words import some
 from bridgebeats.runtime import providers
-from bridgebeats.runtime.chores import HOUSEKEEPING
+from bridgebeats.runtime.periodic import HOUSEKEEPING
 
 MOST_AT_ONCE = 200  # more are left to a worker, so that the page comes back promptly
 LONGEST_PAYLOAD = 20_000

@@ -8,7 +8,7 @@ import redis
 from django.http import HttpRequest
 from django.template.response import TemplateResponse
 
-from actors.schedule import CHORES
+from actors.schedule import SCHEDULE
 from admin_ui.charts import charts_of
 from admin_ui.views import given, render
 from bridgebeats.monitoring import history, latency
@@ -22,7 +22,7 @@ MOST_STREAMS_SHOWN = 20  # of one queue, which has a batch stream for each opera
 
 
 def overview(request: HttpRequest) -> TemplateResponse:
-    status = take_status(CHORES)
+    status = take_status(SCHEDULE)
     findings = findings_of(status)
     chosen = name if (name := given(request, "window")) in history.WINDOWS else SHORTEST
     charted: list[history.Interval] = []

@@ -17,7 +17,7 @@ from bridgebeats.queueing.delivery import Work
 from bridgebeats.queueing.inspection import StreamState, survey
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.runtime import providers
-from bridgebeats.runtime.chores import HOUSEKEEPING
+from bridgebeats.runtime.periodic import wake
 
 QUEUE = f"genres:{PROVIDER}:artists"
 RUN_EVERY = timedelta(days=7)
@@ -29,11 +29,11 @@ PAGE = 1000  # artists in one Redis command
 
 def run_now() -> None:
     """Have a worker start a full run, however recent the last one."""
-    get_broker().send(HOUSEKEEPING, "refresh_genres", True, lane=Lane.INTERACTIVE, once=True)
+    wake("refresh_genres", True)
 
 
 def carry_on_soon() -> None:
-    get_broker().send(HOUSEKEEPING, "refresh_genres", lane=Lane.INTERACTIVE, once=True, delay=BETWEEN_BATCHES)
+    wake("refresh_genres", delay=BETWEEN_BATCHES)
 
 
 def check(*, force: bool = False) -> None:

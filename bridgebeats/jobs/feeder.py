@@ -28,7 +28,7 @@ from bridgebeats.lookups.upkeep import give_up
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.redis import Lease
-from bridgebeats.runtime.chores import HOUSEKEEPING
+from bridgebeats.runtime import periodic
 
 logger = logging.getLogger(__name__)
 
@@ -47,7 +47,7 @@ _UNANSWERED = f"""
 def wake(delay: float = 0) -> None:
     """Ask a worker for a pass. The schedule asks too, so a wake that is lost only costs time."""
     with suppress(redis.RedisError):
-        get_broker().send(HOUSEKEEPING, "feed_jobs", lane=Lane.INTERACTIVE, once=True, delay=delay)
+        periodic.wake("feed_jobs", delay=delay)
 
 
 def feed_jobs() -> None:

@@ -20,8 +20,8 @@ def describe_status(status: Status, findings: Sequence[Finding]) -> str:
         (beat.role, beat.process, from_now(beat.at), details_in_words(beat)) for beat in status.processes
     )
     schedule = (
-        (chore.name, from_now(chore.last_run) if chore.last_run else "never", from_now(chore.next_run))
-        for chore in status.schedule
+        (task.name, from_now(task.last_run) if task.last_run else "never", from_now(task.next_run))
+        for task in status.schedule
     )
     parts = [
         "\n".join(verdict),

@@ -7,7 +7,7 @@ from importlib import import_module
 from django.conf import settings
 from dramatiq import Worker
 
-from actors.schedule import CHORES, ON_DEAD_LETTERS
+from actors.schedule import ON_DEAD_LETTERS, SCHEDULE
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.runtime.heartbeats import is_running
 from bridgebeats.supervisor.local_servers import local_servers, service_is_running
@@ -44,7 +44,7 @@ def own_workers() -> Iterator[None]:
     worker = TemporaryWorker(broker, worker_threads=THREADS, worker_timeout=POLL_MS)
     worker.start()
     try:
-        with Scheduler(CHORES, ON_DEAD_LETTERS):
+        with Scheduler(SCHEDULE, ON_DEAD_LETTERS):
             yield
     finally:
         worker.stop(PARTING_MS)

@@ -10,7 +10,7 @@ from bridgebeats.db import delete_in_pages
 from bridgebeats.lookups import dead_letters
 from bridgebeats.lookups.models import DeadLetter
 from bridgebeats.queueing.broker import get_broker
-from bridgebeats.runtime.chores import HOUSEKEEPING
+from bridgebeats.runtime.periodic import HOUSEKEEPING
 
 Verdict = Literal["replay", "discard"]
 

@@ -53,8 +53,8 @@ def exposition(status: Status) -> bytes:
 def _records(status: Status) -> Iterator[Metric]:
     yield _gauge("open_lookups", "Unfinished lookups, up to 10,000.", "", {(): status.open_lookups})
     yield _gauge("dead_letters", "Stored dead letters, up to 10,000.", "", {(): status.dead_letters})
-    runs = {chore.name: chore.last_run for chore in status.schedule if chore.last_run}
-    yield _gauge("chore_last_run_timestamp_seconds", "When scheduled work was last sent.", "chore", runs)
+    runs = {task.name: task.last_run for task in status.schedule if task.last_run}
+    yield _gauge("chore_last_run_timestamp_seconds", "When scheduled work was last sent.", "task", runs)
 
 
 def _redis(status: Status) -> Iterator[Metric]:

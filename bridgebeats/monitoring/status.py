@@ -18,8 +18,8 @@ from bridgebeats.monitoring.queues import QueueReport, report_on_queues
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.radio.models import Station
 from bridgebeats.redis import problems, server_info
-from bridgebeats.runtime.chores import Chore, last_runs
 from bridgebeats.runtime.heartbeats import Beat, heartbeats
+from bridgebeats.runtime.periodic import PeriodicTask, last_runs
 
 logger = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ RECENTLY = timedelta(hours=1)
 
 
 @dataclass(frozen=True, slots=True)
-class ChoreReport:
+class TaskReport:
     name: str
     about: str
     every_seconds: float
@@ -56,7 +56,7 @@ class Status:
     dead_letters: int = 0
     recent_dead_letters: int = 0
     has_stations: bool = False
-    schedule: list[ChoreReport] = field(default_factory=list)
+    schedule: list[TaskReport] = field(default_factory=list)
 
     @property
     def providers(self) -> list[QueueReport]:
@@ -70,14 +70,14 @@ class Status:
         return max((lag for lag in lags if lag is not None), default=None)
 
 
-def take_status(chores: Sequence[Chore]) -> Status:
+def take_status(tasks: Sequence[PeriodicTask]) -> Status:
     status = Status()
     try:
         _ask_redis(status)
     except redis.RedisError as error:
         logger.info("Cannot inspect Redis: %s", error)
     try:
-        _ask_database(status, chores)
+        _ask_database(status, tasks)
     except DatabaseError as error:
         logger.info("Cannot inspect the database: %s", error)
     return status
@@ -122,16 +122,16 @@ def _ask_redis(status: Status) -> None:
     status.redis_up = True
 
 
-def _ask_database(status: Status, chores: Sequence[Chore]) -> None:
+def _ask_database(status: Status, tasks: Sequence[PeriodicTask]) -> None:
     status.open_lookups = count_some(Saga.objects.filter(status=Saga.Status.OPEN))
     status.dead_letters = count_some(DeadLetter.objects.all())
     status.recent_dead_letters = count_some(DeadLetter.objects.filter(died_at__gt=timezone.now() - RECENTLY))
     status.has_stations = Station.objects.filter(enabled=True).exists()
     runs = last_runs()
-    for chore in chores:
-        last = runs.get(chore.actor)
-        next_run = chore.next_run(last).timestamp()
+    for task in tasks:
+        last = runs.get(task.actor)
+        next_run = task.next_run(last).timestamp()
         status.schedule.append(
-            ChoreReport(chore.actor, chore.about, chore.every, last.timestamp() if last else None, next_run)
+            TaskReport(task.actor, task.about, task.every, last.timestamp() if last else None, next_run)
         )
     status.database_up = True

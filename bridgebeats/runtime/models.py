@@ -40,7 +40,7 @@ class HourlySpend(models.Model):
 
 
 class LastRun(models.Model):
-    """When a scheduled chore last ran."""
+    """When a scheduled task last ran."""
 
     name = models.CharField(max_length=100, primary_key=True)
     at = models.DateTimeField()

@@ -16,23 +16,23 @@ from bridgebeats.db import release_connection
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.inspection import flush_aged
 from bridgebeats.redis import Lease
-from bridgebeats.runtime.chores import Chore, last_runs
 from bridgebeats.runtime.heartbeats import Heartbeat
 from bridgebeats.runtime.models import LastRun
+from bridgebeats.runtime.periodic import PeriodicTask, last_runs
 
 logger = logging.getLogger(__name__)
 
 TICK = 0.5  # seconds
 LEASE = 5
-SHORTEST_RECORDED = 5  # a chore that runs more often has no last run worth a write
+SHORTEST_RECORDED = 5  # a task that runs more often has no last run worth a write
 
 
 class Scheduler:
     """`on_dead_letters` is sent whenever the tick sees some."""
 
-    def __init__(self, chores: Sequence[Chore], on_dead_letters: Chore) -> None:
+    def __init__(self, tasks: Sequence[PeriodicTask], on_dead_letters: PeriodicTask) -> None:
         self.leading = False
-        self._chores = chores
+        self._tasks = tasks
         self._on_dead_letters = on_dead_letters
         self._lease = Lease(get_broker().client, "scheduler", LEASE)
         self._heartbeat = Heartbeat("scheduler", lambda: {"leading": self.leading})
@@ -72,27 +72,27 @@ class Scheduler:
     def _plan(self) -> None:
         """Carry on from the last runs, whichever process made them."""
         known = last_runs()
-        for chore in self._chores:
-            earliest = timezone.now() + timedelta(seconds=chore.first_after)
+        for task in self._tasks:
+            earliest = timezone.now() + timedelta(seconds=task.first_after)
             self._clock.add_job(
                 self._run,
                 "interval",
-                [chore],
-                id=chore.actor,
-                seconds=chore.every,
-                next_run_time=max(earliest, chore.next_run(known.get(chore.actor))),
+                [task],
+                id=task.actor,
+                seconds=task.every,
+                next_run_time=max(earliest, task.next_run(known.get(task.actor))),
                 replace_existing=True,
             )
 
-    def _run(self, chore: Chore) -> None:
+    def _run(self, task: PeriodicTask) -> None:
         if not self.leading:
             return
         try:
-            chore.send()
-            if chore.every >= SHORTEST_RECORDED:
-                LastRun(chore.actor, timezone.now()).save()
+            task.send()
+            if task.every >= SHORTEST_RECORDED:
+                LastRun(task.actor, timezone.now()).save()
         except (redis.RedisError, DatabaseError) as error:
-            logger.warning("Skipping %s: %s", chore.actor, error)
+            logger.warning("Skipping %s: %s", task.actor, error)
         finally:
             release_connection()
 

@@ -4,7 +4,7 @@ import dramatiq
 import pytest
 from django.utils import timezone
 
-from actors.schedule import CHORES
+from actors.schedule import SCHEDULE
 from bridgebeats.genres import refresh
 from bridgebeats.genres.models import Run
 from bridgebeats.lookups.models import Artist, DeadLetter, Item
@@ -43,9 +43,9 @@ def batches(engine):
 
 
 def test_the_first_check_is_after_half_a_minute_and_then_every_five():
-    [chore] = [chore for chore in CHORES if chore.actor == "refresh_genres"]
+    [task] = [task for task in SCHEDULE if task.actor == "refresh_genres"]
 
-    assert (chore.first_after, chore.every) == (30, 300)
+    assert (task.first_after, task.every) == (30, 300)
 
 
 def test_a_run_feeds_itself_in_batches_of_fifty_on_the_discovered_budget(engine):

@@ -6,7 +6,7 @@ import pytest
 from django.core.management import call_command
 from django.db import OperationalError, connection
 
-from actors.schedule import CHORES
+from actors.schedule import SCHEDULE
 from bridgebeats.management.base import Unfinished
 from bridgebeats.monitoring import words
 from bridgebeats.monitoring.findings import findings_of, health_of
@@ -28,7 +28,7 @@ def running(idle_engine, beat):
 
 
 def verdict():
-    findings = findings_of(take_status(CHORES))
+    findings = findings_of(take_status(SCHEDULE))
     return health_of(findings), " ".join(one.text for one in findings if one.level != "note")
 
 
@@ -115,7 +115,7 @@ def test_a_database_that_is_away_is_reported_along_with_what_redis_knows(running
         raise OperationalError("away")
 
     with connection.execute_wrapper(away):
-        status = take_status(CHORES)
+        status = take_status(SCHEDULE)
 
     assert [one.about for one in findings_of(status) if one.level == "down"] == ["database"]
     assert status.providers

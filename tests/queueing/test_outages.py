@@ -70,7 +70,7 @@ def test_a_wipe_does_not_let_the_next_call_come_early(rig):
     assert rig.values() == rig.values() == rig.another().values() == []
 
 
-def test_chores_that_an_outage_turns_back_do_not_pile_up(rig):
+def test_periodic_tasks_that_an_outage_turns_back_do_not_pile_up(rig):
     for _ in range(5):
         rig.send("sweep", once=True)
         for delivery in rig.claim():

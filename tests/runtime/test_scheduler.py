@@ -3,12 +3,16 @@ from threading import Event
 
 from django.utils import timezone
 
-from bridgebeats.runtime.chores import Chore, last_runs
 from bridgebeats.runtime.heartbeats import heartbeats
 from bridgebeats.runtime.models import LastRun
+from bridgebeats.runtime.periodic import PeriodicTask, last_runs
 from bridgebeats.runtime.scheduler import Scheduler
 
-HOURLY, DAILY, ON_DEAD = Chore("hourly", 3600, ""), Chore("daily", 86_400, ""), Chore("on_dead", 0, "")
+HOURLY, DAILY, ON_DEAD = (
+    PeriodicTask("hourly", 3600, ""),
+    PeriodicTask("daily", 86_400, ""),
+    PeriodicTask("on_dead", 0, ""),
+)
 
 
 def sent(engine):
@@ -37,7 +41,7 @@ def test_a_chore_that_fell_due_while_nothing_ran_is_sent_at_once(idle_engine, wa
         assert wait_until(lambda: sent(idle_engine)) == 1
 
 
-def test_chores_do_not_pile_up_while_no_worker_runs(idle_engine):
+def test_periodic_tasks_do_not_pile_up_while_no_worker_runs(idle_engine):
     for _ in range(10):
         HOURLY.send()
 

@@ -2,7 +2,7 @@ import signal
 from threading import Event
 from typing import Any
 
-from actors.schedule import CHORES, ON_DEAD_LETTERS
+from actors.schedule import ON_DEAD_LETTERS, SCHEDULE
 from bridgebeats.management.base import BaseCommand
 from bridgebeats.runtime.scheduler import Scheduler
 
@@ -14,5 +14,5 @@ class Command(BaseCommand):
         stopped = Event()
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: stopped.set())
-        with Scheduler(CHORES, ON_DEAD_LETTERS):
+        with Scheduler(SCHEDULE, ON_DEAD_LETTERS):
             stopped.wait()

@@ -1,4 +1,4 @@
-"""Work that is done on a schedule."""
+"""Actors that run on a schedule, or sooner when they are woken."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -13,7 +13,7 @@ HOUSEKEEPING = "housekeeping"
 
 
 @dataclass(frozen=True, slots=True)
-class Chore:
+class PeriodicTask:
     """An actor that is sent a message every so many seconds, unless one is still waiting for it."""
 
     actor: str
@@ -26,8 +26,17 @@ class Chore:
         return last_run + timedelta(seconds=self.every) if last_run else timezone.now()
 
     def send(self) -> None:
-        # The interactive lane, so that housekeeping finds a thread however busy the providers are.
-        get_broker().send(self.queue, self.actor, lane=Lane.INTERACTIVE, once=True)
+        wake(self.actor, queue=self.queue)
+
+
+def wake(
+    actor: str, *args: object, queue: str = HOUSEKEEPING, lane: Lane = Lane.INTERACTIVE, delay: float = 0
+) -> None:
+    """Have a worker run an actor whose work waits elsewhere, so one message stands for all that follow it.
+
+    The interactive lane finds a thread however busy the providers are.
+    """
+    get_broker().send(queue, actor, *args, lane=lane, delay=delay, once=True)
 
 
 def last_runs() -> dict[str, datetime]:
