@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404
 from admin_ui.views import Done, Page, action, given, page, render
 from bridgebeats.lookups import corrections
 from bridgebeats.lookups.models import Item, Listing, Saga
-from bridgebeats.providers.registry import LABELS
+from bridgebeats.music.services import LABELS
 
 
 @page("lookups.view_listing")

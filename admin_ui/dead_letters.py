@@ -21,7 +21,7 @@ def index(request: HttpRequest) -> HttpResponse:
     shown = Page(request, chosen.letters().order_by("-id").defer("payload"))
     sagas = Saga.objects.in_bulk([letter.saga_id for letter in shown.rows])
     commonest = letters.commonest(COMMONEST)
-    queues = [*providers.askable(), HOUSEKEEPING, *(queue for (queue, _), _ in commonest), chosen.queue]
+    queues = [*providers.with_queues(), HOUSEKEEPING, *(queue for (queue, _), _ in commonest), chosen.queue]
     return render(
         request,
         "dead_letters",

@@ -29,7 +29,7 @@ def index(request: HttpRequest) -> HttpResponse:
         "Jobs",
         page=closed,
         jobs=[*under_way, *closed.rows],
-        targets=providers.targets(),
+        targets=providers.searchable(),
         country=settings.COUNTRY,
     )
 

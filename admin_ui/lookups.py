@@ -9,7 +9,7 @@ from admin_ui.views import PAGE_SIZE, Done, Page, action, given, page, render
 from bridgebeats.lookups import corrections
 from bridgebeats.lookups.models import DeadLetter, Listing, Saga
 from bridgebeats.lookups.results import page_path
-from bridgebeats.providers.registry import LABELS
+from bridgebeats.music.services import LABELS
 from bridgebeats.queueing.lanes import Lane
 
 

@@ -40,13 +40,13 @@ def flush(request: HttpRequest, name: str) -> Done:
 
 @action("admin_ui.refresh_genres")
 def refresh_genres(request: HttpRequest) -> Done:
-    if artists.PROVIDER not in providers.enabled():
+    if artists.PROVIDER not in providers.music_services():
         raise ValueError(f"Genres come from Spotify: {providers.how_to_enable(artists.PROVIDER)}.")
     refresh.run_now()
     return Done("Genres", "Started a full genre refresh.")
 
 
 def _label(name: str) -> str:
-    if name not in providers.askable():
+    if name not in providers.with_queues():
         raise Http404
-    return providers.askable()[name].label
+    return providers.with_queues()[name].label

@@ -59,7 +59,7 @@ def save(request: HttpRequest) -> Done | HttpResponse:
         tunables.change({key: text or None for key, text in edits.items()})
     except ValueError as error:
         return _form(request, seen, edits, {"": str(error)})
-    for name in providers.askable():
+    for name in providers.with_queues():
         if (paused := tunables.of_provider(name).paused).key in edits and paused.value:
             policy.provider_paused.send(None, provider=name)
     changes = (f"{key} from {_plain(str(before[key]))} to {_plain(str(known[key].value))}" for key in edits)
@@ -88,7 +88,7 @@ def _form(
 
 def _label(key: str) -> str:
     """Without a provider's name, which heads its group."""
-    prefixes = (f"{name.replace('-', '_')}_" for name in providers.askable())
+    prefixes = (f"{name.replace('-', '_')}_" for name in providers.with_queues())
     own = next((key.removeprefix(prefix) for prefix in prefixes if key.startswith(prefix)), key)
     return own.replace("_", " ").capitalize().replace("Isrc", "ISRC").replace("Upc", "UPC")
 

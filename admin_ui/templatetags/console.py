@@ -9,7 +9,7 @@ from django.utils.html import format_html
 from admin_ui.lookups import asked_for, title_of
 from admin_ui.views import is_allowed
 from bridgebeats.monitoring import words
-from bridgebeats.providers.registry import LABELS
+from bridgebeats.music.services import LABELS
 from bridgebeats.runtime import providers
 
 register = template.Library()
@@ -30,7 +30,7 @@ def when(moment: datetime | float) -> str:
 
 @register.filter
 def service(name: str) -> str:
-    provider = providers.askable().get(name)
+    provider = providers.with_queues().get(name)
     return LABELS.get(name) or (provider.label if provider else name)
 
 

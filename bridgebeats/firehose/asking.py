@@ -42,7 +42,7 @@ def wishlist(provider: str) -> Wishlist:
 
 def reader_of(link: Query) -> Provider | None:
     """The link's own provider, or else a bridge. A short link leads to a track or album of its provider."""
-    enabled = providers.enabled()
+    enabled = providers.music_services()
     if own := enabled.get(link.provider or ""):
         return own
     target = Query("track", link.provider, link.id, link.url) if link.kind == "short_link" else link
@@ -68,7 +68,7 @@ def wish_afresh(shares: Mapping[str, int]) -> None:
     """Rebuild the wishlists from these shares and all that wait, for when Redis may have lost them."""
     never_asked = SharedLink.objects.filter(asked_on=None).values("url")
     waiting = UncountedShare.objects.filter(url__in=never_asked).values_list("url").annotate(Count("id"))
-    for name in providers.enabled():
+    for name in providers.music_services():
         wishlist(name).clear()
     wish({**shares, **dict(waiting)})
 
@@ -76,7 +76,7 @@ def wish_afresh(shares: Mapping[str, int]) -> None:
 def ask_for_wishes() -> int:
     """Start as many lookups as there is room for, on the fast providers. Returns how many."""
     started = 0
-    for reader in providers.enabled().values():
+    for reader in providers.music_services().values():
         wishes = wishlist(reader.name)
         if not len(wishes):
             continue
@@ -100,7 +100,7 @@ def ask_for_trending() -> int:
     links = links.exclude(item__in=links.filter(trended_on=today()).values("item"))
     urls = dict(links.order_by("url").values_list("item_id", "url"))
     rooms = _rooms(slow=True)
-    most = max((left for name, left in rooms.items() if providers.enabled()[name].slow), default=0)
+    most = max((left for name, left in rooms.items() if providers.music_services()[name].slow), default=0)
     if chosen := [urls[item_id] for item_id in items if item_id in urls][:most]:
         _ask(chosen, rooms)
         with writing():
@@ -114,7 +114,7 @@ def _trending_among(urls: Collection[str]) -> set[str]:
 
 
 def _rooms(*, slow: bool) -> Counter[str]:
-    names = (name for name in providers.targets() if slow or not providers.enabled()[name].slow)
+    names = (name for name in providers.searchable() if slow or not providers.music_services()[name].slow)
     return Counter({name: room(name, MOST_BEHIND) for name in names})
 
 

@@ -72,6 +72,6 @@ class Clerk:
             self.counts["lookups"] += asking.ask_for_trending()
 
     def _survey(self) -> None:
-        wishlists, shed = [asking.wishlist(name) for name in providers.enabled()], shed_counts()
+        wishlists, shed = [asking.wishlist(name) for name in providers.music_services()], shed_counts()
         self.counts["waiting_links"] = sum(map(len, wishlists))
         self.counts["shed_links"] = sum(shed.get(wishlist.name, 0) for wishlist in wishlists)

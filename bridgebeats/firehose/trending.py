@@ -12,7 +12,7 @@ from bridgebeats.firehose.ledger import today
 from bridgebeats.firehose.models import DailyShares
 from bridgebeats.lookups.catalogue import Catalogue
 from bridgebeats.lookups.results import LinkResult, link_of, page_path
-from bridgebeats.providers.registry import LABELS
+from bridgebeats.music.services import LABELS
 
 USUAL_DAYS = 7
 USUALLY_LISTED = 50

@@ -43,12 +43,14 @@ def fetch(delivery: Delivery) -> None:
             asked.append((entry, _arguments.validate_python(entry.message.args)[0]))
         except ValidationError:
             entry.bury("its argument is not an artist's id")
-    if not asked or PROVIDER not in providers.enabled():
+    if not asked or PROVIDER not in providers.music_services():
         delivery.made_call = False
         return
     release_connection()
     with calling(delivery, OPERATION):
-        replies = providers.enabled()[PROVIDER].fetch(OPERATION, list({id: None for _, id in asked}), "")
+        replies = providers.music_services()[PROVIDER].fetch(
+            OPERATION, list({id: None for _, id in asked}), ""
+        )
     delivery.unanswered = [entry for entry, id in asked if id not in replies]
     now = timezone.now()
     with writing():

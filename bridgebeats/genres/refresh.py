@@ -55,7 +55,7 @@ def _queue_artists(started_at: datetime) -> Run:
     """The run is stored last, so after a crash it simply starts again."""
     broker = get_broker()
     run = Run(pk=1, started_at=started_at, epoch=broker.epoch())
-    due = artists.due(started_at) if PROVIDER in providers.enabled() else {}
+    due = artists.due(started_at) if PROVIDER in providers.music_services() else {}
     stalest = iter(nsmallest(MOST_ARTISTS, due.items(), key=lambda pair: pair[1]))
     with broker.client.pipeline() as pipe:
         pipe.delete(QUEUE)

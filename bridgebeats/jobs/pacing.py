@@ -36,18 +36,18 @@ def costs_of(sample: Sequence[Ask]) -> dict[str, dict[str, float]]:
 
 
 def _first_steps(ask: Ask) -> Iterator[tuple[str, Sequence[Step]]]:
-    query, askable = ask.query, providers.askable()
+    query, with_queues = ask.query, providers.with_queues()
     told = ask.useful_claim or (subject_of(query) if query.provider is None else None)
     if told is None:
-        readers = [one for one in askable.values() if one.read(query)]
+        readers = [one for one in with_queues.values() if one.read(query)]
         if not (reader := min(readers, key=lambda one: one.name != query.provider, default=None)):
             return
         yield reader.name, reader.read(query)
     identified = replace(_ANY_TRACK, kind="album") if query.kind == "album" else _ANY_TRACK
     subject = told or identified
-    for name in sorted(ask.providers, key=lambda name: askable[name].slow):
+    for name in sorted(ask.providers, key=lambda name: with_queues[name].slow):
         if name != query.provider:
-            yield name, list(askable[name].find(subject))
+            yield name, list(with_queues[name].find(subject))
             subject = replace(subject, code=subject.code or identified.code)  # the first hit brings one
 
 

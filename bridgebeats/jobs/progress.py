@@ -81,7 +81,7 @@ def _end(job: Job, name: str, rows: int, hold: Hold | None) -> float:
 def _budgeted_queue(name: str) -> QueueState | None:
     broker = get_broker()
     limits = broker.policy.limits(name)
-    if limits.daily_budget and name in providers.askable():
+    if limits.daily_budget and name in providers.with_queues():
         with suppress(redis.RedisError):  # a job is in SQL, so it can be asked about while Redis is away
             return inspect_queue(broker.store(name), limits)
     return None

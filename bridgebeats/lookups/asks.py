@@ -10,7 +10,8 @@ from django.conf import settings
 from bridgebeats.lookups.models import ref_of
 from bridgebeats.music.countries import read_country
 from bridgebeats.music.models import Music, Query
-from bridgebeats.providers.registry import LABELS, NAMES
+from bridgebeats.music.services import LABELS
+from bridgebeats.providers.registry import NAMES
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.runtime import providers
 
@@ -85,15 +86,15 @@ def read_providers(names: str | Iterable[str] | None) -> tuple[str, ...]:
     """The providers that a caller names, or all that can be searched."""
     listed = [names or ""] if names is None or isinstance(names, str) else names
     wanted = {name for text in listed for name in text.lower().replace(",", " ").split()}
-    for name in sorted(wanted - set(providers.targets())):
+    for name in sorted(wanted - set(providers.searchable())):
         if name not in NAMES:
             raise BadAskError(
-                f"Unknown provider {name[:40]!r}. Choose from {', '.join(providers.targets())}."
+                f"Unknown provider {name[:40]!r}. Choose from {', '.join(providers.searchable())}."
             )
-        if name in providers.enabled():
+        if name in providers.music_services():
             raise BadAskError(f"{LABELS[name]} cannot be searched. Its links come by way of musicbrainz.")
         raise BadAskError(f"{LABELS[name]} is not enabled: {providers.how_to_enable(name)}.")
-    return tuple(name for name in providers.targets() if name in wanted or not wanted)
+    return tuple(name for name in providers.searchable() if name in wanted or not wanted)
 
 
 def read_market(country: str | None) -> str:

@@ -30,14 +30,14 @@ def _make_call(delivery: Delivery) -> None:
     name = delivery.queue_name
     live = _live_entries(delivery)
     states = list({state.id: state for _, state in live}.values())
-    if not states or name not in providers.askable():
+    if not states or name not in providers.with_queues():
         delivery.made_call = False
         advance_sagas([state.saga_id for state in states])
         return
     release_connection()
     operation, values = states[0].operation, list(dict.fromkeys(state.value for state in states))
     with calling(delivery, operation):
-        found = providers.askable()[name].fetch(operation, values, states[0].country)
+        found = providers.with_queues()[name].fetch(operation, values, states[0].country)
     delivery.unanswered = [entry for entry, state in live if state.value not in found]
     replies.store([replies.Reply(state, found[state.value]) for state in states if state.value in found])
 

@@ -45,7 +45,7 @@ class Case:
         """Whether a claim stands in for the link's own provider, which we cannot ask or need not."""
         if not (claim := self.saga.claim):
             return False
-        source = providers.enabled().get(self.saga.query.provider or "")
+        source = providers.music_services().get(self.saga.query.provider or "")
         return source is None or source.source_only or bool(claim.code and claim.title)
 
     @property
@@ -161,7 +161,7 @@ class Case:
 
     def lane_for(self, state: ProviderState) -> Lane:
         lane = Lane(self.saga.lane)
-        if self.saga.discovered and providers.askable()[state.provider].slow:
+        if self.saga.discovered and providers.with_queues()[state.provider].slow:
             return Lane.BULK
         if lane is Lane.INTERACTIVE and (listing := self.listings.get(state.provider)) and listing.url:
             return Lane.BACKGROUND  # a refresh: the caller is served the link that we have

@@ -10,7 +10,7 @@ from bridgebeats.lookups.models import Item, Listing, Saga, ref_of
 from bridgebeats.lookups.signals import answers_outdated
 from bridgebeats.music.inputs import identify
 from bridgebeats.music.links import link_to
-from bridgebeats.providers.registry import LABELS
+from bridgebeats.music.services import LABELS
 from bridgebeats.queueing.lanes import Lane
 
 

@@ -14,13 +14,13 @@ from bridgebeats import db
 from bridgebeats.db import writing
 from bridgebeats.lookups.case import Case, State
 from bridgebeats.lookups.catalogue import Catalogue
-from bridgebeats.lookups.holds import Holds
 from bridgebeats.lookups.ladder import advance
 from bridgebeats.lookups.models import ProviderState, Saga, ref_of
 from bridgebeats.lookups.news import announce
 from bridgebeats.lookups.offers import offer
 from bridgebeats.music.matching import name_key
 from bridgebeats.queueing.lanes import Lane
+from bridgebeats.runtime.provider_status import ProviderStatus
 
 logger = logging.getLogger(__name__)
 
@@ -40,8 +40,8 @@ class Docket:
         self._using = using
 
     @cached_property
-    def holds(self) -> Holds:
-        return Holds()
+    def holds(self) -> ProviderStatus:
+        return ProviderStatus()
 
     @property
     def moved(self) -> list[Case]:

@@ -15,7 +15,7 @@ BRIDGED_CONFIDENCE = 0.9  # people entered these links, and we cannot check them
 
 
 def hear(case: Case, state: ProviderState, candidates: Sequence[Music]) -> None:
-    provider, step = providers.askable()[state.provider], state.step
+    provider, step = providers.with_queues()[state.provider], state.step
     case.update(state, tried=[*state.tried, case.step_key(step)])
     if case.saga.query.kind == "short_link":
         _follow(case, state, candidates)
@@ -94,5 +94,5 @@ def _record(case: Case, item: Item, provider: Provider, step: Step, hit: Music, 
     confidence = min(decision.confidence, BRIDGED_CONFIDENCE)
     how = {"matched_by": provider.name, "confidence": confidence, "via": provider.name}
     for link in hit.elsewhere:
-        if link.provider not in providers.targets():
+        if link.provider not in providers.searchable():
             catalogue.record(item, link.provider, country, link, **how)

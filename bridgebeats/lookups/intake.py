@@ -95,10 +95,10 @@ def _join(case: Case, ask: Ask) -> None:
         case.update(saga, lane=lane, discovered=saga.discovered and ask.discovered)
     for name in ask.providers:
         case.update(case.state(name), wanted=True)
-    if case.is_link and (source := saga.query.provider) and source in providers.enabled():
+    if case.is_link and (source := saga.query.provider) and source in providers.music_services():
         case.state(source)
     for state in case.states.values():
-        if state.provider not in providers.askable():
+        if state.provider not in providers.with_queues():
             continue
         if state.state == State.PENDING:
             if now_wanted or case.lane_for(state).outranks(state.lane):
@@ -115,7 +115,7 @@ def _is_stale(case: Case, state: ProviderState) -> bool:
         return True
     if state.state == State.FOUND:
         given = case.skips_source and state.provider == case.saga.query.provider
-        looked_up = case.item and state.provider in providers.targets() and not given
+        looked_up = case.item and state.provider in providers.searchable() and not given
         return bool(looked_up and not (listing and case.catalogue.is_fresh(listing)))
     if state.state == State.NOT_FOUND and listing:
         return not case.catalogue.is_fresh(listing)

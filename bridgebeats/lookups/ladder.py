@@ -9,8 +9,8 @@ from dataclasses import replace
 from bridgebeats.lookups.case import Case, State
 from bridgebeats.lookups.models import Item, Listing, ProviderState, Saga
 from bridgebeats.music.models import Music, Query
+from bridgebeats.music.services import LABELS
 from bridgebeats.providers.base import Provider, Step
-from bridgebeats.providers.registry import LABELS
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.runtime import providers
 
@@ -20,7 +20,7 @@ Status = Saga.Status
 def advance(case: Case, paused: Container[str]) -> None:
     """`paused` holds the providers that cannot be called now, and which others may stand in for."""
     for state in case.states.values():
-        if state.provider not in providers.askable() and state.state in (State.WAITING, State.PENDING):
+        if state.provider not in providers.with_queues() and state.state in (State.WAITING, State.PENDING):
             case.fail(state, "no longer enabled")
     if item := case.item:
         _spread(case, item)
@@ -35,7 +35,7 @@ def advance(case: Case, paused: Container[str]) -> None:
 def _read_link(case: Case, paused: Container[str]) -> None:
     """Ask the link's own provider. A bridge stands in if that one is missing, or keeps a person waiting."""
     query = case.saga.query
-    readers = [provider for provider in providers.askable().values() if provider.read(query)]
+    readers = [provider for provider in providers.with_queues().values() if provider.read(query)]
     for reader in sorted(readers, key=lambda provider: provider.name != query.provider):
         state = case.state(reader.name)
         if state.state == State.WAITING and not case.climb(state, reader.read(query)):
@@ -55,7 +55,7 @@ def _seek(case: Case, subject: Music, paused: Container[str]) -> None:
     """
     one_at_a_time = not subject.code and case.saga.lane != Lane.INTERACTIVE
     asking = False
-    wanted = [provider for name, provider in providers.enabled().items() if _is_wanted(case, name)]
+    wanted = [provider for name, provider in providers.music_services().items() if _is_wanted(case, name)]
     for provider in sorted(
         wanted, key=lambda one: (one.slow, one.name in paused, one.name != case.saga.lead)
     ):
@@ -75,7 +75,7 @@ def _seek(case: Case, subject: Music, paused: Container[str]) -> None:
 def _spread(case: Case, item: Item) -> None:
     """Settle each provider from the catalogue, or send it up the ladder."""
     listings, query = case.listings, case.saga.query
-    for name, provider in providers.enabled().items():
+    for name, provider in providers.music_services().items():
         state, listing = case.states.get(name), listings.get(name)
         if state is None:
             continue
@@ -148,7 +148,7 @@ def _conclude(case: Case) -> None:
     elif case.subject:
         near = [state.reason for state in missed if state.reason.startswith("only ")]
         case.finish(Status.NOT_FOUND, next(iter(near), "no service that was asked has it"))
-    elif case.is_link and query.provider not in providers.enabled():
+    elif case.is_link and query.provider not in providers.music_services():
         name = query.provider or ""
         case.finish(Status.UNSUPPORTED, f"To read this {LABELS[name]} link, {providers.how_to_enable(name)}.")
     elif missed:

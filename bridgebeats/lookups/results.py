@@ -12,13 +12,13 @@ from typing_extensions import TypedDict
 from bridgebeats.lookups.asks import Ask
 from bridgebeats.lookups.case import Case, State
 from bridgebeats.lookups.docket import Docket
-from bridgebeats.lookups.holds import Holds
 from bridgebeats.lookups.models import Listing, ProviderState, Saga
 from bridgebeats.music.matching.choosing import BY_CODE, BY_NAME
 from bridgebeats.music.models import Music
-from bridgebeats.providers.registry import LABELS
+from bridgebeats.music.services import LABELS
 from bridgebeats.queueing.policy import Cause
 from bridgebeats.runtime import providers
+from bridgebeats.runtime.provider_status import ProviderStatus
 
 Status = Literal["complete", "partial", "pending", "not_found", "unsupported", "failed"]
 
@@ -97,7 +97,7 @@ def refusal_of(ask: Ask) -> Answer:
     return Answer(result)
 
 
-def answer_of(case: Case, holds: Holds, to: Collection[str] | None) -> Answer:
+def answer_of(case: Case, holds: ProviderStatus, to: Collection[str] | None) -> Answer:
     saga, item, listings = case.saga, case.item, case.listings
     is_open = saga.status == Saga.Status.OPEN
     shown = {
@@ -167,7 +167,9 @@ def link_of(listing: Listing) -> LinkResult:
     return link
 
 
-def _standing(case: Case, state: ProviderState, listing: Listing | None, holds: Holds) -> ProviderResult:
+def _standing(
+    case: Case, state: ProviderState, listing: Listing | None, holds: ProviderStatus
+) -> ProviderResult:
     """The catalogue speaks first, so a correction shows at once and a stale link is still served."""
     is_source = state.provider == case.saga.query.provider
     if (listing and listing.url) or (is_source and state.state == State.FOUND):
@@ -190,7 +192,7 @@ def _standing(case: Case, state: ProviderState, listing: Listing | None, holds: 
 
 def _links(case: Case, listings: Mapping[str, Listing], shown: Collection[str]) -> dict[str, LinkResult]:
     """The source first. Services that we cannot ask come along with the bridge that gave them."""
-    query, targets = case.saga.query, providers.targets()
+    query, targets = case.saga.query, providers.searchable()
     links: dict[str, LinkResult] = {}
     if case.is_link and query.provider and query.id and not case.link_is_dead:
         own = listings.get(query.provider)
@@ -219,7 +221,7 @@ def _how_recognised(case: Case, listings: Mapping[str, Listing]) -> tuple[str, f
     return "upc" if case.item and case.item.music.kind == "album" else "isrc", BY_CODE
 
 
-def _callable_at(state: ProviderState, holds: Holds) -> float | None:
+def _callable_at(state: ProviderState, holds: ProviderStatus) -> float | None:
     """None if a waiting caller should be answered now instead."""
     if holds.by_operator(state.provider):
         return None

@@ -47,7 +47,7 @@ def expire_sagas() -> None:
         broker = get_broker()
         queues = {
             name: inspect_queue(broker.store(name), broker.policy.limits(name))
-            for name in providers.askable()
+            for name in providers.with_queues()
         }
         edit(lambda docket: _expire(docket, ids, queues))  # noqa: B023
 
@@ -109,7 +109,7 @@ def _abandon(docket: Docket, case: Case, reason: str) -> None:
     for state in case.states.values():
         if state.state == State.PENDING or (state.state == State.WAITING and state.wanted):
             case.fail(state, reason)
-    for name, provider in providers.askable().items():
+    for name, provider in providers.with_queues().items():
         if name not in case.states and not case.item and provider.read(case.saga.query):
             case.fail(case.state(name), reason)
     docket.advance([case])

@@ -38,7 +38,7 @@ def look_up(asks: Sequence[Ask], seconds: float) -> Iterator[Answer]:
 
 def _turn_of(provider: str) -> float:
     """Only a slow provider's queue is long enough to ask about."""
-    if provider not in providers.askable() or not providers.askable()[provider].slow:
+    if provider not in providers.with_queues() or not providers.with_queues()[provider].slow:
         return 0
     broker = get_broker()
     return next_call_at(broker.store(provider), broker.policy.limits(provider))

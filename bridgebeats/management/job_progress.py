@@ -11,7 +11,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextC
 from bridgebeats.jobs.models import Job
 from bridgebeats.jobs.progress import Hold, Outlook
 from bridgebeats.music.inputs import tidy
-from bridgebeats.providers.registry import LABELS
+from bridgebeats.music.services import LABELS
 
 
 class JobProgress:

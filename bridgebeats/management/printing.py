@@ -2,7 +2,7 @@
 
 from bridgebeats.lookups.results import Result
 from bridgebeats.music.inputs import tidy
-from bridgebeats.providers.registry import LABELS
+from bridgebeats.music.services import LABELS
 
 WIDTH = max(map(len, LABELS.values()))
 

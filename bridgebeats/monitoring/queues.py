@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from bridgebeats.monitoring.words import clock, rate
-from bridgebeats.providers.registry import LABELS
+from bridgebeats.music.services import LABELS
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.inspection import QueueState, StreamState, Why, inspect_queue
 from bridgebeats.queueing.lanes import Lane
@@ -87,14 +87,15 @@ class QueueReport:
 def report_on_queues() -> list[QueueReport]:
     """The providers' queues, and then any other that has been used."""
     return [
-        report_on_queue(name) for name in dict.fromkeys([*providers.askable(), *get_broker().used_queues()])
+        report_on_queue(name)
+        for name in dict.fromkeys([*providers.with_queues(), *get_broker().used_queues()])
     ]
 
 
 def report_on_queue(name: str) -> QueueReport:
     broker = get_broker()
     queue = inspect_queue(broker.store(name), broker.policy.limits(name))
-    provider = providers.askable().get(queue.name)
+    provider = providers.with_queues().get(queue.name)
     condition, explanation, until = _condition(queue)
     lanes = list(Lane)
     streams = sorted(queue.streams, key=lambda one: (lanes.index(one.stream.lane), str(one.stream)))

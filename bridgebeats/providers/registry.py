@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from bridgebeats.music.services import LABELS
 from bridgebeats.providers.applemusic import AppleMusic
 from bridgebeats.providers.base import Provider
 from bridgebeats.providers.config import ProviderSettings
@@ -17,19 +18,6 @@ Build = Callable[[ProviderSettings], Provider]
 
 NAMES = ("applemusic", "deezer", "tidal", "spotify", "musicbrainz", "youtube")
 """In the order in which they are preferred for identifying text."""
-
-LABELS = {
-    "applemusic": "Apple Music",
-    "deezer": "Deezer",
-    "tidal": "Tidal",
-    "spotify": "Spotify",
-    "musicbrainz": "MusicBrainz",
-    "youtube": "YouTube Music",
-    "qobuz": "Qobuz",
-    "bandcamp": "Bandcamp",
-    "soundcloud": "SoundCloud",
-    "amazonmusic": "Amazon Music",
-}
 
 _WITH_CREDENTIALS: dict[str, tuple[Build, tuple[str, ...]]] = {
     "applemusic": (AppleMusic, ("APPLEMUSIC_TEAM_ID", "APPLEMUSIC_KEY_ID", "APPLEMUSIC_PRIVATE_KEY")),

@@ -14,7 +14,7 @@ from bridgebeats.queueing.policy import Cause, Limits, Pause, Policy, Spend
 from bridgebeats.queueing.store import HOUR
 from bridgebeats.runtime import tunables
 from bridgebeats.runtime.models import HourlySpend, ProviderPause
-from bridgebeats.runtime.providers import askable
+from bridgebeats.runtime.providers import with_queues
 from bridgebeats.runtime.tunable import overrides
 
 SLOW_BULK_SHARE = 0.5  # of a slow provider's pace, so that people's lookups find it free
@@ -31,7 +31,7 @@ class TunedPolicy(Policy):
         stored = overrides.current()
         made_from, limits = self._limits.get(queue, (None, None))
         if limits is None or made_from is not stored:
-            limits = _provider_limits(queue) if queue in askable() else _general_limits()
+            limits = _provider_limits(queue) if queue in with_queues() else _general_limits()
             self._limits[queue] = stored, limits
         return limits
 
@@ -80,7 +80,7 @@ def save_spending() -> None:
     """Copy Redis's counts to SQL, from where they come back after a wipe."""
     saved = {(row.provider, Spend(row.hour, row.total, row.discovered)) for row in HourlySpend.objects.all()}
     changed = []
-    for name in askable():
+    for name in with_queues():
         changed += [
             HourlySpend(provider=name, hour=spend.hour, total=spend.total, discovered=spend.discovered)
             for spend in get_broker().store(name).spending()
@@ -117,7 +117,7 @@ def _provider_limits(name: str) -> Limits:
     return replace(
         general,
         requests_per_second=own.pace.value,
-        bulk_share=SLOW_BULK_SHARE if askable()[name].slow else 1,
+        bulk_share=SLOW_BULK_SHARE if with_queues()[name].slow else 1,
         daily_budget=own.budget.value,
         paused=own.paused.value,
         batch_sizes={operation: size.value for operation, size in own.batch_sizes.items()},

@@ -17,21 +17,21 @@ def provider_settings() -> ProviderSettings:
 
 
 @cache
-def enabled() -> Mapping[str, Provider]:
+def music_services() -> Mapping[str, Provider]:
     """The music services that can be asked, in the order in which they are tried for a name."""
     return enabled_providers(provider_settings())
 
 
 @cache
-def askable() -> Mapping[str, Provider]:
+def with_queues() -> Mapping[str, Provider]:
     """Those, and the follower of short links. Each has a queue of the same name."""
     follower = ShortLinks(settings.ALLOWED_NETWORKS, provider_settings().short_link_gateway_url)
-    return {**enabled(), follower.name: follower}
+    return {**music_services(), follower.name: follower}
 
 
-def targets() -> tuple[str, ...]:
+def searchable() -> tuple[str, ...]:
     """The services on which music is looked for unless the caller names some."""
-    return tuple(name for name, provider in enabled().items() if not provider.source_only)
+    return tuple(name for name, provider in music_services().items() if not provider.source_only)
 
 
 def how_to_enable(name: str) -> str:

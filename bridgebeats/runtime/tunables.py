@@ -7,7 +7,7 @@ from typing import Any
 
 from bridgebeats.db import writing
 from bridgebeats.runtime.models import Setting
-from bridgebeats.runtime.providers import askable
+from bridgebeats.runtime.providers import with_queues
 from bridgebeats.runtime.tunable import GREATEST, T, Tunable, overrides
 
 MOST_LATER_RUNGS = 8  # paddings, searches and details that one provider may need after the first rung
@@ -103,7 +103,7 @@ class ProviderTunables:
 
 @cache
 def of_provider(name: str) -> ProviderTunables:
-    provider = askable()[name]
+    provider = with_queues()[name]
 
     def tunable(suffix: str, default: T, help: str, least: float = 0, most: float = GREATEST) -> Tunable[T]:
         return Tunable(
@@ -128,7 +128,7 @@ def of_provider(name: str) -> ProviderTunables:
 
 
 def every() -> dict[str, Tunable[Any]]:
-    per_provider = (tunable for name in askable() for tunable in of_provider(name).all())
+    per_provider = (tunable for name in with_queues() for tunable in of_provider(name).all())
     return {tunable.key: tunable for tunable in (*_general, *per_provider)}
 
 

@@ -3,8 +3,9 @@ import sys
 
 import pytest
 
+from bridgebeats.music.services import LABELS
 from bridgebeats.providers.config import ProviderSettings
-from bridgebeats.providers.registry import LABELS, NAMES, enabled_providers, missing_settings
+from bridgebeats.providers.registry import NAMES, enabled_providers, missing_settings
 from bridgebeats.supervisor.errors import SetupError
 
 

@@ -13,7 +13,6 @@ from bridgebeats.db import writing
 from bridgebeats.lookups import discovery
 from bridgebeats.lookups.asks import Ask
 from bridgebeats.lookups.catalogue import Catalogue
-from bridgebeats.lookups.holds import Holds
 from bridgebeats.lookups.intake import begin
 from bridgebeats.lookups.models import Listing
 from bridgebeats.music.models import Query
@@ -24,6 +23,7 @@ from bridgebeats.radio.enrichment import inbox
 from bridgebeats.radio.models import Song
 from bridgebeats.redis import Lease
 from bridgebeats.runtime import providers, tunables
+from bridgebeats.runtime.provider_status import ProviderStatus
 
 LEADS = ("spotify", "deezer")
 PACED_UNTIL = "radio:admitted-until"
@@ -43,8 +43,8 @@ class Wishes:
 
     @property
     def providers(self) -> list[str]:
-        enabled = providers.enabled()
-        return [name for name in providers.targets() if self.for_listeners or not enabled[name].slow]
+        enabled = providers.music_services()
+        return [name for name in providers.searchable() if self.for_listeners or not enabled[name].slow]
 
     @property
     def wishlist(self) -> discovery.Wishlist:
@@ -120,6 +120,6 @@ def admit_round() -> None:
 
 def _lead(candidates: Collection[str]) -> str | None:
     """The provider to search first. None if all are held: wishes keep their order better than queues."""
-    holds, enabled = Holds(), providers.enabled()
+    holds, enabled = ProviderStatus(), providers.music_services()
     free = [name for name in (*LEADS, *candidates) if name in candidates and name not in holds]
     return min(free, key=lambda name: enabled[name].slow, default=None)

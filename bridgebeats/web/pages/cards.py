@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from django.utils.timesince import timeuntil
 
 from bridgebeats.lookups.results import LinkResult, ProviderResult, Result
-from bridgebeats.providers.registry import LABELS
+from bridgebeats.music.services import LABELS
 
 ARTWORK_PIXELS = 600
 """Nominal, for formats that insist on a size. Covers are square, and each service has its own size."""

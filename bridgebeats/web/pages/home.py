@@ -14,7 +14,7 @@ from django.views.decorators.http import require_safe
 
 from bridgebeats.lookups.asks import Ask, read_market, read_providers
 from bridgebeats.lookups.results import Answer
-from bridgebeats.providers.registry import LABELS
+from bridgebeats.music.services import LABELS
 from bridgebeats.runtime import providers
 from bridgebeats.web import access
 from bridgebeats.web.errors import explain
@@ -50,7 +50,7 @@ async def home(request: HttpRequest) -> HttpResponse:
     context: dict[str, Any] = {
         "q": request.GET.get("q", "").strip(),
         "carried": {name: request.GET[name] for name in ("country", "key") if request.GET.get(name)},
-        "services": [{"name": name, "label": LABELS[name]} for name in providers.enabled()],
+        "services": [{"name": name, "label": LABELS[name]} for name in providers.music_services()],
     }
     if context["q"]:
         search = await _admit_search(request)

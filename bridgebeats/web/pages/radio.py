@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
-from bridgebeats.providers.registry import LABELS
+from bridgebeats.music.services import LABELS
 from bridgebeats.radio import reads
 from bridgebeats.radio.models import NowPlaying
 from bridgebeats.web import access

@@ -6,7 +6,7 @@ from django.views.decorators.http import require_safe
 
 from bridgebeats.firehose.ledger import KEPT_DAYS, saved_cursor
 from bridgebeats.firehose.trending import USUAL_DAYS, USUALLY_LISTED, chart
-from bridgebeats.providers.registry import LABELS
+from bridgebeats.music.services import LABELS
 from bridgebeats.web import access
 
 PERIODS = {1: "Today", USUAL_DAYS: f"{USUAL_DAYS} days", KEPT_DAYS: f"{KEPT_DAYS} days"}

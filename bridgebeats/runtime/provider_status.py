@@ -7,7 +7,7 @@ from bridgebeats.runtime import providers, tunables
 from bridgebeats.runtime.policy import current_pauses
 
 
-class Holds:
+class ProviderStatus:
     """As things stand at the first question. `name in holds` asks whether anything holds a provider."""
 
     @cached_property
@@ -18,7 +18,7 @@ class Holds:
         return provider in self._pauses or self.by_operator(str(provider))
 
     def by_operator(self, provider: str) -> bool:
-        return provider in providers.askable() and tunables.of_provider(provider).paused.value
+        return provider in providers.with_queues() and tunables.of_provider(provider).paused.value
 
     def pause_of(self, provider: str, operation: str) -> Pause | None:
         pauses = [p for p in self._pauses.get(provider, ()) if p.operation in (EVERY_OPERATION, operation)]
