@@ -1,6 +1,6 @@
 import dramatiq
 
-from bridgebeats.lookups import calls, dead_letters, upkeep
+from bridgebeats.lookups import calls, dead_letters, maintenance
 from bridgebeats.providers.registry import NAMES
 from bridgebeats.providers.short_links import ShortLinks
 from bridgebeats.queueing.broker import get_broker
@@ -24,8 +24,8 @@ def ask_provider(delivery: Delivery) -> None:
 def sweep_lookups() -> None:
     with Lease(get_broker().client, "sweep", 10) as ours:
         if ours:
-            upkeep.offer_lost_work()
-            upkeep.expire_sagas()
+            maintenance.offer_lost_work()
+            maintenance.expire_sagas()
             policy.save_spending()
 
 
@@ -36,4 +36,4 @@ def collect_dead_letters() -> None:
 
 @dramatiq.actor(queue_name=HOUSEKEEPING)
 def apply_retention() -> None:
-    upkeep.apply_retention()
+    maintenance.apply_retention()

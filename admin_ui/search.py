@@ -7,8 +7,8 @@ from django.conf import settings
 from django.db import connection
 from django.db.models import Q, QuerySet
 
-from bridgebeats.lookups.asks import query_key
 from bridgebeats.lookups.models import Item, Listing, Saga
+from bridgebeats.lookups.requests import query_key
 from bridgebeats.lookups.title_key import TitleKey
 from bridgebeats.music.countries import COUNTRIES
 from bridgebeats.music.inputs import identify

@@ -21,15 +21,16 @@ SIZE = 400_000
 
 FILL_LOWER_LANES = """
 import sys
-from bridgebeats.lookups.asks import Ask
-from bridgebeats.lookups.intake import begin
+from bridgebeats.lookups.requests import LookupRequest
+from bridgebeats import lookups
 from bridgebeats.music.inputs import identify
 from bridgebeats.queueing.lanes import Lane
 
 queries = [identify(line) for line in sys.stdin]
 for start in range(0, len(queries), 400):
     lane = Lane.BULK if start % 800 else Lane.BACKGROUND
-    begin([Ask(query, (query.provider,), "US", lane) for query in queries[start : start + 400]])
+    some = queries[start : start + 400]
+    lookups.start([LookupRequest(query, (query.provider,), "US", lane) for query in some])
 """
 
 

@@ -1,3 +1,5 @@
+import signal
+
 from hypothesis import HealthCheck, settings
 
 pytest_plugins = [
@@ -14,3 +16,6 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("seeded")
+
+# A suite that was started in the background ignores SIGINT, and its child processes would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -16,9 +16,9 @@ from bridgebeats.db import DATABASE_OUTAGES, writing
 from bridgebeats.firehose.ledger import PAGE, today
 from bridgebeats.firehose.models import SharedLink, UncountedShare
 from bridgebeats.firehose.trending import most_shared
-from bridgebeats.lookups.asks import Ask
-from bridgebeats.lookups.discovery import Wishlist, room
-from bridgebeats.lookups.intake import QueueFullError, begin
+from bridgebeats.lookups.admission import AdmissionQueue, room
+from bridgebeats.lookups.intake import QueueFullError, start
+from bridgebeats.lookups.requests import LookupRequest
 from bridgebeats.music.links import read_link
 from bridgebeats.music.models import Query
 from bridgebeats.providers.base import Provider
@@ -36,8 +36,8 @@ TRENDING_ITEMS = 50
 TRENDING_DAYS = 2
 
 
-def wishlist(provider: str) -> Wishlist:
-    return Wishlist(f"firehose:{provider}")
+def wishlist(provider: str) -> AdmissionQueue:
+    return AdmissionQueue(f"firehose:{provider}")
 
 
 def reader_of(link: Query) -> Provider | None:
@@ -124,7 +124,7 @@ def _ask(urls: Sequence[str], rooms: Counter[str]) -> None:
     for url in urls:
         names = tuple(+rooms)
         rooms.subtract(names)
-        asks[url] = Ask(read_link(url), names, settings.COUNTRY, Lane.BULK, discovered=True)
+        asks[url] = LookupRequest(read_link(url), names, settings.COUNTRY, Lane.BULK, discovered=True)
     now = today()
     links = [
         SharedLink(url=url, shared_on=now, asked_on=now, saga_id=saga_id or "")
@@ -136,10 +136,10 @@ def _ask(urls: Sequence[str], rooms: Counter[str]) -> None:
         )
 
 
-def _begin(asks: Sequence[Ask]) -> list[str | None]:
+def _begin(asks: Sequence[LookupRequest]) -> list[str | None]:
     """The sagas' ids. A link that the engine fails on is given up, and the others go on."""
     try:
-        return [answer.saga_id for answer in begin(asks)]
+        return [answer.saga_id for answer in start(asks)]
     except OUTAGES:
         raise
     except Exception:

@@ -8,7 +8,7 @@ from threading import Event
 from bridgebeats.db import release_connection
 from bridgebeats.firehose import asking, ledger
 from bridgebeats.firehose.backlog import Backlog
-from bridgebeats.lookups.discovery import shed_counts
+from bridgebeats.lookups.admission import shed_counts
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.runtime import providers
 

@@ -1,5 +1,6 @@
 """Which artists need asking about, and the call that asks."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Annotated
 
@@ -54,7 +55,8 @@ def fetch(delivery: Delivery) -> None:
     delivery.unanswered = [entry for entry, id in asked if id not in replies]
     now = timezone.now()
     with writing():
-        db.upsert(Artist(id, list(found[0].genres), now) for id, found in replies.items() if found)
+        known = {id: found[0] for id, found in replies.items() if isinstance(found, Sequence) and found}
+        db.upsert(Artist(id, list(artist.genres), now) for id, artist in known.items())
 
 
 def forget_old() -> None:

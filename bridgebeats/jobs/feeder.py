@@ -21,10 +21,10 @@ from bridgebeats.jobs.models import Block, Job, pack
 from bridgebeats.jobs.progress import holds_on
 from bridgebeats.jobs.results import CANCELLED, answers_for, standing
 from bridgebeats.lookups.case import state_id
-from bridgebeats.lookups.intake import QueueFullError, begin
+from bridgebeats.lookups.intake import QueueFullError, start
+from bridgebeats.lookups.maintenance import give_up
 from bridgebeats.lookups.models import ProviderState, Saga
 from bridgebeats.lookups.results import Answer
-from bridgebeats.lookups.upkeep import give_up
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.redis import Lease
@@ -149,7 +149,7 @@ def _start(job: Job, block: Block, ready: list[str]) -> bool:
     job.cursors |= dict.fromkeys(ready, block.number + 1)
     # With the providers that are ahead, in case the sagas that they answered have since been deleted.
     asked = job.asked_about(block.number)
-    begun = begin([job.ask(wanted, asked) for wanted in block.wanted(job)])
+    begun = start([job.ask(wanted, asked) for wanted in block.wanted(job)])
     block.sagas = [answer.saga_id for answer in begun]
     with writing():
         Block.objects.filter(id=block.id, results=None).update(sagas=block.sagas, watched=True)

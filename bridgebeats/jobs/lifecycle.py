@@ -11,7 +11,7 @@ from bridgebeats.jobs import feeder
 from bridgebeats.jobs.models import BLOCK_ROWS, Block, Job, pack
 from bridgebeats.jobs.pacing import costs_of
 from bridgebeats.jobs.sheets import Sheet
-from bridgebeats.lookups.asks import BadAskError, read_market, read_providers
+from bridgebeats.lookups.requests import BadRequestError, read_country_or_default, read_providers
 from bridgebeats.music.inputs import tidy
 from bridgebeats.runtime import tunables
 from bridgebeats.tables import TableError, in_groups
@@ -37,13 +37,16 @@ def create(
 ) -> Job:
     """Store a job. Once this returns it will run to its end.
 
-    Raises `TableError`, `BadAskError` or `TooManyJobsError`, and then nothing is stored.
+    Raises `TableError`, `BadRequestError` or `TooManyJobsError`, and then nothing is stored.
     """
     job = Job(
-        owner=owner, name=tidy(name)[:200], providers=list(read_providers(to)), country=read_market(country)
+        owner=owner,
+        name=tidy(name)[:200],
+        providers=list(read_providers(to)),
+        country=read_country_or_default(country),
     )
     if not job.providers:
-        raise BadAskError("No enabled provider can be searched. Add one to BRIDGEBEATS_PROVIDERS.")
+        raise BadRequestError("No enabled provider can be searched. Add one to BRIDGEBEATS_PROVIDERS.")
     if Job.objects.filter(owner=owner, status=Job.Status.RUNNING).count() >= MAX_RUNNING:
         raise TooManyJobsError(f"You have {MAX_RUNNING} jobs running. Wait for one to finish, or cancel one.")
     job.roles, job.notes, job.cursors = sheet.roles, list(sheet.notes), dict.fromkeys(job.providers, 0)

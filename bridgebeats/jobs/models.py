@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from bridgebeats.db import public_id
 from bridgebeats.jobs.rows import Wanted, read_row
-from bridgebeats.lookups.asks import Ask
+from bridgebeats.lookups.requests import LookupRequest
 from bridgebeats.queueing.lanes import Lane
 
 BLOCK_ROWS = 100  # a whole number of batches of 20, 25 or 50
@@ -62,8 +62,8 @@ class Job(models.Model):
     def rows_left(self, provider: str) -> int:
         return int(max(0, self.total - self.cursors[provider] * BLOCK_ROWS) + self.busy.get(provider, 0))
 
-    def ask(self, wanted: Wanted, providers: tuple[str, ...]) -> Ask:
-        return Ask(wanted.query, providers, self.country, Lane.BACKGROUND, wanted.claim)
+    def ask(self, wanted: Wanted, providers: tuple[str, ...]) -> LookupRequest:
+        return LookupRequest(wanted.query, providers, self.country, Lane.BACKGROUND, wanted.hint)
 
 
 class Block(models.Model):

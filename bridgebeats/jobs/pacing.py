@@ -9,7 +9,7 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from bridgebeats.jobs.models import BLOCK_ROWS, Job
-from bridgebeats.lookups.asks import Ask, subject_of
+from bridgebeats.lookups.requests import LookupRequest, subject_of
 from bridgebeats.music.models import Music
 from bridgebeats.providers.base import Step
 from bridgebeats.queueing.broker import get_broker
@@ -21,7 +21,7 @@ LARGEST_WINDOW = 2000
 _ANY_TRACK = Music(title="Title", artists=("Artist",), code="1")
 
 
-def costs_of(sample: Sequence[Ask]) -> dict[str, dict[str, float]]:
+def costs_of(sample: Sequence[LookupRequest]) -> dict[str, dict[str, float]]:
     """Calls and values for an average row, supposing that the catalogue has none and first tries hit."""
     costs: dict[str, dict[str, float]] = {}
     for ask in sample:
@@ -35,9 +35,9 @@ def costs_of(sample: Sequence[Ask]) -> dict[str, dict[str, float]]:
     return costs
 
 
-def _first_steps(ask: Ask) -> Iterator[tuple[str, Sequence[Step]]]:
+def _first_steps(ask: LookupRequest) -> Iterator[tuple[str, Sequence[Step]]]:
     query, with_queues = ask.query, providers.with_queues()
-    told = ask.useful_claim or (subject_of(query) if query.provider is None else None)
+    told = ask.useful_hint or (subject_of(query) if query.provider is None else None)
     if told is None:
         readers = [one for one in with_queues.values() if one.read(query)]
         if not (reader := min(readers, key=lambda one: one.name != query.provider, default=None)):

@@ -7,7 +7,7 @@ from bridgebeats.jobs import output
 from bridgebeats.jobs.models import Block, Job, unpack
 from bridgebeats.jobs.output import Answered, Format
 from bridgebeats.jobs.progress import Hold, holds_on
-from bridgebeats.lookups.results import Answer, ProviderResult, Result, answers, describe, refusal_of
+from bridgebeats.lookups.results import Answer, ProviderResult, Result, describe, get, refusal_of
 from bridgebeats.queueing.policy import Cause
 
 CANCELLED = "the job was cancelled"
@@ -29,7 +29,7 @@ def results_of(job: Job, base_url: str = "") -> Iterator[Answered]:
 
 
 def answers_for(job: Job, block: Block) -> dict[str, Answer]:
-    return answers(set(filter(None, block.sagas)), job.providers)
+    return get(set(filter(None, block.sagas)), job.providers)
 
 
 def standing(

@@ -26,7 +26,7 @@ class Wanted:
     input: str
     """What the result shows as its input."""
     query: Query
-    claim: Music | None = None
+    hint: Music | None = None
     """What the row says about the music. It guides the search and is never a provider's word."""
 
 
@@ -48,7 +48,7 @@ def read_row(roles: Sequence[Role | None], cells: Sequence[str]) -> Wanted:
     if not inputs:
         return _unusable(cells, "the row has no link, ISRC or UPC, nor both an artist and a title")
     best = min(inputs, key=lambda each: _BEST_FIRST.index(each.query.kind))
-    return Wanted(best.input, best.query, _claim(fields, names, inputs, best.query))
+    return Wanted(best.input, best.query, _hint(fields, names, inputs, best.query))
 
 
 def _unusable(cells: Sequence[str], reason: str) -> Wanted:
@@ -109,7 +109,7 @@ def _search(fields: Fields, names: Music) -> Wanted | None:
     return Wanted(names.title, whole) if whole.id or whole.title else None
 
 
-def _claim(fields: Fields, names: Music, inputs: list[Wanted], query: Query) -> Music | None:
+def _hint(fields: Fields, names: Music, inputs: list[Wanted], query: Query) -> Music | None:
     code_kind = "isrc" if names.kind == "track" else "upc"
     code = next((each.query.id for each in inputs if each.query.kind == code_kind), None)
     named = bool(names.artists) and 0 < len(names.title) <= MAX_NAME_LENGTH >= sum(map(len, names.artists))

@@ -5,9 +5,9 @@ from dataclasses import replace
 from datetime import timedelta
 
 from bridgebeats import db
-from bridgebeats.lookups.asks import subject_of
 from bridgebeats.lookups.catalogue import Catalogue
 from bridgebeats.lookups.models import Item, Listing, ProviderState, Saga, name_of, to_json
+from bridgebeats.lookups.requests import subject_of
 from bridgebeats.music.models import Music, Query
 from bridgebeats.providers.base import Step
 from bridgebeats.queueing.lanes import Lane
@@ -42,11 +42,11 @@ class Case:
 
     @property
     def skips_source(self) -> bool:
-        """Whether a claim stands in for the link's own provider, which we cannot ask or need not."""
-        if not (claim := self.saga.claim):
+        """Whether a hint stands in for the link's own provider, which we cannot ask or need not."""
+        if not (hint := self.saga.hint):
             return False
         source = providers.music_services().get(self.saga.query.provider or "")
-        return source is None or source.source_only or bool(claim.code and claim.title)
+        return source is None or source.source_only or bool(hint.code and hint.title)
 
     @property
     def link_is_dead(self) -> bool:
@@ -64,9 +64,9 @@ class Case:
     def subject(self) -> Music | None:
         """The best description so far. A link that is still to be read has none."""
         if self.is_link:
-            told = self.saga.claim if self.skips_source or self.link_is_dead else None
+            told = self.saga.hint if self.skips_source or self.link_is_dead else None
         elif self.saga.query.kind in ("text", "isrc", "upc"):
-            told = self.saga.claim or subject_of(self.saga.query)
+            told = self.saga.hint or subject_of(self.saga.query)
         else:
             told = None
         if not (item := self.item):
@@ -98,9 +98,9 @@ class Case:
     def redirect(self, query: Query) -> None:
         self.update(self.saga, asked=to_json(query), query=query)
 
-    def believe(self, claim: Music) -> None:
-        claim = replace(claim, link=None, elsewhere=())
-        self.update(self.saga, claimed=to_json(claim), claim=claim, title=name_of(claim))
+    def set_hint(self, hint: Music) -> None:
+        hint = replace(hint, link=None, elsewhere=())
+        self.update(self.saga, claimed=to_json(hint), hint=hint, title=name_of(hint))
 
     def reopen(self) -> None:
         if self.saga.status != Saga.Status.OPEN:

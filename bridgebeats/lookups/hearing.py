@@ -1,6 +1,7 @@
 """What a provider's reply to one step means for its saga."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from bridgebeats.lookups.case import Case, State
 from bridgebeats.lookups.models import Item, ProviderState, name_of
@@ -14,7 +15,7 @@ MOST_REJECTIONS_KEPT = 5
 BRIDGED_CONFIDENCE = 0.9  # people entered these links, and we cannot check them at their service
 
 
-def hear(case: Case, state: ProviderState, candidates: Sequence[Music]) -> None:
+def hear(case: Case, state: ProviderState, candidates: Any) -> None:
     provider, step = providers.with_queues()[state.provider], state.step
     case.update(state, tried=[*state.tried, case.step_key(step)])
     if case.saga.query.kind == "short_link":
@@ -32,7 +33,7 @@ def hear(case: Case, state: ProviderState, candidates: Sequence[Music]) -> None:
     if hit is None:
         case.settle(state, State.WAITING, _best_reason(state, decision))
     elif provider.source_only:
-        case.believe(hit)
+        case.set_hint(hit)
         case.settle(state, State.FOUND)
     elif not case.climb(state, filter(None, [provider.detail(step, hit, need_code=not _has_code(case))])):
         item = _item_for(case, state, hit, is_source=reading)

@@ -6,10 +6,10 @@ from datetime import timedelta
 import redis
 
 from bridgebeats import db
-from bridgebeats.lookups.asks import Ask
 from bridgebeats.lookups.case import Case, State
 from bridgebeats.lookups.docket import Docket, edit
 from bridgebeats.lookups.models import ProviderState, Saga, to_json
+from bridgebeats.lookups.requests import LookupRequest
 from bridgebeats.lookups.results import Answer, answer_of, refusal_of
 from bridgebeats.runtime import providers, tunables
 
@@ -20,9 +20,9 @@ class QueueFullError(Exception):
     """Redis has no room for new work."""
 
 
-def begin(asks: Sequence[Ask]) -> list[Answer]:
+def start(asks: Sequence[LookupRequest]) -> list[Answer]:
     """Accept these lookups, and tell how each stands. Once this returns they will reach a final state."""
-    if (answers := already_begun(asks)) is not None:
+    if (answers := already_started(asks)) is not None:
         return answers
     supported = [ask for ask in asks if ask.supported]
     docket = edit(lambda docket: _join_all(docket, supported, _load(docket, supported)))
@@ -31,7 +31,7 @@ def begin(asks: Sequence[Ask]) -> list[Answer]:
     return _answers(docket, asks)
 
 
-def already_begun(asks: Sequence[Ask]) -> list[Answer] | None:
+def already_started(asks: Sequence[LookupRequest]) -> list[Answer] | None:
     """The answers, if `begin` would change nothing. Takes no write lock and needs no Redis."""
     docket, supported = Docket(), [ask for ask in asks if ask.supported]
     cases = _load(docket, supported)
@@ -41,7 +41,7 @@ def already_begun(asks: Sequence[Ask]) -> list[Answer] | None:
     return None if docket.moved or docket.catalogue.changed else _answers(docket, asks)
 
 
-def _answers(docket: Docket, asks: Sequence[Ask]) -> list[Answer]:
+def _answers(docket: Docket, asks: Sequence[LookupRequest]) -> list[Answer]:
     cases = {case.saga.key: case for case in docket.cases.values()}
     return [
         answer_of(cases[ask.key], docket.holds, ask.providers) if ask.supported else refusal_of(ask)
@@ -49,11 +49,11 @@ def _answers(docket: Docket, asks: Sequence[Ask]) -> list[Answer]:
     ]
 
 
-def _load(docket: Docket, asks: Sequence[Ask]) -> dict[str, Case]:
+def _load(docket: Docket, asks: Sequence[LookupRequest]) -> dict[str, Case]:
     return {case.saga.key: case for case in docket.load({ask.key for ask in asks}, by="key")}
 
 
-def _join_all(docket: Docket, asks: Sequence[Ask], cases: dict[str, Case]) -> None:
+def _join_all(docket: Docket, asks: Sequence[LookupRequest], cases: dict[str, Case]) -> None:
     for ask in asks:
         if ask.key not in cases:
             cases[ask.key] = _open(docket, ask)
@@ -64,7 +64,7 @@ def _join_all(docket: Docket, asks: Sequence[Ask], cases: dict[str, Case]) -> No
         docket.advance([case])
 
 
-def _open(docket: Docket, ask: Ask) -> Case:
+def _open(docket: Docket, ask: LookupRequest) -> Case:
     now = docket.catalogue.now
     case = docket.add(
         db.new(
@@ -79,12 +79,12 @@ def _open(docket: Docket, ask: Ask) -> Case:
             due_at=now + timedelta(seconds=tunables.SAGA_EXPIRY.value),
         )
     )
-    if ask.useful_claim:
-        case.believe(ask.useful_claim)
+    if ask.useful_hint:
+        case.set_hint(ask.useful_hint)
     return case
 
 
-def _join(case: Case, ask: Ask) -> None:
+def _join(case: Case, ask: LookupRequest) -> None:
     """Add the caller's providers, raise the lane, and start again whatever has gone stale."""
     saga = case.saga
     now_wanted = saga.discovered and not ask.discovered

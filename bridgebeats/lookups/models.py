@@ -145,7 +145,7 @@ class Saga(models.Model):
         return Query(**self.asked)
 
     @cached_property
-    def claim(self) -> Music | None:
+    def hint(self) -> Music | None:
         return music_from_json(self.claimed) if self.claimed else None
 
 

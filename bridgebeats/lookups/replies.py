@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from bridgebeats import db
 from bridgebeats.db import DATABASE_OUTAGES, GroupCommit, release_connection
@@ -11,7 +11,6 @@ from bridgebeats.lookups.catalogue import ref_of_hit
 from bridgebeats.lookups.docket import Docket, edit
 from bridgebeats.lookups.hearing import hear
 from bridgebeats.lookups.models import ProviderState
-from bridgebeats.music.models import Music
 from bridgebeats.queueing.broker import get_broker
 
 MOST_TOGETHER = 300  # replies; a person's may have to wait for such a transaction
@@ -22,7 +21,7 @@ STORE_AGAIN_AFTER = 0.5
 class Reply(NamedTuple):
     asked: ProviderState
     """As it was when the call was made."""
-    candidates: Sequence[Music]
+    candidates: Any
 
 
 def store(replies: Sequence[Reply]) -> None:

@@ -9,11 +9,11 @@ from typing import Literal, NotRequired, cast
 from django.conf import settings
 from typing_extensions import TypedDict
 
-from bridgebeats.lookups.asks import Ask
 from bridgebeats.lookups.case import Case, State
 from bridgebeats.lookups.docket import Docket
 from bridgebeats.lookups.models import Listing, ProviderState, Saga
-from bridgebeats.music.matching.choosing import BY_CODE, BY_NAME
+from bridgebeats.lookups.requests import LookupRequest
+from bridgebeats.music.matching import BY_CODE, BY_NAME
 from bridgebeats.music.models import Music
 from bridgebeats.music.services import LABELS
 from bridgebeats.queueing.policy import Cause
@@ -82,7 +82,7 @@ class Answer:
         return result
 
 
-def answers(saga_ids: Collection[str], to: Collection[str] | None = None) -> dict[str, Answer]:
+def get(saga_ids: Collection[str], to: Collection[str] | None = None) -> dict[str, Answer]:
     """For the providers in `to`, or for all that anyone has wanted. Unknown sagas are left out."""
     docket = Docket()
     cases = docket.load(saga_ids)
@@ -91,7 +91,7 @@ def answers(saga_ids: Collection[str], to: Collection[str] | None = None) -> dic
     return {case.saga.id: answer_of(case, docket.holds, to) for case in cases}
 
 
-def refusal_of(ask: Ask) -> Answer:
+def refusal_of(ask: LookupRequest) -> Answer:
     result = describe(None, ask.country, status="unsupported")
     result["reason"] = ask.query.reason or "not a track or an album"
     return Answer(result)
@@ -215,7 +215,7 @@ def _how_recognised(case: Case, listings: Mapping[str, Listing]) -> tuple[str, f
     ours = listings.get(query.provider or "")
     if ours and ours.link.id == query.id and ours.matched_by != "source":
         return ours.matched_by, ours.confidence
-    told = case.saga.claim
+    told = case.saga.hint
     if (told and not told.code) or (not told and query.kind == "text"):
         return "search", BY_NAME
     return "upc" if case.item and case.item.music.kind == "album" else "isrc", BY_CODE

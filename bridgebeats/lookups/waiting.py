@@ -3,10 +3,10 @@
 import time
 from collections.abc import Iterator, Sequence
 
-from bridgebeats.lookups.asks import Ask
-from bridgebeats.lookups.intake import begin
+from bridgebeats.lookups.intake import start
 from bridgebeats.lookups.news import CHANNEL
-from bridgebeats.lookups.results import Answer, answers
+from bridgebeats.lookups.requests import LookupRequest
+from bridgebeats.lookups.results import Answer, get
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.inspection import next_call_at
 from bridgebeats.runtime import providers
@@ -21,15 +21,15 @@ def is_worth_waiting_for(answer: Answer, deadline: float) -> bool:
     )
 
 
-def look_up(asks: Sequence[Ask], seconds: float) -> Iterator[Answer]:
+def look_up(asks: Sequence[LookupRequest], seconds: float) -> Iterator[Answer]:
     """Start these lookups together and give their answers in order, waiting up to `seconds` for each."""
     with get_broker().client.pubsub(ignore_subscribe_messages=True) as news:
-        for ask, answer in zip(asks, begin(asks), strict=True):
+        for ask, answer in zip(asks, start(asks), strict=True):
             deadline = time.time() + seconds
             while (saga_id := answer.saga_id) and not answer.final:
                 if not news.subscribed:
                     news.subscribe(CHANNEL)
-                answer = answers([saga_id], ask.providers)[saga_id]
+                answer = get([saga_id], ask.providers)[saga_id]
                 if not is_worth_waiting_for(answer, deadline):
                     break
                 news.get_message(timeout=LOOK_AGAIN_AFTER)

@@ -15,7 +15,7 @@ from bridgebeats.jobs.output import Answered
 from bridgebeats.jobs.progress import Outlook, outlooks
 from bridgebeats.jobs.results import results_of
 from bridgebeats.jobs.sheets import MAX_BYTES, read_sheet
-from bridgebeats.lookups.asks import BadAskError
+from bridgebeats.lookups.requests import BadRequestError
 from bridgebeats.management.base import BaseCommand, Unfinished, UsageError
 from bridgebeats.management.job_progress import JobProgress
 from bridgebeats.management.printing import describe_result
@@ -39,7 +39,7 @@ def look_up_file(
             job = lifecycle.create(sheet, owner=OWNER, to=providers, country=country, name=Path(file).name)
         except TableError as error:
             raise UsageError(f"Cannot use {'standard input' if file == '-' else file}: {error}.") from None
-        except (BadAskError, lifecycle.TooManyJobsError) as error:
+        except (BadRequestError, lifecycle.TooManyJobsError) as error:
             raise UsageError(str(error)) from None
         with suppress(KeyboardInterrupt):
             _watch(job)

@@ -12,7 +12,7 @@ from django.db import Error as DatabaseError
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from bridgebeats.lookups.discovery import shed_counts
+from bridgebeats.lookups.admission import shed_counts
 from bridgebeats.lookups.models import DeadLetter, Saga
 from bridgebeats.monitoring.queues import QueueReport, report_on_queues
 from bridgebeats.queueing.broker import get_broker

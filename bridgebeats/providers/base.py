@@ -1,7 +1,7 @@
 """What the lookup engine knows about a provider."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
@@ -9,8 +9,23 @@ from bridgebeats.music.models import Music, Query
 
 MatchedBy = Literal["source", "isrc", "upc", "search", "musicbrainz", "manual"]
 
-Replies = Mapping[str, Sequence[Music]]
-"""The candidates for each value asked. No candidates means not found; an absent value got no answer."""
+
+@dataclass(frozen=True, slots=True)
+class Missing:
+    """There is no record to give, and the service says why."""
+
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Redirect:
+    """The address that a short link leads to."""
+
+    url: str
+
+
+Replies = Mapping[str, Sequence[Music] | Missing | Redirect]
+"""The records for each value asked. No records means not found; an absent value got no answer."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +51,8 @@ class Provider(ABC):
     """Values a day that the lower lanes may ask for; 0 is no budget."""
     slow: ClassVar[bool] = False
     """Allows so few calls that nothing else should wait for it."""
+    states_codes: ClassVar[bool] = True
+    """A full record holds its ISRC or barcode."""
     source_only: ClassVar[bool] = False
     """Its links are read but never searched for, and its answers are names to look up, not listings."""
 
@@ -48,8 +65,16 @@ class Provider(ABC):
         """The steps that could tell what a link points at; none if this provider cannot tell."""
 
     @abstractmethod
-    def find(self, subject: Music) -> Iterable[Step]:
-        """The steps that could find some music here, best first: by code, then by search."""
+    def by_code(self, subject: Music) -> Sequence[Step]:
+        """The steps that could find some music here by its ISRC or barcode, best first."""
+
+    @abstractmethod
+    def by_name(self, subject: Music) -> Sequence[Step]:
+        """The searches that could find it, best first."""
+
+    def find(self, subject: Music) -> Iterator[Step]:
+        yield from self.by_code(subject)
+        yield from self.by_name(subject)  # worked out only if the code misses
 
     @abstractmethod
     def detail(self, step: Step, hit: Music, *, need_code: bool) -> Step | None:

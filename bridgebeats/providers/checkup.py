@@ -87,6 +87,6 @@ def _ask(check: str, provider: Provider, operation: str, values: Sequence[str]) 
     if len(replies) < len(values):
         return Finding(check, "problem", "the reply could not be read; the service may have changed its API")
     for candidates in replies.values():
-        if candidates:
+        if isinstance(candidates, Sequence) and candidates:
             return Finding(check, "ok", f"found {candidates[0].title!r}")
     return Finding(check, "note", "answered, but does not list the sample")

@@ -47,7 +47,10 @@ class ShortLinks(Provider):
     def read(self, link: Query) -> Sequence[Step]:
         return [Step("follow", link.url, "source")] if link.kind == "short_link" and link.url else []
 
-    def find(self, subject: Music) -> Sequence[Step]:
+    def by_code(self, subject: Music) -> Sequence[Step]:
+        return []
+
+    def by_name(self, subject: Music) -> Sequence[Step]:
         return []
 
     def detail(self, step: Step, hit: Music, *, need_code: bool) -> Step | None:

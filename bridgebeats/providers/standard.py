@@ -1,6 +1,6 @@
 """The ladder that most services share, worked out from the operations that each declares."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import ClassVar
 
 from bridgebeats.music.models import Kind, Music, Query
@@ -21,17 +21,11 @@ def kind_of(operation: str) -> Kind:
 class StandardProvider(Provider):
     barcode_widths: ClassVar[Sequence[int]] = (12,)
     """The paddings worth trying, likeliest first."""
-    states_codes: ClassVar[bool] = True
-    """A full record holds its ISRC or barcode."""
 
     def read(self, link: Query) -> Sequence[Step]:
         if link.provider != self.name or link.kind not in ("track", "album") or not link.id:
             return ()
         return (Step(f"{link.kind}-id", link.id, "source"),)
-
-    def find(self, subject: Music) -> Iterator[Step]:
-        yield from self._by_code(subject)
-        yield from self._by_search(subject)  # worked out only if the code misses
 
     def detail(self, step: Step, hit: Music, *, need_code: bool) -> Step | None:
         if step.operation in ID_OPERATIONS or not hit.link or not self.is_partial(step, hit, need_code):
@@ -45,7 +39,7 @@ class StandardProvider(Provider):
     def search_text(self, kind: Kind, title: str, artist: str) -> str:
         return f"{title} {artist}".strip()
 
-    def _by_code(self, subject: Music) -> list[Step]:
+    def by_code(self, subject: Music) -> list[Step]:
         if not subject.code:
             return []
         if subject.kind == "track":
@@ -56,7 +50,7 @@ class StandardProvider(Provider):
             steps = [Step("upc", form, "upc") for form in forms]
         return [step for step in steps if step.operation in self.batch_sizes]
 
-    def _by_search(self, subject: Music) -> list[Step]:
+    def by_name(self, subject: Music) -> list[Step]:
         operation = f"{subject.kind}-search"
         if not subject.title or operation not in self.batch_sizes:
             return []

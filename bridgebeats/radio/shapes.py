@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 
 from bridgebeats.lookups.models import Item, Listing
 from bridgebeats.lookups.results import LinkResult, link_of, page_path
-from bridgebeats.music.matching.choosing import BY_NAME
+from bridgebeats.music.matching import BY_NAME
 from bridgebeats.music.services import LABELS
 from bridgebeats.radio.ids import play_id, time_of
 from bridgebeats.radio.models import NowPlaying, Play

@@ -17,7 +17,7 @@ Access
 
 Errors
 - Raise `errors.Refusal(status, detail)` anywhere. It becomes JSON under the API and a styled page elsewhere,
-  as do a store's outage, `BadAskError`, `QueueFullError` and `Http404`.
+  as do a store's outage, `BadRequestError`, `QueueFullError` and `Http404`.
 
 Waiting
 - `relay.relay.client` is the process's asyncio Redis client, and `relay.listen(channel, callback)` shares one

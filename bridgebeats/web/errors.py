@@ -18,8 +18,8 @@ from django.http.multipartparser import MultiPartParserError
 from django.template.loader import render_to_string
 
 from bridgebeats.db import DATABASE_OUTAGES
-from bridgebeats.lookups.asks import BadAskError
 from bridgebeats.lookups.intake import QueueFullError
+from bridgebeats.lookups.requests import BadRequestError
 
 logger = logging.getLogger(__name__)
 
@@ -53,7 +53,7 @@ def refusal_for(error: BaseException | None) -> Refusal | None:
     match error:
         case Refusal():
             return error
-        case BadAskError():
+        case BadRequestError():
             return Refusal(422, str(error))
         case Http404():
             return Refusal(404, "There is nothing at this address.")

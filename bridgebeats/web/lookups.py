@@ -9,8 +9,8 @@ import orjson
 import redis
 from django.http import HttpRequest
 
-from bridgebeats.lookups.asks import Ask
-from bridgebeats.lookups.intake import begin
+from bridgebeats.lookups.intake import start
+from bridgebeats.lookups.requests import LookupRequest
 from bridgebeats.lookups.results import Answer
 from bridgebeats.web import cache
 from bridgebeats.web.relay import relay
@@ -21,12 +21,12 @@ USUAL_WAIT = 10  # seconds
 LONGEST_WAIT = 30
 
 
-async def look_up(asks: Sequence[Ask], seconds: float) -> list[Answer]:
+async def look_up(asks: Sequence[LookupRequest], seconds: float) -> list[Answer]:
     """The answers, once no provider that could still speak within `seconds` is pending."""
     return [answers async for answers in follow(asks, seconds)][-1]
 
 
-async def follow(asks: Sequence[Ask], seconds: float) -> AsyncGenerator[list[Answer], None]:
+async def follow(asks: Sequence[LookupRequest], seconds: float) -> AsyncGenerator[list[Answer], None]:
     """The answers as they stand: at once, and again at each change while that is worth waiting for."""
     deadline = time.time() + seconds
     try:
@@ -39,7 +39,7 @@ async def follow(asks: Sequence[Ask], seconds: float) -> AsyncGenerator[list[Ans
     if all(recalled):
         yield [answer for answer in recalled if answer]
         return
-    answers = await in_thread(begin, asks)
+    answers = await in_thread(start, asks)
     news = asyncio.Event()
     waits = {
         place: Wait(answer.saga_id, ask.providers, deadline, news, answer)
@@ -73,20 +73,20 @@ async def _set_before(news: asyncio.Event, deadline: float) -> bool:
     return was_set
 
 
-async def _without_redis(asks: Sequence[Ask], outage: redis.RedisError) -> list[Answer]:
+async def _without_redis(asks: Sequence[LookupRequest], outage: redis.RedisError) -> list[Answer]:
     """What SQL knows. No worker can add to it for now, so there is nothing to wait for."""
-    answers = await in_thread(begin, asks)
+    answers = await in_thread(start, asks)
     if all(answer.result["status"] == "pending" for answer in answers):
         raise outage
     return answers
 
 
-async def _recall(ask: Ask) -> Answer | None:
+async def _recall(ask: LookupRequest) -> Answer | None:
     kept = await cache.recall(relay.client, ask.key, ask.providers) if ask.supported else None
     return Answer(*orjson.loads(kept)) if kept else None
 
 
-async def _keep(ask: Ask, answer: Answer) -> None:
+async def _keep(ask: LookupRequest, answer: Answer) -> None:
     if answer.result["status"] == "complete":
         with suppress(redis.RedisError):
             await cache.keep(

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 import redis
 
 from bridgebeats.lookups.news import CHANNEL, EVERY_SAGA
-from bridgebeats.lookups.results import Answer, answers
+from bridgebeats.lookups.results import Answer, get
 from bridgebeats.lookups.waiting import LOOK_AGAIN_AFTER, is_worth_waiting_for
 from bridgebeats.web.relay import relay
 from bridgebeats.web.tasks import running
@@ -93,7 +93,7 @@ def _read(waits: Sequence[Wait]) -> list[tuple[Answer, bool]]:
     saga_ids = defaultdict(set)
     for wait in waits:
         saga_ids[wait.providers].add(wait.saga_id)
-    found = {providers: answers(ids, providers) for providers, ids in saga_ids.items()}
+    found = {providers: get(ids, providers) for providers, ids in saga_ids.items()}
     fresh = [found[wait.providers].get(wait.saga_id, wait.answer) for wait in waits]
     return [(answer, _is_over(answer, wait.deadline)) for wait, answer in zip(waits, fresh, strict=True)]
 

@@ -13,7 +13,7 @@ from bridgebeats.firehose.clerk import Clerk
 from bridgebeats.firehose.models import DailyShares, SharedLink, UncountedShare
 from bridgebeats.firehose.trending import chart, most_shared
 from bridgebeats.lookups import intake
-from bridgebeats.lookups.discovery import shed_counts
+from bridgebeats.lookups.admission import shed_counts
 from bridgebeats.lookups.models import Saga
 from bridgebeats.simulator.bluesky_records import post
 from bridgebeats.simulator.catalogue import Catalogue
@@ -236,11 +236,11 @@ def test_shares_are_stored_while_redis_is_away_and_looked_up_afterwards(idle_eng
 
 
 def test_a_link_that_the_engine_fails_on_stops_no_other(office, monkeypatch):
-    def begin(asks):
+    def start(asks):
         assert all(ask.query.url != OTHER.url("spotify") for ask in asks)
-        return intake.begin(asks)
+        return intake.start(asks)
 
-    monkeypatch.setattr(asking, "begin", begin)
+    monkeypatch.setattr(asking, "start", start)
 
     assert office.share(HIT.url("spotify"), OTHER.url("spotify"))
     assert asked().keys() == {HIT.url("spotify")}

@@ -36,8 +36,8 @@ def asked(data):
 def test_an_exportify_row_gives_its_link_code_names_and_length_together():
     track, local = read(EXPORTIFY)
     assert (track.input, track.query.id) == (f"spotify:track:{ID}", ID)
-    assert track.claim == Music("track", "Jóga", ("Ash, Elm & Oak", "Björk"), "Post", ISRC, 305000, False)
-    assert (local.input, local.query.kind, local.claim.duration_ms) == ("Low - Demo", "text", 20000)
+    assert track.hint == Music("track", "Jóga", ("Ash, Elm & Oak", "Björk"), "Post", ISRC, 305000, False)
+    assert (local.input, local.query.kind, local.hint.duration_ms) == ("Low - Demo", "text", 20000)
 
 
 @pytest.mark.parametrize(
@@ -106,7 +106,7 @@ def test_without_a_header_columns_are_known_by_what_they_hold(text, expected):
 
 def test_beside_a_barcode_the_title_is_the_albums():
     [wanted] = read("Artist,Title,UPC\nLow,Hey What,36000291452\n")
-    assert wanted.claim == Music("album", "Hey What", ("Low",), code="036000291452")
+    assert wanted.hint == Music("album", "Hey What", ("Low",), code="036000291452")
 
 
 def test_a_guess_is_said_out_loud():

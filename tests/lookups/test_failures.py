@@ -5,7 +5,7 @@ from threading import Event, current_thread
 import pytest
 
 from bridgebeats import db
-from bridgebeats.lookups import dead_letters, upkeep
+from bridgebeats.lookups import dead_letters, maintenance
 from bridgebeats.lookups.models import DeadLetter, Listing, ProviderState
 from bridgebeats.runtime.policy import pause_provider, resume_provider
 from tests.lookups.truth import ids, truth
@@ -137,7 +137,7 @@ def test_a_mangled_message_is_a_dead_letter_and_its_lookup_still_finishes(idle_e
     idle_engine.start()
 
     assert wait_until(DeadLetter.objects.first).payload_text == "\\xffmangled"
-    upkeep.offer_lost_work()
+    maintenance.offer_lost_work()
     assert idle_engine.finish([saga])[0]["status"] == "complete"
     assert dead_letters.replay(DeadLetter.objects.all()) == 0
 

@@ -130,9 +130,9 @@ def test_a_name_on_a_lower_lane_is_searched_once_and_its_code_used_on_the_rest(e
 
 def test_a_row_that_gives_link_code_and_names_spares_the_source_and_is_not_stored_as_its_word(engine):
     track = engine.simulator.catalogue.track(2)
-    claim = Music(title=track.title.upper(), artists=track.artists, code=track.code)
+    hint = Music(title=track.title.upper(), artists=track.artists, code=track.code)
 
-    result = engine.look_up(track.url("spotify"), claim=claim)
+    result = engine.look_up(track.url("spotify"), hint=hint)
 
     assert (result["status"], result["title"], ids(result)) == ("complete", track.title, truth(track))
     assert engine.simulator.calls("spotify") == 0
@@ -141,9 +141,7 @@ def test_a_row_that_gives_link_code_and_names_spares_the_source_and_is_not_store
 
 def test_a_false_row_does_not_change_what_others_get_for_its_link(engine):
     real, other = map(engine.simulator.catalogue.track, (2, 50))
-    engine.look_up(
-        real.url("spotify"), claim=Music(title=other.title, artists=other.artists, code=other.code)
-    )
+    engine.look_up(real.url("spotify"), hint=Music(title=other.title, artists=other.artists, code=other.code))
 
     assert ids(engine.look_up(real.url("spotify"))) == truth(real)
 
@@ -162,9 +160,9 @@ def test_without_credentials_deezer_works_and_a_spotify_link_names_its_settings(
 def test_a_row_with_names_but_no_code_asks_its_source_and_falls_back_on_them_if_the_link_is_dead(engine):
     live, moved = map(engine.simulator.catalogue.track, (2, 3))
 
-    read = engine.look_up(live.url("deezer"), claim=Music(title="Mistyped", artists=live.artists))
+    read = engine.look_up(live.url("deezer"), hint=Music(title="Mistyped", artists=live.artists))
     found = engine.look_up(
-        "https://www.deezer.com/track/1", claim=Music(title=moved.title, artists=moved.artists)
+        "https://www.deezer.com/track/1", hint=Music(title=moved.title, artists=moved.artists)
     )
 
     assert (ids(read), ids(found)) == (truth(live), truth(moved))

@@ -4,8 +4,8 @@ import pytest
 from django.db.models import F
 from django.utils import timezone
 
-from bridgebeats.lookups import corrections, upkeep
-from bridgebeats.lookups.discovery import Wishlist, room, shed_counts
+from bridgebeats.lookups import corrections, maintenance
+from bridgebeats.lookups.admission import AdmissionQueue, room, shed_counts
 from bridgebeats.lookups.models import DeadLetter, Item, Listing, ProviderState, Saga
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.runtime.models import HourlySpend
@@ -37,11 +37,11 @@ def settle(wait_until):
 def test_the_sweep_offers_lost_work_again_but_leaves_lingering_work_alone(idle_engine, track):
     idle_engine.begin(track.url("spotify"), lane="bulk")
     pass_days(0.5)
-    assert upkeep.offer_lost_work() == 0
+    assert maintenance.offer_lost_work() == 0
 
     idle_engine.broker.client.flushall()
 
-    assert [upkeep.offer_lost_work(), upkeep.offer_lost_work()] == [1, 0]
+    assert [maintenance.offer_lost_work(), maintenance.offer_lost_work()] == [1, 0]
     [stream] = [one for one in idle_engine.queue("spotify").streams if one.waiting]
     assert stream.oldest_age == pytest.approx(43_200, abs=60)
 
@@ -58,7 +58,7 @@ def test_a_lookup_accepted_while_redis_is_away_is_finished_later(idle_engine, tr
 def test_a_message_delivered_twice_changes_nothing_the_second_time(idle_engine, track):
     sagas = idle_engine.begin(track.url("spotify"))
     ProviderState.objects.update(epoch=1)
-    upkeep.offer_lost_work()
+    maintenance.offer_lost_work()
 
     assert ids(idle_engine.start().finish(sagas)[0]) == truth(track)
     assert (Item.objects.count(), idle_engine.simulator.calls("tidal")) == (1, 1)
@@ -70,7 +70,7 @@ def test_a_step_that_is_offered_again_during_its_call_is_not_asked_twice(engine,
     engine.simulator.wait_for_stalled(1)
     ProviderState.objects.update(epoch=1)
 
-    upkeep.offer_lost_work()
+    maintenance.offer_lost_work()
     wait_until(lambda: engine.queue("deezer").delayed)
     engine.simulator.release()
 
@@ -84,7 +84,7 @@ def test_a_saga_expires_only_if_its_work_is_in_no_queue(idle_engine, track):
     idle_engine.broker.flush("deezer")
     Saga.objects.update(due_at=timezone.now())
 
-    upkeep.expire_sagas()
+    maintenance.expire_sagas()
 
     assert idle_engine.result(waiting)["status"] == "pending"
     assert idle_engine.result(stuck)["reason"] == "Deezer: expired before it was answered"
@@ -95,7 +95,7 @@ def test_giving_up_spares_a_saga_that_a_person_has_joined(idle_engine):
     sagas = idle_engine.begin(*urls, lane="background", to="deezer")
     idle_engine.begin(urls[1], to="deezer")
 
-    upkeep.give_up(sagas, "cancelled", on_lane=Lane.BACKGROUND)
+    maintenance.give_up(sagas, "cancelled", on_lane=Lane.BACKGROUND)
 
     assert [result["status"] for result in idle_engine.start().finish(sagas)] == ["failed", "complete"]
     assert idle_engine.simulator.calls() == 1
@@ -144,11 +144,11 @@ def test_retention_deletes_sagas_and_leaves_an_old_item_its_name_and_links(engin
     first = engine.look_up(track.url("spotify"))
     DeadLetter.objects.create(queue="q", entry_id="1", payload=b"", died_at=timezone.now())
     pass_days(8)
-    upkeep.apply_retention()
+    maintenance.apply_retention()
     assert (Saga.objects.count(), ProviderState.objects.count(), DeadLetter.objects.count()) == (0, 0, 1)
 
     pass_days(23)
-    upkeep.apply_retention()
+    maintenance.apply_retention()
     assert not DeadLetter.objects.exists()
     assert Item.objects.get().description == {
         "kind": "track",
@@ -225,7 +225,7 @@ def test_a_spent_budget_stays_spent_after_a_wipe(engine, wait_until):
 
 def test_a_wishlist_keeps_a_days_capacity_and_sheds_the_least_wanted(idle_engine):
     idle_engine.tune(spotify_daily_budget=6)
-    wishes = Wishlist("test")
+    wishes = AdmissionQueue("test")
 
     wishes.add({"a": 1, "b": 5, "c": 2, "d": 4, "e": 3}, ["spotify"])
 

@@ -1,6 +1,7 @@
 import pytest
 
-from bridgebeats.lookups import corrections, discovery
+from bridgebeats.lookups import admission as discovery
+from bridgebeats.lookups import corrections
 from bridgebeats.lookups.docket import cases_moved
 from bridgebeats.lookups.models import Item, Saga
 from bridgebeats.radio import reads

@@ -74,8 +74,8 @@ def _job_file(data):
         for cells in sheet.rows:
             wanted = read_row(sheet.roles, cells)
             texts += _query(wanted.query)
-            if claim := wanted.claim:
-                texts += [claim.title, claim.album, *claim.artists]
+            if hint := wanted.hint:
+                texts += [hint.title, hint.album, *hint.artists]
     return texts
 
 

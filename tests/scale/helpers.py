@@ -22,7 +22,7 @@ class Api:
         assert response.ok, response.text
         return response.json()
 
-    def begin(self, track, source="spotify"):
+    def start(self, track, source="spotify"):
         return self.get("lookup", q=track.url(source), wait=0)["id"]
 
     def links_of(self, lookup):

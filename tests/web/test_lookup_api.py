@@ -105,15 +105,15 @@ def test_a_correction_shows_at_once(engine, api, track):
 
 def test_an_answer_read_just_before_a_correction_is_not_cached_after_it(engine, api, track, monkeypatch):
     engine.look_up(track.url("spotify"))
-    begin = lookups.begin
+    begin = lookups.start
 
     def begin_and_be_overtaken(asks):
-        monkeypatch.setattr(lookups, "begin", begin)
+        monkeypatch.setattr(lookups, "start", begin)
         answers = begin(asks)
         corrections.mark_absent(Item.objects.get(), "tidal", "US")
         return answers
 
-    monkeypatch.setattr(lookups, "begin", begin_and_be_overtaken)
+    monkeypatch.setattr(lookups, "start", begin_and_be_overtaken)
 
     assert "tidal" in api.look_up(track.url("spotify")).json()["links"]
     assert "tidal" not in api.look_up(track.url("spotify")).json()["links"]
@@ -141,7 +141,7 @@ def test_a_fault_is_json_without_its_details(api, track, monkeypatch, caplog, er
     def fail(*arguments):
         raise error
 
-    monkeypatch.setattr(lookups, "begin", fail)
+    monkeypatch.setattr(lookups, "start", fail)
     monkeypatch.setattr(routes, "answers", fail)
 
     for path in ("/api/v1/lookup", "/api/v1/lookups/1", "/v1-alpha.1/links"):

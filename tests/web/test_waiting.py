@@ -71,8 +71,8 @@ def test_callers_on_one_saga_share_each_reading_of_it(idle_engine, call, track, 
         call("/api/v1/lookup", q=track.code)
     wait_until(lambda: waiting() == 20)
     rounds, reads = [], []
-    read, answers = watching._read, watching.answers
-    monkeypatch.setattr(watching, "answers", lambda ids, to: reads.append(ids) or answers(ids, to))
+    read, answers = watching._read, watching.get
+    monkeypatch.setattr(watching, "get", lambda ids, to: reads.append(ids) or answers(ids, to))
     monkeypatch.setattr(watching, "_read", lambda waits: (read(waits), rounds.append(len(waits)))[0])
 
     wait_until(lambda: 20 in rounds)

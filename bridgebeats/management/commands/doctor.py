@@ -17,7 +17,7 @@ from bridgebeats.queueing.policy import Cause
 from bridgebeats.redis import connect, problems
 from bridgebeats.runtime import tunables
 from bridgebeats.runtime.policy import current_pauses
-from bridgebeats.runtime.providers import enabled, how_to_enable
+from bridgebeats.runtime.providers import how_to_enable, music_services
 from bridgebeats.supervisor.errors import SetupError
 from bridgebeats.supervisor.local_servers import local_servers
 from bridgebeats.supervisor.private_redis import IN_MEMORY_URL
@@ -82,7 +82,7 @@ def _check_redis() -> list[Finding]:
 
 def _check_providers(*, has_database: bool) -> Iterator[Finding]:
     try:
-        providers = enabled()
+        providers = music_services()
     except SetupError as error:
         yield Finding("providers", "problem", str(error))
         return

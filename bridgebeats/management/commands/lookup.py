@@ -3,8 +3,13 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from bridgebeats.lookups.asks import Ask, BadAskError, read_market, read_providers
-from bridgebeats.lookups.intake import QueueFullError, already_begun
+from bridgebeats.lookups.intake import QueueFullError, already_started
+from bridgebeats.lookups.requests import (
+    BadRequestError,
+    LookupRequest,
+    read_country_or_default,
+    read_providers,
+)
 from bridgebeats.lookups.results import Answer
 from bridgebeats.management.base import BaseCommand, Unfinished, UsageError
 from bridgebeats.management.printing import describe_result
@@ -33,8 +38,8 @@ class Command(BaseCommand):
 
     def handle(self, *, inputs: list[str], **options: Any) -> None:
         try:
-            providers, country = read_providers(options["to"]), read_market(options["country"])
-        except BadAskError as error:
+            providers, country = read_providers(options["to"]), read_country_or_default(options["country"])
+        except BadRequestError as error:
             raise UsageError(str(error)) from None
         if options["file"] is not None:
             if inputs:
@@ -47,7 +52,7 @@ class Command(BaseCommand):
             raise UsageError("--output goes with --file.")
         if not inputs:
             raise UsageError("Give a link, an ISRC, a UPC or 'Artist - Title'.")
-        asks = [Ask(identify(text), providers, country) for text in inputs]
+        asks = [LookupRequest(identify(text), providers, country) for text in inputs]
         unfinished = 0
         for text, answer in zip(inputs, _answers(asks, options["wait"]), strict=True):
             result = answer.shown(text.encode(errors="replace").decode())  # stray bytes arrive as surrogates
@@ -60,9 +65,9 @@ class Command(BaseCommand):
             raise Unfinished(f"No final answer for {unfinished} of {len(inputs)}. Ask again later.")
 
 
-def _answers(asks: Sequence[Ask], seconds: float) -> Iterator[Answer]:
+def _answers(asks: Sequence[LookupRequest], seconds: float) -> Iterator[Answer]:
     """What the catalogue can answer needs no Redis and no workers, nor the time to import them."""
-    known = already_begun(asks)
+    known = already_started(asks)
     if known is not None and all(answer.final for answer in known):
         yield from known
         return

@@ -7,11 +7,17 @@ from functools import reduce
 from operator import attrgetter
 from typing import NamedTuple
 
-from bridgebeats.music.matching.albums import Album
+from bridgebeats.music.matching.albums import Album, same_album
 from bridgebeats.music.matching.artist_checks import SAME_ARTIST, check_artist
 from bridgebeats.music.matching.clues import Sieve
 from bridgebeats.music.matching.edit_checks import check_cut, check_explicit
-from bridgebeats.music.matching.evidence import Pair, is_same_length, length_gap_ms, same_code
+from bridgebeats.music.matching.evidence import (
+    EXACT_LENGTH_MS,
+    Pair,
+    is_same_length,
+    length_gap_ms,
+    same_code,
+)
 from bridgebeats.music.matching.guest_checks import check_guests
 from bridgebeats.music.matching.qualifier_checks import check_qualifiers
 from bridgebeats.music.matching.ranking import rank
@@ -45,6 +51,8 @@ class Decision(NamedTuple):
     reasons: tuple[str, ...]
     """With no match, the first is the one to show."""
     rejected: tuple[tuple[Music, str], ...]
+    near: Music | None = None
+    """With no match, the best candidate that was turned down, unless all were unrelated."""
 
 
 @dataclass(slots=True, eq=False)
@@ -80,7 +88,22 @@ def choose(source: Music, candidates: Sequence[Music]) -> Decision:
         return Decision(
             candidates[place], best.confidence, best.reasons, rejected[:place] + rejected[place + 1 :]
         )
-    return Decision(None, 0.0, _explain([v for v in verdicts if isinstance(v, _Refused)]), rejected)
+    near = None if best.reason == _UNRELATED.reason else candidates[verdicts.index(best)]
+    return Decision(None, 0.0, _explain([v for v in verdicts if isinstance(v, _Refused)]), rejected, near)
+
+
+def same_details(hint: Music, listing: Music) -> bool:
+    """Whether a listing that matches a hint also has all that it states: title, version, album and length."""
+    if hint.title != listing.title:
+        ours, theirs = read_title(hint.title), read_title(listing.title)
+        if ours.key != theirs.key or ours.performances != theirs.performances or ours.marks != theirs.marks:
+            return False
+    gap = length_gap_ms(hint, listing)
+    return (
+        same_album(hint, listing)
+        and (gap is None or abs(gap) <= EXACT_LENGTH_MS)
+        and (hint.explicit == listing.explicit or None in (hint.explicit, listing.explicit))
+    )
 
 
 def _nothing_to_check(a: Music, b: Music) -> tuple[str, ...]:

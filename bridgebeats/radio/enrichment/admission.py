@@ -10,11 +10,11 @@ from django.utils import timezone
 
 from bridgebeats import db
 from bridgebeats.db import writing
-from bridgebeats.lookups import discovery
-from bridgebeats.lookups.asks import Ask
+from bridgebeats.lookups import admission as discovery
 from bridgebeats.lookups.catalogue import Catalogue
-from bridgebeats.lookups.intake import begin
+from bridgebeats.lookups.intake import start
 from bridgebeats.lookups.models import Listing
+from bridgebeats.lookups.requests import LookupRequest
 from bridgebeats.music.models import Query
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.lanes import Lane
@@ -47,8 +47,8 @@ class Wishes:
         return [name for name in providers.searchable() if self.for_listeners or not enabled[name].slow]
 
     @property
-    def wishlist(self) -> discovery.Wishlist:
-        return discovery.Wishlist(self.name)
+    def wishlist(self) -> discovery.AdmissionQueue:
+        return discovery.AdmissionQueue(self.name)
 
     def lacks(self, song: Song, listings: Mapping[str, Listing], catalogue: Catalogue) -> bool:
         """Whether a lookup could tell more than the catalogue does."""
@@ -83,8 +83,11 @@ class Wishes:
 
     def _ask(self, songs: list[Song], names: tuple[str, ...], lead: str) -> None:
         queries = [Query("text", artist=song.artist, title=song.title) for song in songs]
-        asks = [Ask(q, names, settings.COUNTRY, Lane.BACKGROUND, discovered=True, lead=lead) for q in queries]
-        for song, answer in zip(songs, begin(asks), strict=True):
+        asks = [
+            LookupRequest(q, names, settings.COUNTRY, Lane.BACKGROUND, discovered=True, lead=lead)
+            for q in queries
+        ]
+        for song, answer in zip(songs, start(asks), strict=True):
             song.saga_id, song.asked_at = answer.saga_id or "", timezone.now()
             song.asked_for_listener = self.for_listeners
         with writing():

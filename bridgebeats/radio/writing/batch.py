@@ -10,7 +10,9 @@ from typing import Any, NamedTuple
 import orjson
 from django.utils import timezone
 from pydantic import ValidationError
+from redis.commands.core import Script
 
+from bridgebeats.queueing.broker import get_broker
 from bridgebeats.radio import cache
 from bridgebeats.radio.enrichment import inbox
 from bridgebeats.radio.events import SHARDS, NowPlayingProbed, probe_stream
@@ -38,9 +40,7 @@ class Batch:
     def __init__(self) -> None:
         self._token = secrets.token_hex(8)
         streams = random.sample(STREAMS, SHARDS)  # or a long backlog would starve the last shard
-        claimed = script(get_broker().client, "bridgebeats.radio", "writing/claim")(
-            streams, [self._token, round(LEASE_SECONDS * 1000), BATCH_SIZE]
-        )
+        claimed = _script("claim")(streams, [self._token, round(LEASE_SECONDS * 1000), BATCH_SIZE])
         self._entries: dict[str, list[Any]] = {stream.decode(): entries for stream, entries in claimed}
 
     def __bool__(self) -> bool:
@@ -80,9 +80,7 @@ class Batch:
         return Settled(
             *map(
                 bool,
-                script(get_broker().client, "bridgebeats.radio", "writing/settle")(
-                    STREAMS, [orjson.dumps(request)]
-                ),
+                _script("settle")(STREAMS, [orjson.dumps(request)]),
             )
         )
 
@@ -99,3 +97,7 @@ def _cached(state: NowPlaying) -> dict[str, str]:
         "song": airing["song"] if airing else "",
         "plays": "1" if airing and airing["started"] == revision else "0",
     }
+
+
+def _script(name: str) -> Script:
+    return script(get_broker().client, "bridgebeats.radio.writing", name)

@@ -1,8 +1,8 @@
 from django.http import HttpRequest, HttpResponse
 from ninja import P, QueryEx, Router
 
-from bridgebeats.lookups.asks import Ask, read_market, read_providers
-from bridgebeats.lookups.results import Answer, Result, answers
+from bridgebeats.lookups.requests import LookupRequest, read_country_or_default, read_providers
+from bridgebeats.lookups.results import Answer, Result, get
 from bridgebeats.music.inputs import identify
 from bridgebeats.web.api.auth import AsyncNeeds, Needs
 from bridgebeats.web.api.base import Problem, json_response
@@ -23,7 +23,9 @@ async def lookup(
     wait: QueryEx[float, P(ge=0, description=f"Seconds to wait, up to {LONGEST_WAIT}.")] = USUAL_WAIT,
 ) -> HttpResponse:
     """Waits until no provider is pending. 202 means that the music is not known yet."""
-    ask = Ask(identify(q), read_providers(request.GET.getlist("to")), read_market(country))
+    ask = LookupRequest(
+        identify(q), read_providers(request.GET.getlist("to")), read_country_or_default(country)
+    )
     [answer] = await look_up([ask], min(wait, LONGEST_WAIT))
     return _response(request, answer, q)
 
@@ -37,7 +39,7 @@ def result(
     to: QueryEx[str, P(description="Providers to show. By default, all that have been asked.")] = "",
 ) -> HttpResponse:
     """That result as it stands now. Its `input` is the query in normal form."""
-    found = answers([id], read_providers(request.GET.getlist("to")) if to else None) if id.isalnum() else {}
+    found = get([id], read_providers(request.GET.getlist("to")) if to else None) if id.isalnum() else {}
     if id not in found:
         raise Refusal(404, "There is no lookup with this id. Finished ones are kept for some days only.")
     return _response(request, found[id])

@@ -7,8 +7,13 @@ from datetime import datetime
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
-from bridgebeats.lookups.asks import Ask, BadAskError, read_market, read_providers
 from bridgebeats.lookups.models import Item
+from bridgebeats.lookups.requests import (
+    BadRequestError,
+    LookupRequest,
+    read_country_or_default,
+    read_providers,
+)
 from bridgebeats.lookups.results import Answer, Result
 from bridgebeats.music.inputs import identify_names
 from bridgebeats.music.models import Music
@@ -41,12 +46,12 @@ async def links(request: HttpRequest) -> HttpResponse:
     return response
 
 
-def _read_ask(request: HttpRequest) -> Ask:
+def _read_ask(request: HttpRequest) -> LookupRequest:
     try:
-        country = read_market(request.GET.get("userCountry") or "US")
-    except BadAskError as error:
+        country = read_country_or_default(request.GET.get("userCountry") or "US")
+    except BadRequestError as error:
         raise Refusal(400, str(error), code="invalid_user_country") from None
-    return Ask(wire.read_query(request.GET, country), read_providers(None), country)
+    return LookupRequest(wire.read_query(request.GET, country), read_providers(None), country)
 
 
 def _read_wait(request: HttpRequest) -> float:
@@ -57,15 +62,15 @@ def _read_wait(request: HttpRequest) -> float:
         return USUAL_WAIT
 
 
-async def _only_song(ask: Ask, album: Answer, deadline: float) -> Answer | None:
+async def _only_song(ask: LookupRequest, album: Answer, deadline: float) -> Answer | None:
     """No track list is kept, so the song of a one-track album is looked for under the album's own name."""
     if album.result["kind"] != "album":
         return None
     item = await in_thread(Item.objects.filter(pk=album.item_id or "").first)
     if not (item and (music := item.music).track_count == 1 and music.artists):
         return None
-    claim = Music(title=music.title, artists=music.artists, album=music.title, explicit=music.explicit)
-    ask = replace(ask, query=identify_names(music.artists[0], music.title), claim=claim)
+    hint = Music(title=music.title, artists=music.artists, album=music.title, explicit=music.explicit)
+    ask = replace(ask, query=identify_names(music.artists[0], music.title), hint=hint)
     [song] = await look_up([ask], deadline - time.time())
     # The platform that was asked about stays first, which makes its entity the one that the answer names.
     source = next(iter(album.result["links"]), None)

@@ -12,7 +12,7 @@ from django.template.loader import render_to_string
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from bridgebeats.lookups.asks import Ask, read_market, read_providers
+from bridgebeats.lookups.requests import LookupRequest, read_country_or_default, read_providers
 from bridgebeats.lookups.results import Answer
 from bridgebeats.music.services import LABELS
 from bridgebeats.runtime import providers
@@ -31,7 +31,7 @@ PAGE_WAIT = 3  # seconds; then the page is sent as it stands, and goes on by scr
 @dataclass(frozen=True)
 class Search:
     inputs: list[str]
-    asks: list[Ask]
+    asks: list[LookupRequest]
     left_out: int
     origin: str
 
@@ -69,8 +69,8 @@ async def _admit_search(request: HttpRequest) -> Search:
     found = queries_in(request.GET.get("q", ""))
     taken = found[:MOST_AT_ONCE]
     await access.aadmit(request, "lookup", cost=len(taken))
-    to, country = read_providers(None), read_market(request.GET.get("country"))
-    asks = [Ask(query, to, country) for _, query in taken]
+    to, country = read_providers(None), read_country_or_default(request.GET.get("country"))
+    asks = [LookupRequest(query, to, country) for _, query in taken]
     return Search([words for words, _ in taken], asks, len(found) - len(taken), origin_of(request))
 
 

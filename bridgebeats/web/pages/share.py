@@ -9,9 +9,9 @@ from django.urls import Resolver404, resolve
 from django.utils.cache import add_never_cache_headers
 from django.views.decorators.http import require_safe
 
-from bridgebeats.lookups.asks import read_market
 from bridgebeats.lookups.docket import Docket
 from bridgebeats.lookups.models import Item, ProviderState, Saga
+from bridgebeats.lookups.requests import read_country_or_default
 from bridgebeats.lookups.results import Answer, describe, link_of, page_path
 from bridgebeats.web.errors import Refusal
 from bridgebeats.web.lookups import origin_of
@@ -63,7 +63,7 @@ def _card(request: HttpRequest, id: str, country: str | None) -> Card | None:
         if not (item := cases[0].item):
             return None
         country = country or cases[0].saga.country
-    return Card(_answer(docket, item, read_market(country)).shown(base_url=origin_of(request)))
+    return Card(_answer(docket, item, read_country_or_default(country)).shown(base_url=origin_of(request)))
 
 
 def _answer(docket: Docket, item: Item, country: str) -> Answer:

@@ -31,7 +31,7 @@ def room(provider: str, window: int, lane: Lane | None = None) -> int:
     return max(0, int(most) - queue.waiting)
 
 
-class Wishlist:
+class AdmissionQueue:
     """Lookups that have not been started, most wanted first. It lives in Redis, so it is best effort."""
 
     def __init__(self, name: str) -> None:

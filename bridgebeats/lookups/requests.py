@@ -18,19 +18,19 @@ from bridgebeats.runtime import providers
 LONGEST_KEY = 200
 
 
-class BadAskError(ValueError):
+class BadRequestError(ValueError):
     """The caller's mistake, in words for the caller."""
 
 
 @dataclass(frozen=True)
-class Ask:
-    """`providers` and `country` come from `read_providers` and `read_market`."""
+class LookupRequest:
+    """`providers` and `country` come from `read_providers` and `read_country_or_default`."""
 
     query: Query
     providers: tuple[str, ...]
     country: str
     lane: Lane = Lane.INTERACTIVE
-    claim: Music | None = None
+    hint: Music | None = None
     """Whatever else the caller says about the music, such as the rest of a file's row."""
     discovered: bool = False
     """Found by the firehose or the radio, so best effort."""
@@ -42,23 +42,23 @@ class Ask:
         return self.query.kind not in ("unsupported", "not_music")
 
     @cached_property
-    def useful_claim(self) -> Music | None:
-        """The claim, unless it adds nothing to the query."""
-        query, claim = self.query, self.claim
-        if claim is None or query.kind == "short_link":
+    def useful_hint(self) -> Music | None:
+        """The hint, unless it adds nothing to the query."""
+        query, hint = self.query, self.hint
+        if hint is None or query.kind == "short_link":
             return None
         if query.kind not in ("track", "album"):
-            merged = _merge(subject_of(query), claim)
+            merged = _merge(subject_of(query), hint)
             return None if merged == subject_of(query) else merged
-        return claim if claim.kind == query.kind and (claim.code or (claim.title and claim.artists)) else None
+        return hint if hint.kind == query.kind and (hint.code or (hint.title and hint.artists)) else None
 
     @cached_property
     def key(self) -> str:
         key = f"{self.country}:{query_key(self.query)}"
         if self.query.storefront not in (None, self.country):
             key += f"@{self.query.storefront}"
-        if self.useful_claim or len(key) > LONGEST_KEY:
-            digest = hashlib.blake2b(f"{key}{self.useful_claim}".encode(), digest_size=12).hexdigest()
+        if self.useful_hint or len(key) > LONGEST_KEY:
+            digest = hashlib.blake2b(f"{key}{self.useful_hint}".encode(), digest_size=12).hexdigest()
             return f"{key[: LONGEST_KEY - 30]}#{digest}"
         return key
 
@@ -88,24 +88,24 @@ def read_providers(names: str | Iterable[str] | None) -> tuple[str, ...]:
     wanted = {name for text in listed for name in text.lower().replace(",", " ").split()}
     for name in sorted(wanted - set(providers.searchable())):
         if name not in NAMES:
-            raise BadAskError(
+            raise BadRequestError(
                 f"Unknown provider {name[:40]!r}. Choose from {', '.join(providers.searchable())}."
             )
         if name in providers.music_services():
-            raise BadAskError(f"{LABELS[name]} cannot be searched. Its links come by way of musicbrainz.")
-        raise BadAskError(f"{LABELS[name]} is not enabled: {providers.how_to_enable(name)}.")
+            raise BadRequestError(f"{LABELS[name]} cannot be searched. Its links come by way of musicbrainz.")
+        raise BadRequestError(f"{LABELS[name]} is not enabled: {providers.how_to_enable(name)}.")
     return tuple(name for name in providers.searchable() if name in wanted or not wanted)
 
 
-def read_market(country: str | None) -> str:
+def read_country_or_default(country: str | None) -> str:
     """The country that a caller names, or the installation's."""
     try:
         return read_country(country) if country else settings.COUNTRY
     except ValueError as error:
-        raise BadAskError(str(error)) from None
+        raise BadRequestError(str(error)) from None
 
 
-def _merge(asked: Music, claim: Music) -> Music:
-    kind = asked.kind if asked.code else claim.kind
-    names = asked if asked.title and not claim.title else claim
-    return replace(claim, kind=kind, code=asked.code or claim.code, title=names.title, artists=names.artists)
+def _merge(asked: Music, hint: Music) -> Music:
+    kind = asked.kind if asked.code else hint.kind
+    names = asked if asked.title and not hint.title else hint
+    return replace(hint, kind=kind, code=asked.code or hint.code, title=names.title, artists=names.artists)
