@@ -125,7 +125,7 @@ def start_stock_view(service: Service, answer: bytes) -> tuple[str, int]:
 
 def main(quick: bool) -> None:
     seconds, samples = (2, 30) if quick else (7, 80)
-    with simulator_process() as simulator:
+    with simulator_process("--tidy") as simulator:
         variables = simulator.environment() | {"BRIDGEBEATS_PROVIDERS": ",".join(STORES)}
         with Service(
             variables | {f"{name.upper()}_REQUESTS_PER_SECOND": "1000" for name in STORES}

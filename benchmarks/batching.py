@@ -113,7 +113,7 @@ def baseline(simulator: SimulatorClient, count: int, batch_size: int, pace: floa
 
 def main(quick: bool) -> None:
     count = 2_000 if quick else 10_000
-    with simulator_process("--size", str(10 * count)) as simulator:
+    with simulator_process("--tidy", "--size", str(10 * count)) as simulator:
         with ours(simulator) as service:
             first, again = job(service, simulator, count), job(service, simulator, count)
         plain = max(
@@ -138,7 +138,7 @@ def main(quick: bool) -> None:
 
         with ours(simulator, (*BATCHED, "deezer")) as service:
             print(f"With Deezer, which cannot batch: {job(service, simulator, count).cost:.3f} calls a link")
-        simulator.use(Catalogue(count, missing={"applemusic": 0.05, "tidal": 0.05}))
+        simulator.use(Catalogue.tidy(count, missing={"applemusic": 0.05, "tidal": 0.05}))
         with ours(simulator) as service:
             print(f"With 5% missing on the others: {job(service, simulator, count).cost:.3f} calls a link")
 

@@ -27,7 +27,7 @@ def seconds_for(work: Work) -> float:
 def works(service: Service, size: int) -> Iterator[tuple[str, Work]]:
     """No worker runs, so a job is only stored, and its results are read as they stand."""
     api, jobs = service.client(), []
-    links = [track.url("spotify") for track in map(Catalogue(size).track, range(size))]
+    links = [track.url("spotify") for track in map(Catalogue.tidy(size).track, range(size))]
     cases = write(service, "cases.jsonl", list(islice(cycle(CASES.read_text().splitlines()), size // 10)))
     rows = (f"Station {n},http://127.0.0.1:9/{n}" for n in range(size))
     stations = write(service, "stations.csv", ["name,url", *rows])

@@ -21,7 +21,7 @@ from bridgebeats.simulator.catalogue import Catalogue
 from bridgebeats.simulator.stations_schedule import Schedule
 from tests.now_playing import probes
 
-schedule = Schedule({stations}, catalogue=Catalogue({songs}))
+schedule = Schedule({stations}, catalogue=Catalogue.tidy({songs}))
 stations = [probes.add_station(schedule.name(number)) for number in range(schedule.stations)]
 for turn in range(-{turns}, 0):
     second = turn * schedule.song_seconds
@@ -67,7 +67,7 @@ def measure(service: Service, simulator: SimulatorClient, links: int, turns: int
 
 def main(quick: bool) -> None:
     links, turns = (500, 10) if quick else (4_000, 150)
-    with simulator_process("--size", str(links)) as simulator, PostgresServer() as postgres:
+    with simulator_process("--tidy", "--size", str(links)) as simulator, PostgresServer() as postgres:
         columns = []
         for database in ({}, {"DATABASE_URL": postgres.create_database()}):
             with stores(simulator, STORES, UNPACED, **database) as service:

@@ -142,7 +142,11 @@ def trending(items: int) -> None:
 
 def main(quick: bool) -> None:
     events = 30_000 if quick else 100_000
-    with simulator_process() as simulator, RedisServer() as redis, tempfile.TemporaryDirectory() as folder:
+    with (
+        simulator_process("--tidy") as simulator,
+        RedisServer() as redis,
+        tempfile.TemporaryDirectory() as folder,
+    ):
         variables = isolated_environment() | simulator.environment()
         os.environ.clear()
         os.environ.update(

@@ -56,7 +56,7 @@ def p95(seconds: list[float]) -> float:
 
 def main(quick: bool) -> None:
     samples, backlog = (20, 20_000) if quick else (80, 100_000)
-    with simulator_process("--size", str(SIZE)) as simulator:
+    with simulator_process("--tidy", "--size", str(SIZE)) as simulator:
         simulator.latency(LATENCY)
         catalogue = simulator.catalogue
         links = (catalogue.track(number).url(STORES[number % 4]) for number in range(SIZE))

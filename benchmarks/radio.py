@@ -186,7 +186,7 @@ def summary(seconds: list[float], rank: int) -> str:
 
 def main(quick: bool, minutes: float | None = None) -> None:
     allow_many_connections()
-    with simulator_process() as simulator, probing(FULL_LOAD, INTERVAL) as (service, prober):
+    with simulator_process("--tidy") as simulator, probing(FULL_LOAD, INTERVAL) as (service, prober):
         service.environment.update(simulator.environment())
         started = {name: service.start(name) for name in ("worker", "scheduler", "web")}
         service.wait_until_healthy()

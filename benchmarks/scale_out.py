@@ -36,7 +36,7 @@ def links_per_second(simulator: SimulatorClient, postgres: PostgresServer, worke
 
 def main(quick: bool) -> None:
     each = LINKS_PER_WORKER // (5 if quick else 1)
-    with simulator_process("--size", str(4 * each)) as simulator, PostgresServer() as postgres:
+    with simulator_process("--tidy", "--size", str(4 * each)) as simulator, PostgresServer() as postgres:
         simulator.latency(LATENCY)
         one, four = (links_per_second(simulator, postgres, workers, workers * each) for workers in (1, 4))
     print(f"A file of {each} links for each worker of {THREADS} threads; {LATENCY} s a call, no rate limit")

@@ -24,7 +24,7 @@ from bridgebeats.simulator.stations_schedule import Schedule
 from tests.fixtures.service import Service
 
 STORES = ("spotify", "applemusic", "tidal", "deezer")
-CATALOGUE = Catalogue(size=400_000)
+CATALOGUE = Catalogue.tidy(size=400_000)
 RADIO = Schedule(stations=200, servers=20, broken=0.1, catalogue=CATALOGUE)
 POSTS_PER_SECOND = 30
 JOB_ROWS = 40
@@ -135,7 +135,7 @@ def report(samples: list[dict[str, tuple[float, int]]]) -> None:
 def main(quick: bool, minutes: float | None = None) -> None:
     seconds = 60 * (minutes or (1 if quick else 20))
     with (
-        simulator_process("--size", str(CATALOGUE.size), "--latency", "0.05") as simulator,
+        simulator_process("--tidy", "--size", str(CATALOGUE.size), "--latency", "0.05") as simulator,
         stations_process(RADIO) as playlist,
         Service(simulator.environment() | VARIABLES) as service,
     ):

@@ -22,7 +22,7 @@ class Question:
 
 
 def catalogue_for(seed: int) -> Catalogue:
-    return Catalogue(size=300_000, seed=seed, missing=0.02, refiled=0.02, decoys=True)
+    return Catalogue.tidy(size=300_000, seed=seed, missing=0.02, refiled=0.02, decoys=True)
 
 
 def invent(

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from hashlib import blake2b
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from bridgebeats.simulator import identifiers, names
 
@@ -33,6 +33,11 @@ class Catalogue:
     """Albums, with their tracks, that are sold in `REGIONAL_COUNTRY` alone."""
     decoys: bool = True
     """Whether a search for a track puts a karaoke and a live version first."""
+
+    @classmethod
+    def tidy(cls, size: int = size, seed: int = seed, **shares: Any) -> "Catalogue":
+        """Each song has one listing, which every service finds by ISRC, but for the shares given here."""
+        return cls(size, seed, **shares)
 
     @property
     def album_count(self) -> int:

@@ -18,6 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--port", type=int, default=8900, help="0 takes any free port (default: %(default)s)")
     add("--size", type=int, default=Catalogue.size, help="tracks in the catalogue (default: %(default)s)")
     add("--seed", type=int, default=Catalogue.seed, help="another seed invents other music")
+    add("--tidy", action="store_true", help="list each song once, under the same ISRC everywhere")
     add("--latency", type=float, default=0.0, help="seconds that each call takes")
     add("--missing", type=float, default=0.0, help="share of the music that each provider lacks")
     add(
@@ -41,7 +42,8 @@ def run(options: Namespace) -> None:
         for name, value in environment(f"http://127.0.0.1:{options.port}").items():
             print(f"{name}='{value}'")
         return
-    catalogue = Catalogue(options.size, options.seed, options.missing, options.refiled, options.regional)
+    shares = {name: getattr(options, name) for name in ("missing", "refiled", "regional")}
+    catalogue = (Catalogue.tidy if options.tidy else Catalogue)(options.size, options.seed, **shares)
     world = World(catalogue, options.latency)
     if options.limits:
         world.limits = {name: RateLimit(*limit) for name, limit in DOCUMENTED_LIMITS.items()}

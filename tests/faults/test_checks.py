@@ -11,7 +11,7 @@ from benchmarks.faults.truth import Question
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.simulator.catalogue import Catalogue
 
-TRACK, OTHER = map(Catalogue().track, (1, 2))
+TRACK, OTHER = map(Catalogue.tidy().track, (1, 2))
 RIGHT = Verdict(
     "lookup",
     Question(TRACK.url("spotify"), TRACK, "spotify"),

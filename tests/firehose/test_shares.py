@@ -22,7 +22,7 @@ from tests.firehose.helpers import event, now_us, sightings
 from tests.fixtures.engine import STORES
 from tests.fixtures.waiting import wait_until
 
-CATALOGUE = Catalogue()
+CATALOGUE = Catalogue.tidy()
 HIT, OTHER = CATALOGUE.track(1), CATALOGUE.track(2)
 
 

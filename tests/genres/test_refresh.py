@@ -13,7 +13,7 @@ from bridgebeats.queueing.lanes import Lane
 from bridgebeats.simulator import catalogue as invented
 from tests.fixtures.waiting import wait_until
 
-CATALOGUE = invented.Catalogue()
+CATALOGUE = invented.Catalogue.tidy()
 
 
 def artist_id(index):
@@ -79,7 +79,7 @@ def test_artists_whose_music_has_genres_cost_no_call(engine):
 
 
 def test_no_genres_is_cached_but_an_unknown_artist_is_asked_again_next_run(engine):
-    engine.simulator.use(invented.Catalogue(size=150))
+    engine.simulator.use(invented.Catalogue.tidy(size=150))
     catalogued([4, 9])
     finish_run()
     assert cached() == {artist_id(4): []}

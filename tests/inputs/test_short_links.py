@@ -9,6 +9,7 @@ import pytest
 from bridgebeats.music.links import read_link
 from bridgebeats.providers.errors import RejectedError, ThrottledError, UnavailableError
 from bridgebeats.providers.short_links import MAX_BYTES, MAX_HOPS, ShortLinks
+from bridgebeats.simulator.catalogue import Catalogue
 from bridgebeats.simulator.runner import Simulator
 from bridgebeats.simulator.short_links import prerelease_link, short_link
 
@@ -159,7 +160,7 @@ def test_a_throttle_and_an_outage_are_not_dead_links(hosts):
 
 
 def test_the_simulators_short_links_lead_to_its_music():
-    with Simulator() as simulator:
+    with Simulator(Catalogue.tidy()) as simulator:
         provider = ShortLinks(LOOPBACK, simulator.environment()["SHORT_LINK_GATEWAY_URL"])
         track, album = simulator.catalogue.track(1), simulator.catalogue.album(1)
         expected = {

@@ -103,7 +103,7 @@ def test_only_the_value_that_a_reply_garbles_is_asked_again(idle_engine):
 
 
 def test_a_true_miss_in_a_batch_is_stored_and_not_retried(idle_engine):
-    idle_engine.simulator.use(Catalogue(missing={"tidal": 0.3}))
+    idle_engine.simulator.use(Catalogue.tidy(missing={"tidal": 0.3}))
     tracks, sagas = start_job(idle_engine, 20)
 
     assert_all_right(idle_engine.start(), tracks, sagas)

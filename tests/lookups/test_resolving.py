@@ -60,7 +60,7 @@ def test_codes_and_names_resolve_past_live_and_karaoke_decoys(engine):
 
 
 def test_a_track_under_another_isrc_is_found_by_search(engine):
-    track = engine.simulator.use(Catalogue(refiled={"tidal": 1.0})).track(1)
+    track = engine.simulator.use(Catalogue.tidy(refiled={"tidal": 1.0})).track(1)
 
     result = engine.look_up(track.url("spotify"))
 
@@ -70,7 +70,7 @@ def test_a_track_under_another_isrc_is_found_by_search(engine):
 
 
 def test_a_service_with_only_other_versions_says_so_and_gets_no_link(engine):
-    track = engine.simulator.use(Catalogue(missing={"deezer": 1.0})).track(1)
+    track = engine.simulator.use(Catalogue.tidy(missing={"deezer": 1.0})).track(1)
 
     result = engine.look_up(track.url("spotify"))
 
@@ -82,7 +82,7 @@ def test_a_service_with_only_other_versions_says_so_and_gets_no_link(engine):
 
 
 def test_music_that_is_sold_in_one_country_is_found_only_there(engine):
-    track = engine.simulator.use(Catalogue(regional=1.0)).track(1)
+    track = engine.simulator.use(Catalogue.tidy(regional=1.0)).track(1)
 
     at_home = engine.look_up(track.code, to="tidal,applemusic")
     abroad = engine.look_up(track.code, to="tidal,applemusic", country="JP")

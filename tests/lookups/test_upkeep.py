@@ -119,7 +119,7 @@ def test_stale_links_are_served_at_once_and_refreshed_by_id_in_the_background(en
 
 def test_a_refresh_drops_a_link_that_has_gone_but_not_one_it_could_not_check(engine, track, wait_until):
     engine.look_up(track.url("spotify"))
-    engine.simulator.use(Catalogue(missing={"tidal": 1.0}))
+    engine.simulator.use(Catalogue.tidy(missing={"tidal": 1.0}))
     engine.simulator.inject("deezer", "bad_request")
     pass_days(8)
 
@@ -130,9 +130,9 @@ def test_a_refresh_drops_a_link_that_has_gone_but_not_one_it_could_not_check(eng
 
 
 def test_a_miss_is_asked_again_after_a_day_and_not_before(engine, track):
-    engine.simulator.use(Catalogue(missing={"tidal": 1.0}))
+    engine.simulator.use(Catalogue.tidy(missing={"tidal": 1.0}))
     engine.look_up(track.url("spotify"))
-    engine.simulator.use(Catalogue())
+    engine.simulator.use(Catalogue.tidy())
 
     pass_days(0.9)
     assert "tidal" not in engine.look_up(track.url("spotify"))["links"]

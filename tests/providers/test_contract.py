@@ -14,8 +14,8 @@ from bridgebeats.providers.standard import ID_OPERATIONS, kind_of
 from bridgebeats.simulator.catalogue import REGIONAL_COUNTRY, Catalogue
 from tests.providers.clients import ROWS
 
-CATALOGUE = Catalogue()
-BEYOND = Catalogue(size=10 * CATALOGUE.size)
+CATALOGUE = Catalogue.tidy()
+BEYOND = Catalogue.tidy(size=10 * CATALOGUE.size)
 BROKEN = ("server_error", "bad_gateway", "html", "empty", "wrong_shape", "truncated", "disconnect")
 
 
@@ -173,7 +173,7 @@ def test_what_is_not_a_track_or_album_link_is_not_read(provider):
 
 @cases("row", [row for row in ROWS if row.by_country])
 def test_music_is_found_only_where_it_is_sold(simulator, provider):
-    track = simulator.use(Catalogue(regional=1.0)).track(0)
+    track = simulator.use(Catalogue.tidy(regional=1.0)).track(0)
     for step in provider.find(Music(title=track.title, artists=track.artists, code=track.code)):
         assert not provider.fetch(step.operation, [step.value], "US")[step.value]
         assert provider.fetch(step.operation, [step.value], REGIONAL_COUNTRY)[step.value]

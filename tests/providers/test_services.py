@@ -22,7 +22,7 @@ from bridgebeats.providers.tidal import Tidal
 from bridgebeats.providers.youtube import YouTubeData, YouTubeOEmbed, describe_video
 from bridgebeats.simulator.catalogue import Catalogue
 
-CATALOGUE = Catalogue()
+CATALOGUE = Catalogue.tidy()
 TRACK = CATALOGUE.track(0)
 SPOTIFY_IDS = [CATALOGUE.track(index).id("spotify") for index in range(2)]
 
@@ -107,7 +107,7 @@ def test_a_version_kept_in_another_field_joins_the_title(provider_settings, clie
 
 @pytest.mark.parametrize("client", [AppleMusic, ITunes])
 def test_an_apple_link_falls_back_to_its_own_storefront(simulator, provider_settings, client):
-    track, apple = simulator.use(Catalogue(regional=1.0)).track(0), client(provider_settings)
+    track, apple = simulator.use(Catalogue.tidy(regional=1.0)).track(0), client(provider_settings)
     steps = apple.read(read_link(track.url("applemusic").replace("/us/", "/jp/")))
     assert [[hit.title for hit in ask(apple, step)] for step in steps] == [[], [track.title]]
 

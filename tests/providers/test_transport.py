@@ -19,7 +19,7 @@ from bridgebeats.providers.youtube import YouTubeData
 from bridgebeats.simulator.catalogue import Catalogue
 from tests.fixtures.simulator import settings_from
 
-TRACK = Catalogue().track(0)
+TRACK = Catalogue.tidy().track(0)
 
 
 def title_from(provider):

@@ -102,7 +102,7 @@ def mutated(node, draw):
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row.client.__name__)
 def test_no_damage_to_a_reply_escapes_as_another_kind_of_error(provider_settings, monkeypatch, row):
-    provider, catalogue, get = row.client(provider_settings), Catalogue(), Endpoint.get
+    provider, catalogue, get = row.client(provider_settings), Catalogue.tidy(), Endpoint.get
     bodies, asked = {}, {}
 
     def record(*args, **kwargs):

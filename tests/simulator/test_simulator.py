@@ -19,7 +19,7 @@ from bridgebeats.simulator.catalogue import Catalogue
 from bridgebeats.simulator.runner import simulator_process
 from tests.fixtures.simulator import settings_from
 
-TRACK = Catalogue().track(0)
+TRACK = Catalogue.tidy().track(0)
 
 
 def fetch(provider, track=TRACK):
@@ -70,7 +70,7 @@ def test_a_call_beyond_the_rate_limit_is_throttled_and_counted(simulator, provid
 def test_a_fault_hits_only_its_value_and_only_so_many_times(simulator, provider_settings):
     deezer = Deezer(provider_settings)
     simulator.inject("deezer", "busy", value=TRACK.id("deezer"), times=1)
-    assert fetch(deezer, Catalogue().track(1))
+    assert fetch(deezer, Catalogue.tidy().track(1))
     with pytest.raises(UnavailableError):
         fetch(deezer)
     assert fetch(deezer).title == TRACK.title
@@ -103,9 +103,9 @@ def test_calls_are_counted_and_logged_until_a_reset(simulator, provider_settings
         "DE",
     )
     assert (simulator.calls("tidal"), simulator.values("tidal"), simulator.calls("deezer")) == (1, 2, 0)
-    simulator.use(Catalogue(size=5))
+    simulator.use(Catalogue.tidy(size=5))
     simulator.reset()
-    assert (simulator.calls(), simulator.catalogue) == (0, Catalogue())
+    assert (simulator.calls(), simulator.catalogue) == (0, Catalogue.tidy())
 
 
 @pytest.mark.parametrize("client", [Spotify, AppleMusic, Tidal, Deezer, ITunes])
@@ -114,10 +114,10 @@ def test_the_artwork_that_it_names_is_served(provider_settings, client):
 
 
 def test_it_runs_as_a_process_without_django():
-    with simulator_process("--size", "50", "--seed", "7") as simulator:
+    with simulator_process("--tidy", "--size", "50", "--seed", "7") as simulator:
         track = simulator.catalogue.track(49)
         assert fetch(AppleMusic(settings_from(simulator.environment())), track).title == track.title
-        assert track.title != Catalogue().track(49).title
+        assert track.title != Catalogue.tidy().track(49).title
 
 
 def test_simulate_says_so_when_its_port_is_taken(simulator):

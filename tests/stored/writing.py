@@ -19,6 +19,7 @@ from bridgebeats.lookups.models import DeadLetter, Saga
 from bridgebeats.management.admin_account import create_admin
 from bridgebeats.management.schema import migrate_if_needed
 from bridgebeats.simulator.bluesky_records import post
+from bridgebeats.simulator.catalogue import Catalogue
 from bridgebeats.simulator.runner import Simulator
 from bridgebeats.supervisor.child import CODE_ROOT
 from bridgebeats.web import keys
@@ -131,7 +132,11 @@ def replies(story, database):
 def main():
     version = tomllib.loads((CODE_ROOT / "pyproject.toml").read_text())["project"]["version"]
     folder, database = Path(__file__).with_name(f"version-{version}"), settings.DATABASES["default"]["NAME"]
-    with RedisServer(isolation.REDIS_DIR), Simulator() as simulator, pytest.MonkeyPatch.context() as patch:
+    with (
+        RedisServer(isolation.REDIS_DIR),
+        Simulator(Catalogue.tidy()) as simulator,
+        pytest.MonkeyPatch.context() as patch,
+    ):
         migrate_if_needed()
         story = Story(Engine(simulator, patch))
         story.finish_some_work()

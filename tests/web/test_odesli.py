@@ -86,7 +86,7 @@ def test_a_youtube_video_feeds_both_of_its_platforms(idle_engine, links, track):
 
 
 def test_music_found_nowhere_else_is_still_an_answer_and_cacheable(engine, site, api):
-    track = engine.simulator.use(Catalogue(missing={"tidal": 1, "spotify": 1, "applemusic": 1})).track(1)
+    track = engine.simulator.use(Catalogue.tidy(missing={"tidal": 1, "spotify": 1, "applemusic": 1})).track(1)
     query = {"url": track.url("deezer"), "api_key": api.secret, "unknown": "1", "wait": "soon"}
 
     response = site.anonymous().get("/v1-alpha.1/links", params=query)
@@ -122,7 +122,7 @@ def test_errors_have_odeslis_form(engine, site, links, track):
 
 
 def test_song_if_single_turns_only_a_one_track_album_into_its_song(engine, links):
-    catalogue = engine.simulator.use(Catalogue(size=11))
+    catalogue = engine.simulator.use(Catalogue.tidy(size=11))
     single, song = catalogue.album(1), catalogue.track(10)
 
     def entity(album, **more):
