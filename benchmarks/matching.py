@@ -1,7 +1,9 @@
 """The matcher's accuracy on every labelled set, and its speed beside beets' `track_distance`."""
 
+import hashlib
 import json
 import os
+import re
 import sys
 import time
 from collections.abc import Callable
@@ -39,10 +41,20 @@ def load(path: Path) -> list[Row]:
     return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
 
 
-def real_names(fault: str) -> list[Row]:
+def is_held_out(row: Row) -> bool:
+    """A fixed third of the lead artists. It uses none of the matcher, so no change there can move a case."""
+    lead = re.split(r",|&| feat| ft\.", "".join(row["source"]["artists"][:1]).lower())[0].strip()
+    return int(hashlib.sha256(lead.encode()).hexdigest(), 16) % 3 == 0
+
+
+def real_cases(file: str, *, held_out: bool = False) -> list[Row]:
     folder = os.environ.get("BRIDGEBEATS_PUBLIC_DATA")
-    rows = load(Path(folder) / "real-names.jsonl") if folder else []
-    return [row for row in rows if row["fault"] == fault]
+    rows = load(Path(folder) / file) if folder else []
+    return [row for row in rows if is_held_out(row) == held_out]
+
+
+def real_names(fault: str) -> list[Row]:
+    return [row for row in real_cases("real-names.jsonl") if row["fault"] == fault]
 
 
 def labelled_sets() -> dict[str, list[Row]]:
