@@ -1,32 +1,43 @@
 """Judging each candidate, and choosing the best of those that pass."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import attrgetter
 from typing import NamedTuple
 
-from bridgebeats.music.matching.albums import Album, same_album
-from bridgebeats.music.matching.artist_checks import SAME_ARTIST, check_artist
-from bridgebeats.music.matching.clues import Sieve
-from bridgebeats.music.matching.edit_checks import check_cut, check_explicit
-from bridgebeats.music.matching.evidence import (
+from bridgebeats.music.matching import vocabulary
+from bridgebeats.music.matching.findings import (
     EXACT_LENGTH_MS,
     Pair,
     is_same_length,
     length_gap_ms,
     same_code,
 )
-from bridgebeats.music.matching.guest_checks import check_guests
-from bridgebeats.music.matching.qualifier_checks import check_qualifiers
-from bridgebeats.music.matching.ranking import rank
-from bridgebeats.music.matching.readings import read_names
-from bridgebeats.music.matching.sides import Side
-from bridgebeats.music.matching.size_checks import SAME_LENGTH, check_edition, check_format, check_length
-from bridgebeats.music.matching.title_checks import DIFFERENT_TITLE, SAME_TITLE, check_title
-from bridgebeats.music.matching.titles import read_title
-from bridgebeats.music.matching.version_checks import check_performance
+from bridgebeats.music.matching.name_checks import (
+    DIFFERENT_TITLE,
+    SAME_ARTIST,
+    SAME_TITLE,
+    check_artist,
+    check_title,
+    is_classical,
+)
+from bridgebeats.music.matching.normalising import fold, standardise, tidy
+from bridgebeats.music.matching.readings import Side, read_names
+from bridgebeats.music.matching.titles import Album, Title, read_title, same_album
+from bridgebeats.music.matching.version_checks import (
+    SAME_LENGTH,
+    check_cut,
+    check_edition,
+    check_explicit,
+    check_format,
+    check_guests,
+    check_length,
+    check_performance,
+    check_qualifiers,
+)
 from bridgebeats.music.models import Music
 
 BY_CODE = 0.99
@@ -211,3 +222,65 @@ def _weigh(pair: Pair) -> _Verdict:
     if confidence < LEAST_CONFIDENCE:
         return _Refused(len(checks), "a listing that differs in too many ways")
     return _Accepted(pair, name_cost, confidence, tuple(dict.fromkeys(reasons)))
+
+
+_COMPILATION = re.compile(vocabulary.COMPILATIONS)
+_ALBUM_TYPES = {"album": 0, "ep": 2, "single": 2, "compilation": 3}
+
+
+def rank(pair: Pair, name_cost: float) -> tuple[object, ...]:
+    """Lowest first: the code, the length, the names, the same album, then the most original release."""
+    ours, theirs = pair.source, pair.candidate
+    return (
+        not pair.same_code,
+        not pair.same_length,
+        round(name_cost, 2),
+        not pair.same_album,
+        pair.same_album and ours.album.title.marks != theirs.album.title.marks,
+        ours.music.explicit != theirs.music.explicit and ours.music.explicit is not None,
+        _ALBUM_TYPES.get(_album_type(theirs), 1),
+        theirs.music.release_date or "unknown",
+        len(ours.title.marks ^ theirs.title.marks),
+        abs(pair.gap_ms) if pair.gap_ms is not None else math.inf,
+    )
+
+
+def _album_type(side: Side) -> str:
+    album = side.album.title
+    if _COMPILATION.search(" ".join(album.all_words)):
+        return "compilation"
+    return side.music.album_type or ("single" if album.marks & {"single", "ep"} else "")
+
+
+CLUE_LENGTH = 3
+
+
+class Sieve:
+    """Sorts out which readings of a source a candidate's title could match."""
+
+    def __init__(self, readings: list[Side]) -> None:
+        self.clues = [(reading, _clues(reading.title)) for reading in readings]
+
+    def readings_like(self, title: str) -> list[Side]:
+        words = fold(tidy(title))
+        letters = "".join(words + standardise(words))
+        if not letters.isascii():
+            return [reading for reading, _ in self.clues]
+        found = []
+        for reading, fragments in self.clues:
+            for fragment in fragments:
+                if fragment in letters:
+                    found.append(reading)
+                    break
+        return found
+
+
+def _clues(title: Title) -> set[str]:
+    """Fragments, one of which any listing of this title has."""
+    if not title.key.isascii() or not title.words or is_classical(title):
+        return {""}
+    name = "".join(title.words[1:] if title.words[0] in vocabulary.ARTICLES else title.words)
+    fragments = {name[:CLUE_LENGTH], name[-CLUE_LENGTH:]}
+    for subtitle in map("".join, title.subtitles):
+        fragments |= {subtitle[:CLUE_LENGTH], subtitle[-CLUE_LENGTH:]}
+    return fragments

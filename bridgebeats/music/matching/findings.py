@@ -1,9 +1,9 @@
-"""What two descriptions have in common besides their names, and the findings that checks make of it."""
+"""What two descriptions have in common besides their names, and what the checks can find."""
 
 import math
 from dataclasses import dataclass
 
-from bridgebeats.music.matching.sides import Side
+from bridgebeats.music.matching.readings import Side
 from bridgebeats.music.models import Music
 
 SAME_LENGTH_MS = 3500
