@@ -1,6 +1,5 @@
 """Which artists need asking about, and the call that asks."""
 
-from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Annotated
 
@@ -11,11 +10,12 @@ from bridgebeats import db
 from bridgebeats.db import delete_in_pages, release_connection, writing
 from bridgebeats.lookups.calls import calling
 from bridgebeats.lookups.models import Artist, Item
+from bridgebeats.providers.spotify import ARTIST_OPERATION, Spotify
 from bridgebeats.queueing.delivery import Delivery
 from bridgebeats.runtime import providers, tunables
 
 PROVIDER = "spotify"  # the only one that fills `Music.artist_ids`
-OPERATION = "artist-id"
+OPERATION = ARTIST_OPERATION
 
 _arguments = TypeAdapter(tuple[Annotated[str, Field(pattern=r"^\w{1,64}$")]])
 
@@ -44,19 +44,17 @@ def fetch(delivery: Delivery) -> None:
             asked.append((entry, _arguments.validate_python(entry.message.args)[0]))
         except ValidationError:
             entry.bury("its argument is not an artist's id")
-    if not asked or PROVIDER not in providers.music_services():
+    spotify = providers.music_services().get(PROVIDER)
+    if not asked or not isinstance(spotify, Spotify):
         delivery.made_call = False
         return
     release_connection()
     with calling(delivery, OPERATION):
-        replies = providers.music_services()[PROVIDER].fetch(
-            OPERATION, list({id: None for _, id in asked}), ""
-        )
+        replies = spotify.artist_genres(list({id: None for _, id in asked}))
     delivery.unanswered = [entry for entry, id in asked if id not in replies]
     now = timezone.now()
     with writing():
-        known = {id: found[0] for id, found in replies.items() if isinstance(found, Sequence) and found}
-        db.upsert(Artist(id, list(artist.genres), now) for id, artist in known.items())
+        db.upsert(Artist(id, list(artist.genres), now) for id, artist in replies.items() if artist)
 
 
 def forget_old() -> None:

@@ -8,7 +8,7 @@ from bridgebeats.lookups.models import Item, ProviderState, name_of
 from bridgebeats.music.links import read_link
 from bridgebeats.music.matching import Decision, choose, name_key
 from bridgebeats.music.models import Music
-from bridgebeats.providers.base import Provider, Step
+from bridgebeats.providers.base import Missing, Provider, Redirect, Step
 from bridgebeats.runtime import providers
 
 MOST_REJECTIONS_KEPT = 5
@@ -18,7 +18,7 @@ BRIDGED_CONFIDENCE = 0.9  # people entered these links, and we cannot check them
 def hear(case: Case, state: ProviderState, candidates: Any) -> None:
     provider, step = providers.with_queues()[state.provider], state.step
     case.update(state, tried=[*state.tried, case.step_key(step)])
-    if case.saga.query.kind == "short_link":
+    if isinstance(candidates, Redirect | Missing):
         _follow(case, state, candidates)
         return
     reading = step.by == "source" and case.is_link and provider.name == case.saga.query.provider
@@ -41,15 +41,15 @@ def hear(case: Case, state: ProviderState, candidates: Any) -> None:
         case.settle(state, State.FOUND)
 
 
-def _follow(case: Case, state: ProviderState, candidates: Sequence[Music]) -> None:
+def _follow(case: Case, state: ProviderState, answer: Redirect | Missing) -> None:
     """The saga of a short link becomes the saga of the link that it leads to."""
-    destination = candidates[0] if candidates else Music()
-    case.note(state, "hit" if destination.link else "miss", url=destination.link and destination.link.url)
-    if destination.link:
-        case.redirect(read_link(destination.link.url))
+    if isinstance(answer, Redirect):
+        case.note(state, "hit", url=answer.url)
+        case.redirect(read_link(answer.url))
         case.settle(state, State.FOUND)
     else:
-        case.settle(state, State.WAITING, destination.title)
+        case.note(state, "miss", url=None)
+        case.settle(state, State.WAITING, answer.reason)
 
 
 def _take_on_trust(step: Step, candidates: Sequence[Music]) -> Decision:

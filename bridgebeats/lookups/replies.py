@@ -44,7 +44,7 @@ def _hear_all(docket: Docket, replies: Sequence[Reply]) -> None:
     replies = [reply for reply in replies if reply.asked.saga_id in cases]
     # Only a hit that identifies the music can turn out to be an item that we already have.
     telling = (one for one in replies if one.asked.by == "source" or not cases[one.asked.saga_id].item)
-    hits = [hit for reply in telling for hit in reply.candidates]
+    hits = [hit for reply in telling if isinstance(reply.candidates, Sequence) for hit in reply.candidates]
     refs, codes = {ref_of_hit(hit) for hit in hits} - {""}, {hit.code for hit in hits if hit.code}
     db.lock_names(refs | codes)  # or two transactions would each make the same new item
     docket.catalogue.search(refs=refs, codes=codes)

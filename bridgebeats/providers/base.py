@@ -24,7 +24,8 @@ class Redirect:
     url: str
 
 
-Replies = Mapping[str, Sequence[Music] | Missing | Redirect]
+Answer = Sequence[Music] | Missing | Redirect
+Replies = Mapping[str, Answer]
 """The records for each value asked. No records means not found; an absent value got no answer."""
 
 
@@ -79,3 +80,13 @@ class Provider(ABC):
     @abstractmethod
     def detail(self, step: Step, hit: Music, *, need_code: bool) -> Step | None:
         """A step for the full record of a hit, if `step` left out something worth a further call."""
+
+    def titles(
+        self, operation: str, values: Sequence[str], country: str
+    ) -> Mapping[str, list[str] | Missing]:
+        """Make one call of any operation, and name what each value found. This is what `doctor` reports."""
+        return {
+            value: [music.title for music in answer] if isinstance(answer, Sequence) else answer
+            for value, answer in self.fetch(operation, values, country).items()
+            if not isinstance(answer, Redirect)
+        }

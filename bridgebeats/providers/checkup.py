@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from bridgebeats.music.models import Music
-from bridgebeats.providers.base import Provider
+from bridgebeats.providers.base import Missing, Provider
 from bridgebeats.providers.errors import (
     AccessDeniedError,
     BatchRefusedError,
@@ -73,8 +73,7 @@ def check_provider(provider: Provider, requests_per_second: float) -> Iterator[F
             yield Finding(check, "problem", str(error))
             return
         except RejectedError as error:
-            # A source-only service rejects what it cannot name, which is no fault of the set-up.
-            yield Finding(check, "note" if provider.source_only else "problem", str(error))
+            yield Finding(check, "problem", str(error))
         except ProviderError as error:
             advice = "check the network, any proxy, and any address set for this service"
             yield Finding(check, "problem", f"{error}; {advice}")
@@ -83,10 +82,12 @@ def check_provider(provider: Provider, requests_per_second: float) -> Iterator[F
 
 
 def _ask(check: str, provider: Provider, operation: str, values: Sequence[str]) -> Finding:
-    replies = provider.fetch(operation, values, COUNTRY)
+    replies = provider.titles(operation, values, COUNTRY)
     if len(replies) < len(values):
         return Finding(check, "problem", "the reply could not be read; the service may have changed its API")
-    for candidates in replies.values():
-        if isinstance(candidates, Sequence) and candidates:
-            return Finding(check, "ok", f"found {candidates[0].title!r}")
+    for answer in replies.values():
+        if isinstance(answer, Missing):
+            return Finding(check, "note", f"answered: {answer.reason}")
+        if answer:
+            return Finding(check, "ok", f"found {answer[0]!r}")
     return Finding(check, "note", "answered, but does not list the sample")

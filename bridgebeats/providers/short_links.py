@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 from urllib.parse import parse_qs, urljoin, urlsplit
 
 from bridgebeats.music.links import SHORT_LINK_HOSTS, read_link
-from bridgebeats.music.models import Link, Music, Query
+from bridgebeats.music.models import Music, Query
 from bridgebeats.networks import Network
-from bridgebeats.providers.base import Provider, Replies, Step
-from bridgebeats.providers.errors import RejectedError, ThrottledError, UnavailableError
+from bridgebeats.providers.base import Missing, Provider, Redirect, Replies, Step
+from bridgebeats.providers.errors import ThrottledError, UnavailableError
 
 if TYPE_CHECKING:
     import requests
@@ -18,8 +18,10 @@ MAX_HOPS = 5
 MAX_BYTES = 256 * 1024
 MAX_SECONDS = 8.0
 
-NOT_RELEASED = Music(title="not released yet")
-LEADS_ELSEWHERE = Music(title="the short link does not lead to a music service")
+DEAD = Missing("the short link leads nowhere")
+NOT_RELEASED = Missing("not released yet")
+LEADS_ELSEWHERE = Missing("the short link does not lead to a music service")
+TOO_MANY_HOPS = Missing(f"the short link redirects more than {MAX_HOPS} times")
 
 # A browser would be sent a page that opens the app, where a plain client is redirected.
 _HEADERS = {"User-Agent": "curl/8 (BridgeBeats)"}
@@ -28,7 +30,7 @@ _OWN_ADDRESS_TAG = re.compile(r"""<[^<>]{0,500}["'](?:og:url|canonical|refresh)[
 
 
 class ShortLinks(Provider):
-    """Answers with where a link leads, or with no link and the reason as the title."""
+    """Answers with where a link leads, or with the reason why it leads to no music."""
 
     name = "links"
     label = "Short links"
@@ -62,24 +64,24 @@ class ShortLinks(Provider):
         with guarded_session(self.allowed_networks, self.seconds) as session:
             return {url: self._follow(session, url) for url in values}
 
-    def _follow(self, session: "requests.Session", url: str) -> list[Music]:
+    def _follow(self, session: "requests.Session", url: str) -> Redirect | Missing:
         visited: list[str] = []
         while (link := read_link(url)).kind == "short_link" and link.url:
             if link.url in visited and _is_prerelease(link.url):
-                return [NOT_RELEASED]
+                return NOT_RELEASED
             if len(visited) == MAX_HOPS:
-                raise RejectedError(f"the short link redirects more than {MAX_HOPS} times")
+                return TOO_MANY_HOPS
             visited.append(link.url)
             # The address is rebuilt from a known host and its token, whatever else the redirect held.
             following = self._next(session, link.url)
             if following is None:
-                return []
+                return DEAD
             url = following
         if link.id is None and any(map(_is_prerelease, visited)):
-            return [NOT_RELEASED]
+            return NOT_RELEASED
         if link.provider is None:
-            return [LEADS_ELSEWHERE]
-        return [Music(link=Link(link.provider, link.id or "", link.url or url))]
+            return LEADS_ELSEWHERE
+        return Redirect(link.url or url)
 
     def _next(self, session: "requests.Session", url: str) -> str | None:
         """Where one hop leads, or None if the link is dead."""
@@ -114,7 +116,7 @@ def _raise_unless_ok(response: "requests.Response", url: str) -> None:
         wait = response.headers.get("Retry-After", "")
         raise ThrottledError(message, int(wait) if re.fullmatch("[0-9]{1,5}", wait) else 60)
     if response.status_code != 200:
-        raise (RejectedError if 400 <= response.status_code < 500 else UnavailableError)(message)
+        raise UnavailableError(message)
 
 
 def _start_of(response: "requests.Response") -> str:

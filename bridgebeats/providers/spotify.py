@@ -1,14 +1,15 @@
 """The Spotify Web API."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from pydantic import Field
 
 from bridgebeats.music.codes import canonical_barcode, read_isrc
 from bridgebeats.music.links import link_to
-from bridgebeats.music.models import Kind, Link, Music
-from bridgebeats.providers.base import Replies
+from bridgebeats.music.models import Kind, Music
+from bridgebeats.providers.base import Answer, Missing, Replies
 from bridgebeats.providers.config import ProviderSettings
 from bridgebeats.providers.errors import (
     AccessDeniedError,
@@ -18,12 +19,13 @@ from bridgebeats.providers.errors import (
     UnavailableError,
 )
 from bridgebeats.providers.http import Endpoint
-from bridgebeats.providers.standard import SEARCH_HITS, StandardProvider, kind_of
+from bridgebeats.providers.standard import ID_OPERATIONS, SEARCH_HITS, StandardProvider, kind_of
 from bridgebeats.providers.tokens import client_credentials
 from bridgebeats.providers.wire import Count, Id, Items, Name, Reply, Wire, hits, sift, web_address
 
 THROTTLE_SECONDS = 30.0
 QUOTA_SECONDS = 3600.0
+ARTIST_OPERATION = "artist-id"
 
 
 class Credit(Wire):
@@ -105,9 +107,11 @@ class Artist(Wire):
     name: Name
     genres: tuple[str, ...] | None = None
 
-    def music(self) -> Music:
-        link = Link("spotify", self.id, f"https://open.spotify.com/artist/{self.id}")
-        return Music(title=self.name, genres=self.genres or (), link=link)
+
+@dataclass(frozen=True, slots=True)
+class ArtistGenres:
+    name: str
+    genres: tuple[str, ...]
 
 
 class Batch(Wire):
@@ -132,11 +136,7 @@ class AlbumSearch(Wire):
     albums: AlbumPage
 
 
-COLLECTIONS: dict[str, tuple[str, type[Track | Album | Artist]]] = {
-    "track-id": ("tracks", Track),
-    "album-id": ("albums", Album),
-    "artist-id": ("artists", Artist),
-}
+Object = TypeVar("Object", bound=Track | Album | Artist)
 
 
 class Spotify(StandardProvider):
@@ -145,7 +145,7 @@ class Spotify(StandardProvider):
     batch_sizes = {
         "track-id": 50,
         "album-id": 20,
-        "artist-id": 50,
+        ARTIST_OPERATION: 50,
         "isrc": 1,
         "upc": 1,
         "track-search": 1,
@@ -167,23 +167,38 @@ class Spotify(StandardProvider):
         return f"{kind}:{title} artist:{artist}" if artist else title
 
     def fetch(self, operation: str, values: Sequence[str], country: str) -> Replies:
-        if operation not in COLLECTIONS:
+        if operation not in ID_OPERATIONS:
             return self._search(operation, values[0], country)
-        collection, model = COLLECTIONS[operation]
-        market = {} if model is Artist else {"market": country}
-        if len(values) == 1:
-            reply = self._api.get(collection, values[0], query=market)
-            return {values[0]: () if reply.is_not_found() else _named(_ok(reply).parse(model))}
-        reply = self._api.get(collection, query={"ids": ",".join(values), **market})
-        slots = getattr(_ok(reply, batch=True).parse(Batch), collection)
-        if len(slots) != len(values):
-            raise UnavailableError(f"Spotify answered {len(values)} ids with {len(slots)} {collection}")
-        # By position, because a track can come back relinked under another id.
+        model: type[Track | Album] = Track if operation == "track-id" else Album
+        found = self._by_id(f"{kind_of(operation)}s", model, values, {"market": country})
+        return {id: _answer(item) for id, item in found.items()}
+
+    def artist_genres(self, ids: Sequence[str]) -> Mapping[str, ArtistGenres | None]:
+        """One `artist-id` call. An unknown artist is None; an absent id got no answer."""
         return {
-            value: _named(slot) if slot else ()
-            for value, slot in zip(values, slots, strict=True)
-            if slot is None or isinstance(slot, model)
+            id: ArtistGenres(artist.name, artist.genres or ()) if artist else None
+            for id, artist in self._by_id("artists", Artist, ids, {}).items()
         }
+
+    def titles(
+        self, operation: str, values: Sequence[str], country: str
+    ) -> Mapping[str, list[str] | Missing]:
+        if operation != ARTIST_OPERATION:
+            return super().titles(operation, values, country)
+        return {id: [artist.name] if artist else [] for id, artist in self.artist_genres(values).items()}
+
+    def _by_id(
+        self, collection: str, model: type[Object], ids: Sequence[str], query: Mapping[str, str]
+    ) -> dict[str, Object | None]:
+        if len(ids) == 1:
+            reply = self._api.get(collection, ids[0], query=query)
+            return {ids[0]: None if reply.is_not_found() else _ok(reply).parse(model)}
+        reply = self._api.get(collection, query={"ids": ",".join(ids), **query})
+        slots = getattr(_ok(reply, batch=True).parse(Batch), collection)
+        if len(slots) != len(ids):
+            raise UnavailableError(f"Spotify answered {len(ids)} ids with {len(slots)} {collection}")
+        # By position, because a track can come back relinked under another id.
+        return {id: it for id, it in zip(ids, slots, strict=True) if it is None or isinstance(it, model)}
 
     def _search(self, operation: str, value: str, country: str) -> Replies:
         kind = kind_of(operation)
@@ -203,9 +218,11 @@ class Spotify(StandardProvider):
         return hits(value, found, unreadable)
 
 
-def _named(listing: Track | Album | Artist) -> Sequence[Music]:
-    """Spotify blanks the name of what it has taken down."""
-    return (listing.music(),) if listing.name else ()
+def _answer(item: Track | Album | None) -> Answer:
+    if item is None:
+        return ()
+    # Spotify blanks the name of what it has taken down.
+    return (item.music(),) if item.name else Missing("Spotify has taken this down")
 
 
 def _ok(reply: Reply, *, batch: bool = False) -> Reply:

@@ -8,9 +8,9 @@ from pydantic import Field
 
 from bridgebeats.music.links import link_to
 from bridgebeats.music.models import Music
-from bridgebeats.providers.base import Replies
+from bridgebeats.providers.base import Missing, Replies
 from bridgebeats.providers.config import ProviderSettings
-from bridgebeats.providers.errors import AccessDeniedError, ProviderError, RejectedError, ThrottledError
+from bridgebeats.providers.errors import AccessDeniedError, ProviderError, ThrottledError
 from bridgebeats.providers.http import Endpoint
 from bridgebeats.providers.standard import StandardProvider
 from bridgebeats.providers.wire import (
@@ -32,6 +32,16 @@ QUOTA_RESET_SECONDS = 8 * 3600
 """After midnight UTC. That is midnight Pacific, or an hour past it in summer."""
 TOPIC = " - Topic"
 SHARED_TOPICS = ("Release", "Various Artists")
+
+UNKNOWN = "this YouTube {what} is private, was deleted or never existed"
+PRIVATE = "this YouTube {what} is private"
+OEMBED_REFUSALS = {
+    b"Bad Request": UNKNOWN,
+    b"Not Found": UNKNOWN,
+    b"Forbidden": PRIVATE,
+    b"Unauthorized": "this YouTube {what} is private or cannot be embedded; YOUTUBE_API_KEY may help",
+}
+"""oEmbed's own refusals are these bare words, whatever their status. A gateway's are a page."""
 
 
 def describe_video(id: str, title: str, channel: str, description: str = "") -> Music:
@@ -68,12 +78,10 @@ class YouTubeOEmbed(YouTube):
         id = values[0]
         page = "watch?v=" if operation == "track-id" else "playlist?list="
         reply = self._api.get(query={"url": f"https://www.youtube.com/{page}{id}", "format": "json"})
-        if reply.status in (400, 404):
-            return {id: ()}
-        if reply.status in (401, 403):
-            raise RejectedError(
-                "this video is private or cannot be embedded; YOUTUBE_API_KEY may let us read it"
-            )
+        if reason := OEMBED_REFUSALS.get(reply.body.strip()):
+            return {id: Missing(reason.format(what="video" if operation == "track-id" else "playlist"))}
+        if reply.status in (401, 403):  # oEmbed takes no credentials, so this is a wall in front of it
+            raise reply.throttled(THROTTLE_SECONDS)
         if reply.status != 200:
             raise reply.failure(THROTTLE_SECONDS)
         embed = reply.parse(Embed)
@@ -81,7 +89,7 @@ class YouTubeOEmbed(YouTube):
         if operation == "track-id":
             return {id: (music,)}
         if not (embed.author_name or "").endswith(TOPIC) or not music.artists:
-            raise RejectedError("YouTube does not say whose album this is unless YOUTUBE_API_KEY is set")
+            return {id: Missing("YouTube does not say whose album this is unless YOUTUBE_API_KEY is set")}
         title = embed.title.removeprefix("Album - ")
         return {id: (Music("album", title, music.artists, link=link_to("youtube", "album", id)),)}
 
@@ -129,20 +137,24 @@ class YouTubeData(YouTube):
 
     def fetch(self, operation: str, values: Sequence[str], country: str) -> Replies:
         if operation == "album-id":
-            return {values[0]: self._album(values[0])}
+            return self._album(values[0])
         reply = self._api.get("videos", query={"part": "snippet,contentDetails", "id": ",".join(values)})
         videos, unreadable = sift(_page(reply).items, Video)
-        return pair(values, ((video.id, video.music()) for video in videos), unreadable)
+        replies = pair(values, ((video.id, video.music()) for video in videos), unreadable)
+        return {id: found or Missing(UNKNOWN.format(what="video")) for id, found in replies.items()}
 
-    def _album(self, id: str) -> Sequence[Music]:
+    def _album(self, id: str) -> Replies:
         """A playlist does not name its artist, but the label's uploads in it name both."""
         reply = self._api.get("playlistItems", query={"part": "snippet", "playlistId": id, "maxResults": 50})
-        if reply.is_not_found():
-            return ()
+        if b"playlistNotFound" in reply.body and reply.status == 404:
+            return {id: Missing(UNKNOWN.format(what="playlist"))}
+        if b"playlistItemsNotAccessible" in reply.body and reply.status == 403:
+            return {id: Missing(PRIVATE.format(what="playlist"))}
         page = _page(reply)
-        tracks = [music for video in sift(page.items, Video)[0] if (music := video.music()).album]
+        videos, unreadable = sift(page.items, Video)
+        tracks = [music for video in videos if (music := video.music()).album]
         if not tracks:
-            raise RejectedError("YouTube does not say which album this playlist holds")
+            return {} if unreadable else {id: Missing("YouTube does not say which album this playlist holds")}
         on_every_track = [name for name in tracks[0].artists if all(name in it.artists for it in tracks)]
         album = Music(
             kind="album",
@@ -151,7 +163,7 @@ class YouTubeData(YouTube):
             track_count=page.page_info.total_results if page.page_info else None,
             link=link_to("youtube", "album", id),
         )
-        return (album,)
+        return {id: (album,)}
 
 
 def _page(reply: Reply) -> Page:

@@ -25,6 +25,9 @@ class YouTube(MusicService):
         "unauthorized": error(400, "keyInvalid"),
         "forbidden": error(403, "accessNotConfigured"),
         "not_embeddable": Canned(401, "Unauthorized"),
+        "private": Canned(403, "Forbidden"),
+        "private_playlist": error(403, "playlistItemsNotAccessible"),
+        "blocked": Canned(403, "<html><body>We're sorry, your network may be sending automated queries"),
     }
 
     def routes(self) -> Iterable[web.RouteDef]:

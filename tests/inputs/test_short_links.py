@@ -7,8 +7,9 @@ from urllib.parse import quote
 import pytest
 
 from bridgebeats.music.links import read_link
+from bridgebeats.providers.base import Missing, Redirect
 from bridgebeats.providers.errors import RejectedError, ThrottledError, UnavailableError
-from bridgebeats.providers.short_links import MAX_BYTES, MAX_HOPS, ShortLinks
+from bridgebeats.providers.short_links import DEAD, MAX_BYTES, MAX_HOPS, ShortLinks
 from bridgebeats.simulator.catalogue import Catalogue
 from bridgebeats.simulator.runner import Simulator
 from bridgebeats.simulator.short_links import prerelease_link, short_link
@@ -54,42 +55,41 @@ def redirect(location):
 
 
 def follow(hosts, url, networks=LOOPBACK, **options):
-    return destinations(ShortLinks(networks, f"http://127.0.0.1:{hosts.server_port}", **options), url)
+    return destination(ShortLinks(networks, f"http://127.0.0.1:{hosts.server_port}", **options), url)
 
 
-def destinations(provider, url):
+def destination(provider, url):
     [step] = provider.read(read_link(url))
-    answers = provider.fetch(step.operation, [step.value], "US")[step.value]
-    return [music.link.url if music.link else music.title for music in answers]
+    return provider.fetch(step.operation, [step.value], "US")[step.value]
 
 
 def test_a_redirect_is_read_without_visiting_its_destination(hosts):
     hosts.replies["spotify.link/a"] = redirect(TRACK + "?si=1")
-    assert follow(hosts, "spotify.link/a") == [TRACK]
+    assert follow(hosts, "spotify.link/a") == Redirect(TRACK)
     assert hosts.asked == ["spotify.link/a"]
 
 
 def test_a_page_that_redirects_by_script_is_read(hosts):
     hosts.replies["spotify.link/a"] = redirect("https://spotify.app.link/a?_p=1")
     hosts.replies["spotify.app.link/a"] = 200, {}, f'<script>go("{ALBUM}?si=1")</script>'.replace("/", "\\/")
-    assert follow(hosts, "spotify.link/a") == [ALBUM]
+    assert follow(hosts, "spotify.link/a") == Redirect(ALBUM)
 
 
 def test_on_spotifys_own_page_only_its_own_address_counts(hosts):
     page = f'<a href="{TRACK}">Popular</a><meta property="og:url" content="{ALBUM}">'
     hosts.replies["open.spotify.com/s/a"] = 200, {}, page
-    assert follow(hosts, "open.spotify.com/s/a") == [ALBUM]
+    assert follow(hosts, "open.spotify.com/s/a") == Redirect(ALBUM)
 
 
 def test_deezer_names_the_destination_in_a_parameter(hosts):
     target = "https://www.deezer.com/track/404"
     hosts.replies["link.deezer.com/s/a"] = redirect(f"/?awf=1&dest={quote(target + '?host=0', safe='')}")
-    assert follow(hosts, "link.deezer.com/s/a") == [target]
+    assert follow(hosts, "link.deezer.com/s/a") == Redirect(target)
 
 
 def test_a_link_to_a_playlist_is_handed_back_as_it_is(hosts):
     hosts.replies["spotify.link/a"] = redirect(f"https://open.spotify.com/playlist/{ID}")
-    assert read_link(*follow(hosts, "spotify.link/a")).kind == "unsupported"
+    assert read_link(follow(hosts, "spotify.link/a").url).kind == "unsupported"
 
 
 @pytest.mark.parametrize(
@@ -101,22 +101,22 @@ def test_a_link_to_a_playlist_is_handed_back_as_it_is(hosts):
         redirect("//["),
     ],
 )
-def test_a_dead_link_has_no_candidates(hosts, reply):
+def test_a_dead_link_leads_nowhere(hosts, reply):
     hosts.replies["link.deezer.com/s/a"] = reply
-    assert follow(hosts, "link.deezer.com/s/a") == []
+    assert follow(hosts, "link.deezer.com/s/a") == DEAD
 
 
 @pytest.mark.parametrize("reply", [(200, {}, f"More: {TRACK}"), redirect(f"/intl-de/prerelease/{ID}")])
 def test_a_prerelease_is_not_released_until_it_leads_to_an_album(hosts, reply):
     hosts.replies[PRERELEASE] = reply
-    assert follow(hosts, PRERELEASE) == ["not released yet"]
+    assert follow(hosts, PRERELEASE) == Missing("not released yet")
     hosts.replies[PRERELEASE] = redirect(ALBUM)
-    assert follow(hosts, PRERELEASE) == [ALBUM]
+    assert follow(hosts, PRERELEASE) == Redirect(ALBUM)
 
 
 def test_another_host_is_never_visited(hosts):
     hosts.replies["spotify.link/a"] = redirect(f"http://127.0.0.1:{hosts.server_port}/inside")
-    assert follow(hosts, "spotify.link/a") == ["the short link does not lead to a music service"]
+    assert follow(hosts, "spotify.link/a") == Missing("the short link does not lead to a music service")
     assert hosts.asked == ["spotify.link/a"]
 
 
@@ -128,14 +128,13 @@ def test_a_private_address_is_refused_before_any_request(hosts):
 
 def test_hops_are_capped(hosts):
     hosts.replies["spotify.link/a"] = redirect("/a")
-    with pytest.raises(RejectedError, match="redirects more than"):
-        follow(hosts, "spotify.link/a")
+    assert "redirects more than" in follow(hosts, "spotify.link/a").reason
     assert len(hosts.asked) == MAX_HOPS
 
 
 def test_bytes_are_capped(hosts):
     hosts.replies["spotify.link/a"] = 200, {}, " " * 2 * MAX_BYTES + TRACK
-    assert follow(hosts, "spotify.link/a") == []
+    assert follow(hosts, "spotify.link/a") == DEAD
 
 
 @pytest.mark.parametrize("start", [b"HTTP/1.0 200 OK\r\nX-Slow: ", b"HTTP/1.0 200 OK\r\n\r\n"])
@@ -150,12 +149,12 @@ def test_a_reply_that_drips_is_an_outage_and_not_a_dead_link(hosts, start):
         follow(hosts, "spotify.link/a", seconds=0.3)
 
 
-def test_a_throttle_and_an_outage_are_not_dead_links(hosts):
-    hosts.replies = {"spotify.link/a": (429, {"Retry-After": "7"}, ""), "spotify.link/b": (503, {}, "")}
+def test_a_throttle_and_a_wall_are_not_dead_links(hosts):
+    hosts.replies = {"spotify.link/a": (429, {"Retry-After": "7"}, ""), "spotify.link/b": (403, {}, "")}
     with pytest.raises(ThrottledError) as throttled:
         follow(hosts, "spotify.link/a")
     assert throttled.value.seconds == 7
-    with pytest.raises(UnavailableError, match="503"):
+    with pytest.raises(UnavailableError, match="403"):
         follow(hosts, "spotify.link/b")
 
 
@@ -164,10 +163,10 @@ def test_the_simulators_short_links_lead_to_its_music():
         provider = ShortLinks(LOOPBACK, simulator.environment()["SHORT_LINK_GATEWAY_URL"])
         track, album = simulator.catalogue.track(1), simulator.catalogue.album(1)
         expected = {
-            short_link(track): [track.url("spotify")],
-            short_link(album, "deezer"): [album.url("deezer")],
-            prerelease_link(album, released=True): [album.url("spotify")],
-            prerelease_link(album, released=False): ["not released yet"],
-            "https://link.deezer.com/s/gone": [],
+            short_link(track): Redirect(track.url("spotify")),
+            short_link(album, "deezer"): Redirect(album.url("deezer")),
+            prerelease_link(album, released=True): Redirect(album.url("spotify")),
+            prerelease_link(album, released=False): Missing("not released yet"),
+            "https://link.deezer.com/s/gone": DEAD,
         }
-        assert {url: destinations(provider, url) for url in expected} == expected
+        assert {url: destination(provider, url) for url in expected} == expected

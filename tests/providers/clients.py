@@ -1,6 +1,10 @@
 """One row per client. Adding a provider here puts it through the whole contract."""
 
+import os
 from dataclasses import dataclass, field
+from pathlib import Path
+
+import pytest
 
 from bridgebeats.providers.applemusic import AppleMusic
 from bridgebeats.providers.deezer import Deezer
@@ -23,6 +27,11 @@ class Row:
     faults: dict = field(default_factory=dict)
     recorded: tuple = ()
     """File, operation, and for each value asked what its first candidate holds, or None for a miss."""
+
+
+def recorded(service, file):
+    folder = os.environ.get("BRIDGEBEATS_PUBLIC_DATA") or pytest.skip("BRIDGEBEATS_PUBLIC_DATA is unset")
+    return (Path(folder) / "recorded" / service / f"{file}.json").read_bytes()
 
 
 REFUSALS = {"bad_request": RejectedError, "forbidden": AccessDeniedError}
@@ -61,14 +70,6 @@ ROWS = [
                     "6JWc4iAiJ9FjyK0B59ABb4": {"kind": "album"},
                     "6UXCm6bOO4gFlDQZV5yL37": {"kind": "album"},
                     "0X8vBD8h1Ga9eLT8jx9VCC": {"title": "Mirrored"},
-                },
-            ),
-            (
-                "artists_batch",
-                "artist-id",
-                {
-                    "0oSGxfWSnnOXhD2fKuz2Gy": {"title": "David Bowie"},
-                    "3dBVyJ7JuOMt4GE9607Qin": {"title": "T. Rex"},
                 },
             ),
             ("search_upc_14_digits_hit", "upc", {"00602475093060": SMILE_ALBUM}),
@@ -198,5 +199,5 @@ ROWS = [
             ),
         ),
     ),
-    Row(YouTubeOEmbed, "youtube", faults={"not_embeddable": RejectedError}),
+    Row(YouTubeOEmbed, "youtube", faults={"blocked": ThrottledError}),
 ]

@@ -1,18 +1,17 @@
 """What every client owes the engine, held against the simulator's replies and recorded ones alike."""
 
 import json
-import os
-from pathlib import Path
 
 import pytest
 
 from bridgebeats.music.codes import canonical_barcode, read_isrc
 from bridgebeats.music.links import read_link
 from bridgebeats.music.models import Music, Query
-from bridgebeats.providers.errors import RejectedError, ThrottledError, UnavailableError
+from bridgebeats.providers.base import Missing
+from bridgebeats.providers.errors import ThrottledError, UnavailableError
 from bridgebeats.providers.standard import ID_OPERATIONS, kind_of
 from bridgebeats.simulator.catalogue import REGIONAL_COUNTRY, Catalogue
-from tests.providers.clients import ROWS
+from tests.providers.clients import ROWS, recorded
 
 CATALOGUE = Catalogue.tidy()
 BEYOND = Catalogue.tidy(size=10 * CATALOGUE.size)
@@ -50,7 +49,9 @@ def value_for(provider, operation, item):
 
 
 def checked_fetch(provider, operation, values, country="US"):
-    replies = provider.fetch(operation, values, country)
+    """The records for each value that got an answer."""
+    answers = provider.fetch(operation, values, country)
+    replies = {value: [] if isinstance(it, Missing) else it for value, it in answers.items()}
     assert set(replies) <= set(values)
     for value, candidates in replies.items():
         for music in candidates:
@@ -58,10 +59,9 @@ def checked_fetch(provider, operation, values, country="US"):
             assert music.link.provider == provider.name
             assert music.link.url.startswith("https://")
             assert "uo=4" not in music.link.url
-            if operation != "artist-id":
-                assert music.kind == kind_of(operation)
-                link = read_link(music.link.url)
-                assert (link.kind, link.id) == (music.kind, music.link.id) or provider.name == "musicbrainz"
+            assert music.kind == kind_of(operation)
+            link = read_link(music.link.url)
+            assert (link.kind, link.id) == (music.kind, music.link.id) or provider.name == "musicbrainz"
             if operation in ID_OPERATIONS:
                 assert music.link.id == value
             canonical = read_isrc if music.kind == "track" else canonical_barcode
@@ -115,7 +115,7 @@ def test_nothing_readable_is_never_not_found(simulator, row, provider, operation
     simulator.inject(row.service, "garbled")
     try:
         replies = provider.fetch(operation, [value_for(provider, operation, item_for(operation, 0))], "US")
-    except (UnavailableError, RejectedError):
+    except UnavailableError:
         replies = {}
     assert replies == {}
 
@@ -195,15 +195,14 @@ def test_a_fault_is_an_error_of_its_kind_on_every_operation(simulator, row, prov
     simulator.inject(row.service, fault)
     for operation in provider.batch_sizes:
         with pytest.raises(error) as raised:
-            provider.fetch(operation, [value_for(provider, operation, item_for(operation, 0))], "US")
+            provider.titles(operation, [value_for(provider, operation, item_for(operation, 0))], "US")
         assert "simulated" not in str(raised.value)
         assert getattr(raised.value, "seconds", 1) > 0
 
 
 @cases(("row", "file", "operation", "expected"), [(row, *case) for row in ROWS for case in row.recorded])
 def test_a_recorded_reply_is_read(replay, row, file, operation, expected):
-    folder = os.environ.get("BRIDGEBEATS_PUBLIC_DATA") or pytest.skip("BRIDGEBEATS_PUBLIC_DATA is unset")
-    body = (Path(folder) / "recorded" / row.service / f"{file}.json").read_bytes()
+    body = recorded(row.service, file)
     if (row.service, file) == ("tidal", "track"):
         # Recorded from the single-track route; the filter route that we call lists the same resource.
         document = json.loads(body)
@@ -213,5 +212,5 @@ def test_a_recorded_reply_is_read(replay, row, file, operation, expected):
         if fields is None:
             assert list(replies[value]) == []
         else:
-            assert replies[value][0].artists or operation == "artist-id"
+            assert replies[value][0].artists
             assert {name: getattr(replies[value][0], name) for name in fields} == fields

@@ -5,22 +5,22 @@ import pytest
 from bridgebeats.music.links import read_link
 from bridgebeats.music.models import Link, Music
 from bridgebeats.providers.applemusic import AppleMusic
-from bridgebeats.providers.base import Step
+from bridgebeats.providers.base import Missing, Step
 from bridgebeats.providers.deezer import Deezer
 from bridgebeats.providers.elsewhere import service_links
 from bridgebeats.providers.errors import (
     AccessDeniedError,
     BatchRefusedError,
-    RejectedError,
     ThrottledError,
     UnavailableError,
 )
 from bridgebeats.providers.itunes import ITunes
 from bridgebeats.providers.musicbrainz import MusicBrainz
-from bridgebeats.providers.spotify import Spotify
+from bridgebeats.providers.spotify import ArtistGenres, Spotify
 from bridgebeats.providers.tidal import Tidal
 from bridgebeats.providers.youtube import YouTubeData, YouTubeOEmbed, describe_video
 from bridgebeats.simulator.catalogue import Catalogue
+from tests.providers.clients import recorded
 
 CATALOGUE = Catalogue.tidy()
 TRACK = CATALOGUE.track(0)
@@ -56,12 +56,23 @@ def test_spotify_says_how_long_and_how_widely_to_wait(simulator, provider_settin
 def test_spotify_gives_artists_with_genres_without_any_or_not_at_all(provider_settings):
     artists = [CATALOGUE.album(index).credits[0] for index in (0, 12)]
     ids = [artist.id("spotify") for artist in artists]
-    replies = Spotify(provider_settings).fetch("artist-id", [*ids, "0" * 22], "US")
-    assert [[(it.title, it.genres) for it in found] for found in replies.values()] == [
-        [(artists[0].name, ("pop", "indie pop"))],
-        [(artists[1].name, ())],
-        [],
+    assert list(Spotify(provider_settings).artist_genres([*ids, "0" * 22]).values()) == [
+        ArtistGenres(artists[0].name, ("pop", "indie pop")),
+        ArtistGenres(artists[1].name, ()),
+        None,
     ]
+
+
+def test_spotifys_recorded_artists_are_read(replay):
+    spotify = replay.serving(Spotify, recorded("spotify", "artists_batch"))
+    bowie, t_rex = spotify.artist_genres(["0oSGxfWSnnOXhD2fKuz2Gy", "3dBVyJ7JuOMt4GE9607Qin"]).values()
+    assert (bowie.name, t_rex.name) == ("David Bowie", "T. Rex")
+    assert "Art Rock" in bowie.genres
+
+
+def test_spotify_says_that_a_track_with_no_name_was_taken_down(replay):
+    spotify = replay.serving(Spotify, {"id": SPOTIFY_IDS[0], "name": "", "artists": []})
+    assert ask(spotify, Step("track-id", SPOTIFY_IDS[0], "source")) == Missing("Spotify has taken this down")
 
 
 def test_spotify_pairs_a_relinked_track_by_position_and_distrusts_a_short_list(replay):
@@ -213,5 +224,26 @@ def test_a_topic_upload_names_every_artist_even_with_a_dot_in_its_title():
 
 
 def test_an_album_playlist_with_no_artist_asks_for_a_key_rather_than_guess(keyless_settings):
-    with pytest.raises(RejectedError, match="YOUTUBE_API_KEY"):
-        YouTubeOEmbed(keyless_settings).fetch("album-id", [CATALOGUE.album(1).id("youtube")], "US")
+    step = Step("album-id", CATALOGUE.album(1).id("youtube"), "source")
+    assert "YOUTUBE_API_KEY" in ask(YouTubeOEmbed(keyless_settings), step).reason
+
+
+@pytest.mark.parametrize(
+    ("client", "fault", "item", "reason"),
+    [
+        (YouTubeOEmbed, "private", TRACK, "video is private"),
+        (YouTubeOEmbed, "not_embeddable", TRACK, "cannot be embedded"),
+        (YouTubeOEmbed, "private", TRACK.album, "playlist is private"),
+        (YouTubeData, "private_playlist", TRACK.album, "playlist is private"),
+    ],
+)
+def test_what_youtube_keeps_private_is_an_answer(simulator, provider_settings, client, fault, item, reason):
+    simulator.inject("youtube", fault)
+    assert (
+        reason in ask(client(provider_settings), Step(f"{item.kind}-id", item.id("youtube"), "source")).reason
+    )
+
+
+def test_a_playlist_with_no_upload_by_a_label_is_an_answer(replay):
+    youtube = replay.serving(YouTubeData, recorded("youtube", "playlist_items_page1"))
+    assert "which album" in ask(youtube, Step("album-id", "OLAK5uy_", "source")).reason

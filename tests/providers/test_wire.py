@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bridgebeats.music.models import Music
+from bridgebeats.providers.base import Missing
 from bridgebeats.providers.elsewhere import service_links
 from bridgebeats.providers.errors import ProviderError, UnavailableError
 from bridgebeats.providers.http import Endpoint
@@ -127,7 +128,8 @@ def test_no_damage_to_a_reply_escapes_as_another_kind_of_error(provider_settings
             replies = provider.fetch(operation, [asked[operation]], "US")
         except ProviderError:
             return
-        for music in replies.get(asked[operation], ()):
+        answer = replies.get(asked[operation], ())
+        for music in () if isinstance(answer, Missing) else answer:
             assert music.title
             assert web_address(music.link.url)
             assert "\\x00" not in repr(music)
