@@ -65,15 +65,15 @@ def ours(url: str, events: int) -> str:
 
 
 def read_loop(url: str, events: int) -> str:
-    from bridgebeats.firehose.backlog import Backlog
+    from bridgebeats.firehose.buffer import PostBuffer
     from bridgebeats.firehose.jetstream import Reader
 
-    backlog, stopped = Backlog(LONG_AGO), Event()
-    reader = Reader([url], backlog, stopped)
+    buffer, stopped = PostBuffer(LONG_AGO), Event()
+    reader = Reader([url], buffer, stopped)
     thread = Thread(target=reader.run)
     thread.start()
     try:
-        wait_until(lambda: backlog.counts["events"] >= events, timeout=300, interval=0.05)
+        wait_until(lambda: buffer.counts["events"] >= events, timeout=300, interval=0.05)
     finally:
         stopped.set()
         reader.interrupt()
@@ -114,8 +114,8 @@ def trending(items: int) -> None:
     from django.utils import timezone
 
     from bridgebeats import db
-    from bridgebeats.firehose.ledger import KEPT_DAYS, today
     from bridgebeats.firehose.models import DailyShares
+    from bridgebeats.firehose.shares import KEPT_DAYS, today
     from bridgebeats.firehose.trending import most_shared
     from bridgebeats.lookups.models import Item
 

@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 from pydantic import AwareDatetime, Field, OnErrorOmit, TypeAdapter
 from typing_extensions import TypedDict
 
-from bridgebeats.firehose.posts import Record
+from bridgebeats.firehose.posts import PostRecord
 
 POST = "app.bsky.feed.post"
 REPOST = "app.bsky.feed.repost"
@@ -18,7 +18,7 @@ class Commit(TypedDict, total=False):
     operation: str
     collection: str
     rkey: str
-    record: OnErrorOmit[Record]
+    record: OnErrorOmit[PostRecord]
 
 
 class Payload(Commit, total=False):
@@ -41,11 +41,11 @@ class Event(NamedTuple):
     collection: str = ""
     """Empty unless a record was created."""
     address: str = ""
-    record: Record = {}
+    record: PostRecord = {}
 
 
 class Notice(NamedTuple):
-    """The server's word about the connection itself, such as `ConsumerTooSlow`."""
+    """A message from the server about the connection itself, such as `ConsumerTooSlow`."""
 
     name: str
 

@@ -8,8 +8,8 @@ from threading import Event
 from pydantic import OnErrorOmit
 from typing_extensions import TypedDict
 
-from bridgebeats.firehose.backlog import Backlog
-from bridgebeats.firehose.posts import NO_LINKS, Links, Record, music_in
+from bridgebeats.firehose.buffer import PostBuffer
+from bridgebeats.firehose.posts import NO_LINKS, PostLinks, PostRecord, music_in
 from bridgebeats.providers.errors import ProviderError, RejectedError, ThrottledError, UnavailableError
 from bridgebeats.providers.http import Endpoint
 from bridgebeats.providers.wire import Reply, Wire
@@ -19,7 +19,7 @@ from bridgebeats.runtime import tunables
 logger = logging.getLogger(__name__)
 
 HIDDEN = "!no-unauthenticated"  # the author asks not to be shown to people who are not signed in
-IDLE = 0.2  # seconds between looks at the backlog
+IDLE = 0.2  # seconds between looks at the buffer
 FIRST_RETRY = 1.0
 THROTTLE_SECONDS = 60.0
 LONGEST_THROTTLE = 3600.0
@@ -35,7 +35,7 @@ class Author(TypedDict, total=False):
 
 class QuotedView(TypedDict, total=False):
     author: OnErrorOmit[Author]
-    value: OnErrorOmit[Record]
+    value: OnErrorOmit[PostRecord]
 
 
 class QuoteView(QuotedView, total=False):
@@ -50,7 +50,7 @@ class EmbedView(TypedDict, total=False):
 class PostView(TypedDict, total=False):
     uri: str
     author: OnErrorOmit[Author]
-    record: OnErrorOmit[Record]
+    record: OnErrorOmit[PostRecord]
     embed: OnErrorOmit[EmbedView]
 
 
@@ -59,9 +59,9 @@ class Posts(Wire):
 
 
 class Hydrator:
-    def __init__(self, api_url: str, backlog: Backlog, stopped: Event) -> None:
+    def __init__(self, api_url: str, buffer: PostBuffer, stopped: Event) -> None:
         self._api = Endpoint("Bluesky", api_url)
-        self._backlog = backlog
+        self._buffer = buffer
         self._stopped = stopped
         self._failures = 0
         self._next_call = 0.0
@@ -72,12 +72,12 @@ class Hydrator:
 
     def step(self) -> float:
         """Fetch one batch if one is due. Returns the seconds until the next step."""
-        if not (batch := self._backlog.next_batch()):
+        if not (batch := self._buffer.next_batch()):
             return IDLE
         try:
-            self._backlog.learn(batch, self._fetch(batch))
+            self._buffer.fetched(batch, self._fetch(batch))
         except ProviderError as error:
-            self._backlog.put_back(batch)
+            self._buffer.put_back(batch)
             wait = (
                 error.seconds if isinstance(error, ThrottledError) else backoff(FIRST_RETRY, self._failures)
             )
@@ -87,7 +87,7 @@ class Hydrator:
         self._failures = 0
         return 0
 
-    def _fetch(self, addresses: Sequence[str]) -> dict[str, Links]:
+    def _fetch(self, addresses: Sequence[str]) -> dict[str, PostLinks]:
         """A batch that one post spoils is halved until that post stands alone."""
         if (wait := self._next_call - time.monotonic()) > 0:
             self._stopped.wait(wait)
@@ -101,13 +101,13 @@ class Hydrator:
         return {view["uri"]: links_of(view) for view in views if "uri" in view}
 
 
-def links_of(view: PostView) -> Links:
+def links_of(view: PostView) -> PostLinks:
     if _is_hidden(view):
         return NO_LINKS
     own = music_in(view.get("record", {}))
     embedded = view.get("embed", {}).get("record", {})
     quote = embedded.get("record", embedded)
-    return Links(own, music_in(quote["value"]) if "value" in quote and not _is_hidden(quote) else ())
+    return PostLinks(own, music_in(quote["value"]) if "value" in quote and not _is_hidden(quote) else ())
 
 
 def _is_hidden(view: PostView | QuotedView) -> bool:

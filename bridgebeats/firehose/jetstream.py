@@ -17,7 +17,7 @@ from websocket import (
     WebSocketException,
 )
 
-from bridgebeats.firehose.backlog import Backlog
+from bridgebeats.firehose.buffer import PostBuffer
 from bridgebeats.firehose.events import MICROSECONDS, POST, REPOST, Notice, read_event
 from bridgebeats.providers.http import USER_AGENT
 from bridgebeats.queueing.timing import backoff
@@ -47,12 +47,12 @@ def subscription(url: str, position: int | None) -> str:
 
 
 class Reader:
-    def __init__(self, urls: Sequence[str], backlog: Backlog, stopped: Event) -> None:
+    def __init__(self, urls: Sequence[str], buffer: PostBuffer, stopped: Event) -> None:
         self.host: str | None = None
         """The one that is connected."""
         self.reconnects = 0
         self._urls = deque(urls)
-        self._backlog = backlog
+        self._buffer = buffer
         self._stopped = stopped
         self._socket: WebSocket | None = None
 
@@ -60,11 +60,11 @@ class Reader:
         """A host that made progress and then hung up is tried again. Otherwise the next one is."""
         failures = 0
         while not self._stopped.is_set():
-            url, before = self._urls[0], self._backlog.position or 0
+            url, before = self._urls[0], self._buffer.position or 0
             why, hung_up = self._session(url)
             if self._stopped.is_set():
                 return
-            progressed = (self._backlog.position or 0) > before
+            progressed = (self._buffer.position or 0) > before
             failures = 0 if progressed else failures + 1
             if not (progressed and hung_up):
                 self._urls.rotate(-1)
@@ -84,7 +84,7 @@ class Reader:
         self._socket = socket = WebSocket(skip_utf8_validation=True)  # the JSON reader validates it
         try:
             socket.connect(  # type: ignore[no-untyped-call]
-                subscription(url, self._backlog.position),
+                subscription(url, self._buffer.position),
                 timeout=CONNECT_SECONDS,
                 header={"User-Agent": USER_AGENT},
             )
@@ -103,7 +103,7 @@ class Reader:
         return "closed the connection", True
 
     def _read(self, socket: WebSocket, silence: float) -> None:
-        backlog, stopped, heard_at = self._backlog, self._stopped, time.monotonic()
+        buffer, stopped, last_event_at = self._buffer, self._stopped, time.monotonic()
         with _buffered(socket):
             while not stopped.is_set():
                 opcode, frame = socket.recv_data_frame(control_frame=True)
@@ -111,10 +111,10 @@ class Reader:
                     return
                 if opcode in (ABNF.OPCODE_TEXT, ABNF.OPCODE_BINARY):
                     self._take(frame.data)
-                    while backlog.is_full and not stopped.wait(0.1):  # the database is away
+                    while buffer.is_full and not stopped.wait(0.1):  # the database is away
                         pass
-                    heard_at = time.monotonic()
-                elif time.monotonic() - heard_at > silence:  # a stalled host still pings
+                    last_event_at = time.monotonic()
+                elif time.monotonic() - last_event_at > silence:  # a stalled host still pings
                     raise TimeoutError
 
     def _take(self, data: bytes) -> None:
@@ -123,9 +123,9 @@ class Reader:
             if isinstance(event, Notice):
                 logger.warning("Jetstream at %s says %r.", self.host, event.name[:80])
             else:
-                self._backlog.take_in(event)
+                self._buffer.add(event)
         except Exception as error:
-            self._backlog.counts["bad_events"] += 1
+            self._buffer.counts["bad_events"] += 1
             # Only the kind of error: its message would quote the post.
             logger.debug("Skipping an event: %s", type(error).__name__)
 

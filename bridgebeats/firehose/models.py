@@ -19,12 +19,12 @@ class SharedLink(models.Model):
     url = models.CharField(max_length=200, primary_key=True)
     item = models.ForeignKey(Item, models.CASCADE, null=True, blank=True, related_name="+")
     shared_on = models.DateField(db_index=True)
-    """The last day on which it was."""
+    """The last day on which it was shared."""
     saga_id = models.CharField(max_length=20, blank=True)
     """The lookup that is finding out what it is."""
     asked_on = models.DateField(null=True, blank=True)
     trended_on = models.DateField(null=True, blank=True)
-    """When the slow providers were last asked too."""
+    """When it was last looked up on the slow providers too."""
 
     class Meta:
         indexes = [models.Index(fields=["saga_id"], name="link_awaited", condition=~Q(saga_id=""))]

@@ -55,7 +55,7 @@ class Embed(Card, total=False):
     record: OnErrorOmit[Quote]
 
 
-class Record(TypedDict, total=False):
+class PostRecord(TypedDict, total=False):
     """A post, or a repost with its `subject`."""
 
     text: OnErrorOmit[str]
@@ -65,17 +65,17 @@ class Record(TypedDict, total=False):
     subject: OnErrorOmit[Target]
 
 
-class Links(NamedTuple):
+class PostLinks(NamedTuple):
     """The canonical addresses of the music that a post shows."""
 
     own: tuple[str, ...] = ()
     quoted: tuple[str, ...] = ()
 
 
-NO_LINKS = Links()
+NO_LINKS = PostLinks()
 
 
-def music_in(post: Record) -> tuple[str, ...]:
+def music_in(post: PostRecord) -> tuple[str, ...]:
     """Each link once, although most appear as both a facet and a card."""
     text = post.get("text", "")[:LONGEST_TEXT]
     links = find_links(_bare_addresses(text, post.get("facets"))) if _may_hold_address(text) else []
@@ -86,7 +86,7 @@ def music_in(post: Record) -> tuple[str, ...]:
     return tuple(sorted({link.url for link in links if link.url and _is_music(link)})[:MOST_LINKS])
 
 
-def quoted_by(post: Record) -> str | None:
+def quoted_by(post: PostRecord) -> str | None:
     """The address of the post that this one quotes. Feeds and lists can be quoted too."""
     if "embed" not in post or not (quote := post["embed"].get("record")):
         return None
@@ -98,7 +98,7 @@ def is_post_address(address: str) -> bool:
     return bool(_POST_ADDRESS.fullmatch(address))
 
 
-def _addresses(post: Record) -> Iterator[str]:
+def _addresses(post: PostRecord) -> Iterator[str]:
     for facet in post.get("facets", ()):
         yield from (feature["uri"] for feature in facet.get("features", ()) if "uri" in feature)
     if embed := post.get("embed"):

@@ -8,8 +8,8 @@ from django.db.models import Sum
 from django.utils import timezone
 from typing_extensions import TypedDict
 
-from bridgebeats.firehose.ledger import today
 from bridgebeats.firehose.models import DailyShares
+from bridgebeats.firehose.shares import today
 from bridgebeats.lookups.catalogue import Catalogue
 from bridgebeats.lookups.results import LinkResult, link_of, page_path
 from bridgebeats.music.services import LABELS
@@ -28,7 +28,7 @@ class Trend:
     """Every day of the period, in order."""
 
 
-class Entry(TypedDict):
+class ChartEntry(TypedDict):
     rank: int
     shares: int
     shares_by_day: dict[str, int]
@@ -66,14 +66,14 @@ def most_shared(days: int, limit: int) -> list[Trend]:
     return list(trends.values())
 
 
-def chart(days: int, limit: int, base_url: str) -> list[Entry]:
+def chart(days: int, limit: int, base_url: str) -> list[ChartEntry]:
     trends = most_shared(days, limit)
     catalogue = Catalogue(timezone.now(), settings.READ_DATABASE)
     catalogue.load(trend.item_id for trend in trends)
     return [_entry(rank, trend, catalogue, base_url) for rank, trend in enumerate(trends, 1)]
 
 
-def _entry(rank: int, trend: Trend, catalogue: Catalogue, base_url: str) -> Entry:
+def _entry(rank: int, trend: Trend, catalogue: Catalogue, base_url: str) -> ChartEntry:
     item = catalogue.items[trend.item_id]
     music, listings = catalogue.shown(item), catalogue.listings(item, settings.COUNTRY)
     return {

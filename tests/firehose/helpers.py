@@ -3,7 +3,7 @@ from pathlib import Path
 
 import orjson
 
-from bridgebeats.firehose.backlog import Sighting
+from bridgebeats.firehose.buffer import Share
 from bridgebeats.firehose.events import read_event
 from bridgebeats.simulator.bluesky_records import address_of
 
@@ -38,12 +38,12 @@ def event(number, record, time_us=None):
     return read_event(frame(number, record, time_us))
 
 
-def sightings(link, posts, days_ago=0):
-    return [Sighting(address_of(number), now_us() - days_ago * DAY_US, link) for number in posts]
+def shares_of(link, posts, days_ago=0):
+    return [Share(address_of(number), now_us() - days_ago * DAY_US, link) for number in posts]
 
 
-def links_in(backlog):
-    return [sighting.link for sighting in backlog.unstored()[0]]
+def links_in(buffer):
+    return [share.link for share in buffer.unstored()[0]]
 
 
 class Clock:

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bridgebeats.firehose.backlog import Backlog
+from bridgebeats.firehose.buffer import PostBuffer
 from bridgebeats.firehose.events import Event, Notice, read_event
 from bridgebeats.firehose.posts import MOST_LINKS, music_in, quoted_by
 from bridgebeats.simulator.bluesky_records import POST, post
@@ -26,11 +26,11 @@ def test_both_formats_give_the_same_events():
 
 
 def test_links_come_from_facets_cards_bare_text_and_reposts_once_a_post():
-    backlog = Backlog()
+    buffer = PostBuffer()
     for line in made_events(1):
-        backlog.take_in(read_event(line))
+        buffer.add(read_event(line))
 
-    assert links_in(backlog) == [
+    assert links_in(buffer) == [
         spotify(1),
         spotify(2).replace("track/", "album/"),
         spotify(3),
@@ -40,18 +40,18 @@ def test_links_come_from_facets_cards_bare_text_and_reposts_once_a_post():
         "https://spotify.link/FakeShort01",
         *map(spotify, (7, 8, 9, 10, 11, 1)),
     ]
-    assert backlog.waiting == 4  # three quotes and a repost; not the quoted feed
-    assert backlog.position == 1798900000480000
+    assert buffer.waiting == 4  # three quotes and a repost; not the quoted feed
+    assert buffer.position == 1798900000480000
 
 
 def test_the_recorded_sample_is_read_without_a_bad_event():
     if not (folder := os.environ.get("BRIDGEBEATS_PUBLIC_DATA")):
         pytest.skip("BRIDGEBEATS_PUBLIC_DATA is not set")
-    backlog = Backlog()
+    buffer = PostBuffer()
     for line in Path(folder, "jetstream-sample.jsonl").read_bytes().splitlines():
-        backlog.take_in(read_event(line))
+        buffer.add(read_event(line))
 
-    assert (backlog.counts["events"], backlog.counts["links"], backlog.waiting) == (152, 0, 15)
+    assert (buffer.counts["events"], buffer.counts["links"], buffer.waiting) == (152, 0, 15)
 
 
 def test_of_youtube_only_youtube_music_counts():

@@ -2,21 +2,21 @@ from threading import Event
 
 import pytest
 
-from bridgebeats.firehose import backlog as limits
-from bridgebeats.firehose.backlog import Backlog
+from bridgebeats.firehose import buffer as limits
+from bridgebeats.firehose.buffer import PostBuffer
 from bridgebeats.firehose.hydration import Hydrator
 from bridgebeats.simulator.bluesky_records import address_of, post, repost
 from tests.firehose.helpers import Clock, event, links_in, now_us, spotify
 
 
 class Bench:
-    """A backlog and its hydrator, on a clock that the test moves."""
+    """A buffer and its hydrator, on a clock that the test moves."""
 
     def __init__(self, simulator):
         self.simulator = simulator
         self.clock = Clock()
-        self.backlog = Backlog(clock=self.clock)
-        self.hydrator = Hydrator(simulator.environment()["BLUESKY_API_URL"], self.backlog, Event())
+        self.buffer = PostBuffer(clock=self.clock)
+        self.hydrator = Hydrator(simulator.environment()["BLUESKY_API_URL"], self.buffer, Event())
         self._numbers = iter(range(1000, 10**6))
 
     def old_post(self, record, **options):
@@ -24,7 +24,7 @@ class Bench:
 
     def read(self, record, time_us=None):
         number = next(self._numbers)
-        self.backlog.take_in(event(number, record, time_us))
+        self.buffer.add(event(number, record, time_us))
         return address_of(number)
 
     def step(self, after=limits.LINGER):
@@ -54,7 +54,7 @@ def test_a_full_batch_of_25_leaves_at_once_and_the_rest_after_a_linger(bench):
 
     bench.step()
     assert bench.batches == [25, 5]
-    assert sorted(links_in(bench.backlog)) == [spotify(number // 2) for number in range(60)]
+    assert sorted(links_in(bench.buffer)) == [spotify(number // 2) for number in range(60)]
 
 
 def test_posts_that_were_seen_or_fetched_cost_no_call_even_without_music(bench):
@@ -66,7 +66,7 @@ def test_posts_that_were_seen_or_fetched_cost_no_call_even_without_music(bench):
         bench.step()
 
     assert bench.batches == [2]
-    assert sorted(links_in(bench.backlog)) == [spotify(1)] * 2 + [spotify(2)] * 3
+    assert sorted(links_in(bench.buffer)) == [spotify(1)] * 2 + [spotify(2)] * 3
 
 
 @pytest.mark.parametrize("seen", [True, False])
@@ -77,10 +77,10 @@ def test_a_repost_shares_what_a_post_quotes_and_a_quote_only_the_post(bench, see
     own = {spotify(2), card} - {""}
 
     for record, shown in ((repost(quoting), own | {spotify(1)}), (post(quote=quoting), own)):
-        bench.backlog.stored(len(links_in(bench.backlog)))
+        bench.buffer.stored(len(links_in(bench.buffer)))
         bench.read(record)
         bench.step()
-        assert set(links_in(bench.backlog)) == shown
+        assert set(links_in(bench.buffer)) == shown
 
 
 def test_authors_who_hide_from_the_signed_out_are_not_read(bench):
@@ -90,10 +90,10 @@ def test_authors_who_hide_from_the_signed_out_are_not_read(bench):
 
     bench.step()
 
-    assert links_in(bench.backlog) == [spotify(2)]
+    assert links_in(bench.buffer) == [spotify(2)]
 
 
-def test_a_post_that_is_not_there_is_asked_for_once_more(bench):
+def test_a_post_that_is_not_there_is_fetched_once_more(bench):
     late, gone = address_of(1), address_of(2)
     bench.read(repost(late))
     bench.read(repost(gone))
@@ -103,7 +103,7 @@ def test_a_post_that_is_not_there_is_asked_for_once_more(bench):
     for _ in range(3):
         bench.step(after=limits.INDEXING_DELAY)
 
-    assert (bench.batches, links_in(bench.backlog), bench.backlog.waiting) == ([2, 2], [spotify(1)], 0)
+    assert (bench.batches, links_in(bench.buffer), bench.buffer.waiting) == ([2, 2], [spotify(1)], 0)
 
 
 def test_a_malformed_address_is_never_sent(bench):
@@ -112,7 +112,7 @@ def test_a_malformed_address_is_never_sent(bench):
 
     bench.step()
 
-    assert (bench.batches, bench.backlog.waiting) == ([], 0)
+    assert (bench.batches, bench.buffer.waiting) == ([], 0)
 
 
 def test_one_post_that_is_refused_fails_no_other(bench):
@@ -123,7 +123,7 @@ def test_one_post_that_is_refused_fails_no_other(bench):
 
     bench.step()
 
-    assert links_in(bench.backlog) == [spotify(number) for number in range(8) if number != 3]
+    assert links_in(bench.buffer) == [spotify(number) for number in range(8) if number != 3]
 
 
 def test_one_post_that_is_nested_too_deep_fails_no_other(bench):
@@ -135,7 +135,7 @@ def test_one_post_that_is_nested_too_deep_fails_no_other(bench):
 
     bench.step()
 
-    assert links_in(bench.backlog) == [spotify(1)]
+    assert links_in(bench.buffer) == [spotify(1)]
 
 
 @pytest.mark.parametrize("fault", ["server_error", "html", "disconnect", "wrong_shape"])
@@ -144,7 +144,7 @@ def test_a_failed_call_keeps_its_batch_and_backs_off(bench, fault):
     bench.simulator.inject("bluesky", fault, times=2)
 
     assert [bench.step() for _ in range(3)] == [1, 2, 0]
-    assert links_in(bench.backlog) == [spotify(1)]
+    assert links_in(bench.buffer) == [spotify(1)]
 
 
 def test_a_throttle_lasts_until_the_time_that_it_names(bench):
@@ -158,11 +158,11 @@ def test_the_cursor_stays_behind_a_repost_until_its_post_is_fetched(bench):
     start = now_us()
     bench.read(repost(bench.old_post(post(link=spotify(1)))), start)
     bench.read(post("later"), start + 10**8)
-    assert bench.backlog.unstored()[1] == start
+    assert bench.buffer.unstored()[1] == start
 
     bench.step()
 
-    assert bench.backlog.unstored()[1] == start + 10**8
+    assert bench.buffer.unstored()[1] == start + 10**8
 
 
 def test_reposts_are_shed_and_counted_past_a_size_or_an_age(bench, monkeypatch):
@@ -170,22 +170,22 @@ def test_reposts_are_shed_and_counted_past_a_size_or_an_age(bench, monkeypatch):
     for number in range(8):
         bench.read(repost(address_of(number)))
     bench.read(post(link=spotify(1)))
-    assert (bench.backlog.waiting, bench.backlog.counts["shed_reposts"]) == (5, 3)
+    assert (bench.buffer.waiting, bench.buffer.counts["shed_reposts"]) == (5, 3)
 
     bench.clock.now += limits.LONGEST_WAIT + 1
 
-    assert bench.backlog.unstored()[1] == bench.backlog.position
-    assert (bench.backlog.counts["shed_reposts"], links_in(bench.backlog)) == (8, [spotify(1)])
+    assert bench.buffer.unstored()[1] == bench.buffer.position
+    assert (bench.buffer.counts["shed_reposts"], links_in(bench.buffer)) == (8, [spotify(1)])
 
 
-def test_the_memory_of_posts_keeps_those_in_use_and_forgets_the_rest(bench, monkeypatch):
-    monkeypatch.setattr(limits, "MOST_REMEMBERED", 10)
+def test_the_post_cache_keeps_those_in_use_and_forgets_the_rest(bench, monkeypatch):
+    monkeypatch.setattr(limits, "MOST_CACHED", 10)
     popular, forgotten = bench.read(post("popular")), bench.read(post("forgotten"))
     for _ in range(20):
         bench.read(post("another"))
         bench.read(repost(popular))
-    assert bench.backlog.waiting == 0
+    assert bench.buffer.waiting == 0
 
     bench.read(repost(forgotten))
 
-    assert bench.backlog.waiting == 1
+    assert bench.buffer.waiting == 1

@@ -4,9 +4,9 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from bridgebeats.firehose import backlog as limits
+from bridgebeats.firehose import buffer as limits
 from bridgebeats.firehose import jetstream
-from bridgebeats.firehose.backlog import Backlog
+from bridgebeats.firehose.buffer import PostBuffer
 from bridgebeats.firehose.jetstream import Reader, subscription
 from bridgebeats.simulator.bluesky_records import POST, REPOST, post
 from bridgebeats.supervisor.errors import SetupError
@@ -25,17 +25,17 @@ def urls(simulator):
 
 @pytest.fixture
 def read(idle_engine, monkeypatch):
-    """Starts a reader a minute ago, and gives its backlog."""
+    """Starts a reader a minute ago, and gives its buffer."""
     monkeypatch.setattr(jetstream, "FIRST_RETRY", 0.01)
 
     def read(*urls):
-        backlog, stopped = Backlog(now_us() - 60 * 10**6), Event()
-        reader = Reader(urls, backlog, stopped)
+        buffer, stopped = PostBuffer(now_us() - 60 * 10**6), Event()
+        reader = Reader(urls, buffer, stopped)
         thread = Thread(target=reader.run, daemon=True)
         thread.start()
         for step in (thread.join, reader.interrupt, stopped.set):
             cleanup.callback(step)
-        return backlog
+        return buffer
 
     with ExitStack() as cleanup:
         yield read
@@ -76,13 +76,13 @@ def test_the_hosts_are_listed_with_commas_and_checked():
 def test_a_dropped_connection_is_resumed_on_the_same_host_with_nothing_lost(simulator, read, urls, version):
     first = now_us()
     share(simulator, 1, time_us=first)
-    backlog = read(urls[version], urls[3 - version])
-    wait_until(lambda: links_in(backlog))
+    buffer = read(urls[version], urls[3 - version])
+    wait_until(lambda: links_in(buffer))
 
     simulator.command("hang_up")
     share(simulator, 2)
 
-    wait_until(lambda: spotify(2) in links_in(backlog))
+    wait_until(lambda: spotify(2) in links_in(buffer))
     assert subscriptions(simulator) == [f"v{version}"] * 2
     assert simulator.log("jetstream")[1].values == [str(first - REWIND_US)]
 
@@ -92,9 +92,9 @@ def test_the_next_host_takes_over_from_one_that_fails(simulator, read, urls, fau
     simulator.inject("jetstream", fault, operation="subscribe-v2")
     share(simulator, 1)
 
-    backlog = read(urls[2], urls[1])
+    buffer = read(urls[2], urls[1])
 
-    assert wait_until(lambda: links_in(backlog)) == [spotify(1)]
+    assert wait_until(lambda: links_in(buffer)) == [spotify(1)]
     assert subscriptions(simulator) == ["v2", "v1"]
 
 
@@ -118,10 +118,10 @@ def test_bad_and_oversized_events_are_skipped_on_the_same_connection(simulator, 
     simulator.command("frames", frames=[" " * (jetstream.LARGEST_EVENT + 1)])
     share(simulator, 1)
 
-    backlog = read(urls[1])
+    buffer = read(urls[1])
 
-    assert wait_until(lambda: links_in(backlog)) == [spotify(1)]
-    assert (backlog.counts["bad_events"], subscriptions(simulator)) == (5, ["v1"])
+    assert wait_until(lambda: links_in(buffer)) == [spotify(1)]
+    assert (buffer.counts["bad_events"], subscriptions(simulator)) == (5, ["v1"])
     assert "private" not in caplog.text
 
 
@@ -129,9 +129,9 @@ def test_reading_waits_while_too_much_is_unstored(simulator, read, urls, monkeyp
     monkeypatch.setattr(limits, "MOST_UNSTORED", 2)
     for number in range(4):
         share(simulator, number)
-    backlog = read(urls[2])
+    buffer = read(urls[2])
 
     for expected in ([spotify(0), spotify(1)], [spotify(2), spotify(3)]):
-        wait_until(lambda: backlog.is_full)
-        assert links_in(backlog) == expected
-        backlog.stored(2)
+        wait_until(lambda: buffer.is_full)
+        assert links_in(buffer) == expected
+        buffer.stored(2)

@@ -2,7 +2,7 @@ from threading import Thread
 
 import pytest
 
-from bridgebeats.firehose import ledger
+from bridgebeats.firehose import shares
 from bridgebeats.firehose.hydration import Hydrator
 from bridgebeats.firehose.service import Firehose
 from bridgebeats.firehose.trending import most_shared
@@ -12,7 +12,7 @@ from tests.firehose.helpers import now_us
 from tests.fixtures.waiting import wait_until
 
 
-def shares():
+def share_counts():
     return [trend.shares for trend in most_shared(2, 10)]
 
 
@@ -30,16 +30,16 @@ def test_a_killed_firehose_loses_no_share_and_counts_none_twice(
     simulator.wait_for_calls(1, "jetstream", timeout=60)
     simulator.command("publish", record=repost(old), time_us=start)
     simulator.command("publish", record=post(link=track.url("spotify")), time_us=start + 50 * 10**6)
-    wait_until(lambda: shares() == [1], interval=0.1)
-    assert ledger.saved_cursor() == start
+    wait_until(lambda: share_counts() == [1], interval=0.1)
+    assert shares.saved_cursor() == start
 
     first.kill()
     simulator.release()
     simulator.command("publish", record=post(link=track.url("deezer")), time_us=start + 60 * 10**6)
     second = service.start("firehose")
 
-    wait_until(lambda: ledger.saved_cursor() == start + 60 * 10**6, timeout=60, interval=0.1)
-    assert shares() == [3]
+    wait_until(lambda: shares.saved_cursor() == start + 60 * 10**6, timeout=60, interval=0.1)
+    assert share_counts() == [3]
     [beat] = wait_until(
         lambda: [b for b in heartbeats() if b.process.endswith(f":{second.pid}") and b.details["links"] == 3]
     )
@@ -65,7 +65,7 @@ def test_stopping_stores_what_has_been_read(firehose, simulator):
     firehose.stopped.set()
     thread.join()
 
-    assert ledger.saved_cursor() == sent
+    assert shares.saved_cursor() == sent
 
 
 def test_a_part_that_fails_stops_the_process(firehose, monkeypatch):

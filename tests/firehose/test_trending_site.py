@@ -1,9 +1,9 @@
 import pytest
 
-from bridgebeats.firehose import ledger
+from bridgebeats.firehose import shares
 from bridgebeats.lookups.models import Item
 from bridgebeats.music.models import Music
-from tests.firehose.helpers import now_us, sightings
+from tests.firehose.helpers import now_us, shares_of
 from tests.fixtures.engine import STORES
 
 
@@ -13,8 +13,8 @@ def shared(engine):
     track, album = engine.simulator.catalogue.track(1), engine.simulator.catalogue.album(5)
     for music in (track, album):
         engine.look_up(music.url("spotify"))
-    seen = sightings(track.url("spotify"), range(5), days_ago=1) + sightings(track.url("tidal"), [5])
-    ledger.record(seen + sightings(album.url("deezer"), [6, 7]), now_us())
+    seen = shares_of(track.url("spotify"), range(5), days_ago=1) + shares_of(track.url("tidal"), [5])
+    shares.record(seen + shares_of(album.url("deezer"), [6, 7]), now_us())
     return track, album
 
 
@@ -55,7 +55,7 @@ def test_it_takes_the_lookup_scope(site, settings, path):
 def test_an_empty_page_says_what_it_waits_for(site):
     assert "up --firehose" in site.staff().get("/trending/").text
 
-    ledger.record([], now_us())
+    shares.record([], now_us())
 
     assert "Nothing counted" in site.staff().get("/trending/?days=nonsense").text
 

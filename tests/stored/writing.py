@@ -8,9 +8,9 @@ from threading import Event
 import pytest
 from django.conf import settings
 
-from bridgebeats.firehose import ledger
-from bridgebeats.firehose.backlog import Backlog
-from bridgebeats.firehose.clerk import Clerk
+from bridgebeats.firehose import shares
+from bridgebeats.firehose.buffer import PostBuffer
+from bridgebeats.firehose.writer import ShareWriter
 from bridgebeats.jobs import lifecycle
 from bridgebeats.jobs.models import Job
 from bridgebeats.jobs.sheets import sheet_of
@@ -41,7 +41,7 @@ class Story:
     def __init__(self, engine):
         self.engine, self.simulator, self.client = engine, engine.simulator, engine.broker.client
         self.track = self.simulator.catalogue.track
-        self.backlog = Backlog()
+        self.buffer = PostBuffer()
         self.routes, self.pending = [], {}
         create_admin(ADMIN_PASSWORD)
         key, self.secret = keys.create("Stored")
@@ -65,7 +65,7 @@ class Story:
         self._share(1, 1, 2)
         wait_until(lambda: Job.objects.get(id=job.id).closed_at and probes.playing(self.quiet)["links"])
         wait_until(lambda: not Saga.objects.filter(status="open") and DeadLetter.objects.exists())
-        ledger.count_resolved()
+        shares.count_resolved()
         engine.stop()
         self.routes += [f"lookups/{id}" for id in sagas]
         self.routes += [f"jobs/{job.id}/results", CHART]
@@ -114,8 +114,8 @@ class Story:
 
     def _share(self, *numbers):
         for number in numbers:
-            self.backlog.take_in(event(time.time_ns() % 10**10, post(link=self.track(number).url("spotify"))))
-        assert Clerk(self.backlog, Event()).step()
+            self.buffer.add(event(time.time_ns() % 10**10, post(link=self.track(number).url("spotify"))))
+        assert ShareWriter(self.buffer, Event()).step()
 
 
 def replies(story, database):

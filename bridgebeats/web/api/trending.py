@@ -3,8 +3,8 @@ from django.http import HttpRequest, HttpResponse
 from ninja import P, QueryEx, Router
 from typing_extensions import TypedDict
 
-from bridgebeats.firehose.ledger import KEPT_DAYS
-from bridgebeats.firehose.trending import MOST_LISTED, USUAL_DAYS, USUALLY_LISTED, Entry, chart
+from bridgebeats.firehose.shares import KEPT_DAYS
+from bridgebeats.firehose.trending import MOST_LISTED, USUAL_DAYS, USUALLY_LISTED, ChartEntry, chart
 from bridgebeats.web.api.auth import Needs
 from bridgebeats.web.api.base import Problem, json_response
 from bridgebeats.web.lookups import origin_of
@@ -14,7 +14,7 @@ router = Router(tags=["Trending"], auth=Needs("lookup"))
 
 class Trending(TypedDict):
     days: int
-    items: list[Entry]
+    items: list[ChartEntry]
 
 
 @router.get(

@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from bridgebeats.firehose.ledger import KEPT_DAYS, saved_cursor
+from bridgebeats.firehose.shares import KEPT_DAYS, saved_cursor
 from bridgebeats.firehose.trending import USUAL_DAYS, USUALLY_LISTED, chart
 from bridgebeats.music.services import LABELS
 from bridgebeats.web import access

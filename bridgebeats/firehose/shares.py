@@ -13,19 +13,21 @@ from django.utils import timezone
 
 from bridgebeats import db
 from bridgebeats.db import delete_in_pages, writing
-from bridgebeats.firehose.backlog import Sighting
+from bridgebeats.firehose.buffer import Share
 from bridgebeats.firehose.events import MICROSECONDS
 from bridgebeats.firehose.models import CountedShare, Cursor, DailyShares, SharedLink, UncountedShare
 from bridgebeats.lookups.catalogue import Catalogue
 from bridgebeats.lookups.models import Saga, ref_of
 from bridgebeats.music.links import read_link
 
-OPEN_DAYS = 7  # for which a share can still be counted; a replay reaches back a day and a half
-KEPT_DAYS = 30  # of daily counts
+OPEN_DAYS = 7  # a share can be counted for this long; a replay reaches back a day and a half
+KEPT_DAYS = 30  # daily counts are kept for this long
 PAGE = 500  # shares or links in one transaction
 
 
-class Share(NamedTuple):
+class ShareRow(NamedTuple):
+    """A share as it is stored: `post` is a keyed hash of its address."""
+
     url: str
     post: int
     day: date
@@ -39,31 +41,31 @@ def saved_cursor() -> int | None:
     return Cursor.objects.values_list("time_us", flat=True).first()
 
 
-def record(sightings: Sequence[Sighting], cursor: int | None) -> None:
+def record(shares: Sequence[Share], cursor: int | None) -> None:
     """Safe to repeat. The cursor is stored last."""
     now, secret = today(), blake2b(settings.SECRET_KEY.encode(), person=b"firehose").digest()
-    shares = [
-        Share(link, _digest(address, secret), min(day, now))
-        for address, time_us, link in sightings
+    rows = [
+        ShareRow(link, _digest(address, secret), min(day, now))
+        for address, time_us, link in shares
         if (now - (day := datetime.fromtimestamp(time_us / MICROSECONDS, UTC).date())).days < OPEN_DAYS
     ]
-    for start in range(0, len(shares), PAGE):
-        with _alone():
-            _store(shares[start : start + PAGE])
+    for start in range(0, len(rows), PAGE):
+        with _exclusive_transaction():
+            _store(rows[start : start + PAGE])
     with writing():
         Cursor(1, cursor).save()
 
 
 def count_resolved() -> None:
     """Count the shares of the links whose lookups have found out what they are."""
-    awaited = dict(SharedLink.objects.exclude(saga_id="").values_list("url", "saga_id"))
-    for start in range(0, len(awaited), PAGE):
-        page = list(awaited.items())[start : start + PAGE]
+    looked_up = dict(SharedLink.objects.exclude(saga_id="").values_list("url", "saga_id"))
+    for start in range(0, len(looked_up), PAGE):
+        page = list(looked_up.items())[start : start + PAGE]
         sagas = Saga.objects.filter(id__in=[saga_id for _, saga_id in page])
         items = dict(sagas.exclude(status=Saga.Status.OPEN, item=None).values_list("id", "item_id"))
         unfinished = set(sagas.values_list("id", flat=True)) - items.keys()
         if settled := {url: items.get(saga_id) for url, saga_id in page if saga_id not in unfinished}:
-            with _alone():
+            with _exclusive_transaction():
                 SharedLink.objects.filter(url__in=settled).update(saga_id="")
                 _bind({url: item_id for url, item_id in settled.items() if item_id})
 
@@ -77,14 +79,14 @@ def forget_old() -> None:
 
 
 @contextmanager
-def _alone() -> Iterator[None]:
-    """A transaction that holds the cursor's row, so that a second process counts nothing twice."""
+def _exclusive_transaction() -> Iterator[None]:
+    """Locks the cursor's row, so that a second process counts nothing twice."""
     with writing():
         Cursor.objects.select_for_update().get_or_create(pk=1)
         yield
 
 
-def _store(shares: Sequence[Share]) -> None:
+def _store(shares: Sequence[ShareRow]) -> None:
     urls, now = {share.url for share in shares}, today()
     _write(
         f"INSERT INTO {SharedLink._meta.db_table} (url, shared_on, saga_id) VALUES (%s, %s, '')"
@@ -118,11 +120,11 @@ def _bind(items: Mapping[str, str]) -> None:
         [(item_id, url) for url, item_id in items.items()],
     )
     waiting = UncountedShare.objects.filter(url__in=items)
-    _count([Share(*row) for row in waiting.values_list("url", "post", "day")], items)
+    _count([ShareRow(*row) for row in waiting.values_list("url", "post", "day")], items)
     waiting.delete()
 
 
-def _count(shares: Iterable[Share], items: Mapping[str, str]) -> None:
+def _count(shares: Iterable[ShareRow], items: Mapping[str, str]) -> None:
     new = {_digest(f"{post} {items[url]}"): (items[url], day) for url, post, day in shares}
     for counted in db.select(CountedShare, "id", new):
         del new[counted.id]

@@ -6,8 +6,8 @@ from collections import Counter
 from threading import Event
 
 from bridgebeats.db import release_connection
-from bridgebeats.firehose import asking, ledger
-from bridgebeats.firehose.backlog import Backlog
+from bridgebeats.firehose import admission, shares
+from bridgebeats.firehose.buffer import PostBuffer
 from bridgebeats.lookups.admission import shed_counts
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.runtime import providers
@@ -20,11 +20,11 @@ TRENDING_EVERY = 30.0
 AFTER_OUTAGE = 3.0
 
 
-class Clerk:
-    def __init__(self, backlog: Backlog, stopped: Event) -> None:
-        self.cursor = backlog.position
+class ShareWriter:
+    def __init__(self, buffer: PostBuffer, stopped: Event) -> None:
+        self.cursor = buffer.position
         self.counts = Counter(lookups=0, waiting_links=0, shed_links=0)
-        self._backlog = backlog
+        self._buffer = buffer
         self._stopped = stopped
         self._epoch: int | None = None
         self._next_count = self._next_trending = 0.0
@@ -35,10 +35,10 @@ class Clerk:
                 self._stopped.wait(AFTER_OUTAGE)
 
     def step(self) -> bool:
-        """False if a store is away. Shares are stored first, so they do not need Redis."""
+        """False if the database or Redis is away. Shares are stored first, so they do not need Redis."""
         try:
-            self._ask(self.store())
-        except asking.OUTAGES as error:
+            self._admit(self.store())
+        except admission.OUTAGES as error:
             logger.warning("The firehose's work waits: %s", error)
             self._epoch = None
             return False
@@ -47,31 +47,31 @@ class Clerk:
         return True
 
     def store(self) -> Counter[str]:
-        """Returns how many times each link was seen."""
-        sightings, cursor = self._backlog.unstored()
-        if sightings or cursor != self.cursor:
-            ledger.record(sightings, cursor)
-            self._backlog.stored(len(sightings))
+        """Returns how many times each link was shared."""
+        unstored, cursor = self._buffer.unstored()
+        if unstored or cursor != self.cursor:
+            shares.record(unstored, cursor)
+            self._buffer.stored(len(unstored))
             self.cursor = cursor
-        return Counter(sighting.link for sighting in sightings)
+        return Counter(share.link for share in unstored)
 
-    def _ask(self, shares: Counter[str]) -> None:
+    def _admit(self, new_shares: Counter[str]) -> None:
         if (epoch := get_broker().epoch()) == self._epoch:
-            asking.wish(shares)
+            admission.enqueue(new_shares)
         else:
-            asking.wish_afresh(shares)
+            admission.rebuild_queues(new_shares)
             self._epoch = epoch
-        self.counts["lookups"] += asking.ask_for_wishes()
+        self.counts["lookups"] += admission.start_lookups()
         now = time.monotonic()
         if now >= self._next_count:
             self._next_count = now + COUNT_EVERY
-            ledger.count_resolved()
-            self._survey()
+            shares.count_resolved()
+            self._count_waiting()
         if now >= self._next_trending:
             self._next_trending = now + TRENDING_EVERY
-            self.counts["lookups"] += asking.ask_for_trending()
+            self.counts["lookups"] += admission.start_trending_lookups()
 
-    def _survey(self) -> None:
-        wishlists, shed = [asking.wishlist(name) for name in providers.music_services()], shed_counts()
-        self.counts["waiting_links"] = sum(map(len, wishlists))
-        self.counts["shed_links"] = sum(shed.get(wishlist.name, 0) for wishlist in wishlists)
+    def _count_waiting(self) -> None:
+        queues, shed = [admission.queue_of(name) for name in providers.music_services()], shed_counts()
+        self.counts["waiting_links"] = sum(map(len, queues))
+        self.counts["shed_links"] = sum(shed.get(queue.name, 0) for queue in queues)

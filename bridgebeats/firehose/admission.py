@@ -1,6 +1,6 @@
 """Decides which shared links are looked up, and on which providers.
 
-A link waits on the wishlist of the provider that reads it, most shared first, until that provider has room.
+A link waits in the queue of the provider that reads it, most shared first, until that provider has room.
 """
 
 import logging
@@ -13,8 +13,8 @@ from django.conf import settings
 from django.db.models import Count
 
 from bridgebeats.db import DATABASE_OUTAGES, writing
-from bridgebeats.firehose.ledger import PAGE, today
 from bridgebeats.firehose.models import SharedLink, UncountedShare
+from bridgebeats.firehose.shares import PAGE, today
 from bridgebeats.firehose.trending import most_shared
 from bridgebeats.lookups.admission import AdmissionQueue, room
 from bridgebeats.lookups.intake import QueueFullError, start
@@ -36,7 +36,7 @@ TRENDING_ITEMS = 50
 TRENDING_DAYS = 2
 
 
-def wishlist(provider: str) -> AdmissionQueue:
+def queue_of(provider: str) -> AdmissionQueue:
     return AdmissionQueue(f"firehose:{provider}")
 
 
@@ -49,50 +49,50 @@ def reader_of(link: Query) -> Provider | None:
     return next((provider for provider in enabled.values() if provider.read(target)), None)
 
 
-def wish(shares: Mapping[str, int]) -> None:
-    """Raise these links by so many shares. Each is asked about at most once a day."""
+def enqueue(shares: Mapping[str, int]) -> None:
+    """Add so many shares to each link's weight in its queue. A link is looked up at most once a day."""
     urls = iter(shares)
     while page := list(islice(urls, PAGE)):
-        unasked = SharedLink.objects.filter(url__in=page, saga_id="").exclude(asked_on=today())
-        readers = {url: reader_of(read_link(url)) for url in unasked.values_list("url", flat=True)}
+        due = SharedLink.objects.filter(url__in=page, saga_id="").exclude(asked_on=today())
+        readers = {url: reader_of(read_link(url)) for url in due.values_list("url", flat=True)}
         trending = _trending_among([url for url, reader in readers.items() if reader and reader.slow])
-        wishes: dict[str, dict[str, int]] = defaultdict(dict)
+        by_reader: dict[str, dict[str, int]] = defaultdict(dict)
         for url, reader in readers.items():
             if reader and (url in trending or not reader.slow):
-                wishes[reader.name][url] = shares[url]
-        for name, raised in wishes.items():
-            wishlist(name).add(raised, [name])
+                by_reader[reader.name][url] = shares[url]
+        for name, weights in by_reader.items():
+            queue_of(name).add(weights, [name])
 
 
-def wish_afresh(shares: Mapping[str, int]) -> None:
-    """Rebuild the wishlists from these shares and all that wait, for when Redis may have lost them."""
-    never_asked = SharedLink.objects.filter(asked_on=None).values("url")
-    waiting = UncountedShare.objects.filter(url__in=never_asked).values_list("url").annotate(Count("id"))
+def rebuild_queues(shares: Mapping[str, int]) -> None:
+    """Refill the queues from these shares and all uncounted ones, for when Redis may have lost them."""
+    never_looked_up = SharedLink.objects.filter(asked_on=None).values("url")
+    waiting = UncountedShare.objects.filter(url__in=never_looked_up).values_list("url").annotate(Count("id"))
     for name in providers.music_services():
-        wishlist(name).clear()
-    wish({**shares, **dict(waiting)})
+        queue_of(name).clear()
+    enqueue({**shares, **dict(waiting)})
 
 
-def ask_for_wishes() -> int:
+def start_lookups() -> int:
     """Start as many lookups as there is room for, on the fast providers. Returns how many."""
     started = 0
     for reader in providers.music_services().values():
-        wishes = wishlist(reader.name)
-        if not len(wishes):
+        queue = queue_of(reader.name)
+        if not len(queue):
             continue
         # Twice what its batches hold, so that each can fill while the others linger.
         window = 2 * sum(reader.batch_sizes.values()) + SPARE_WINDOW
-        if urls := wishes.take(min(GROUP, room(reader.name, window))):
+        if urls := queue.take(min(GROUP, room(reader.name, window))):
             try:
-                _ask(list(urls), _rooms(slow=False))
+                _look_up(list(urls), _rooms(slow=False))
             except OUTAGES:
-                wishes.add(urls, [reader.name])
+                queue.add(urls, [reader.name])
                 raise
             started += len(urls)
     return started
 
 
-def ask_for_trending() -> int:
+def start_trending_lookups() -> int:
     """Add the slow providers for the most shared items, once a day. Returns for how many."""
     least = tunables.TRENDING_SHARES.value
     items = [trend.item_id for trend in most_shared(TRENDING_DAYS, TRENDING_ITEMS) if trend.shares >= least]
@@ -102,7 +102,7 @@ def ask_for_trending() -> int:
     rooms = _rooms(slow=True)
     most = max((left for name, left in rooms.items() if providers.music_services()[name].slow), default=0)
     if chosen := [urls[item_id] for item_id in items if item_id in urls][:most]:
-        _ask(chosen, rooms)
+        _look_up(chosen, rooms)
         with writing():
             SharedLink.objects.filter(url__in=chosen).update(trended_on=today())
     return len(chosen)
@@ -118,17 +118,17 @@ def _rooms(*, slow: bool) -> Counter[str]:
     return Counter({name: room(name, MOST_BEHIND) for name in names})
 
 
-def _ask(urls: Sequence[str], rooms: Counter[str]) -> None:
+def _look_up(urls: Sequence[str], rooms: Counter[str]) -> None:
     """A provider that has no room, such as one whose budget is spent, holds up no other."""
-    asks = {}
+    requests = {}
     for url in urls:
         names = tuple(+rooms)
         rooms.subtract(names)
-        asks[url] = LookupRequest(read_link(url), names, settings.COUNTRY, Lane.BULK, discovered=True)
+        requests[url] = LookupRequest(read_link(url), names, settings.COUNTRY, Lane.BULK, discovered=True)
     now = today()
     links = [
         SharedLink(url=url, shared_on=now, asked_on=now, saga_id=saga_id or "")
-        for url, saga_id in zip(asks, _begin(list(asks.values())), strict=True)
+        for url, saga_id in zip(requests, _begin(list(requests.values())), strict=True)
     ]
     with writing():
         SharedLink.objects.bulk_create(
@@ -136,14 +136,14 @@ def _ask(urls: Sequence[str], rooms: Counter[str]) -> None:
         )
 
 
-def _begin(asks: Sequence[LookupRequest]) -> list[str | None]:
+def _begin(requests: Sequence[LookupRequest]) -> list[str | None]:
     """The sagas' ids. A link that the engine fails on is given up, and the others go on."""
     try:
-        return [answer.saga_id for answer in start(asks)]
+        return [answer.saga_id for answer in start(requests)]
     except OUTAGES:
         raise
     except Exception:
-        if len(asks) > 1:
-            return [saga_id for ask in asks for saga_id in _begin([ask])]
-        logger.exception("Giving up on %s", asks[0].query.url)
+        if len(requests) > 1:
+            return [saga_id for request in requests for saga_id in _begin([request])]
+        logger.exception("Giving up on %s", requests[0].query.url)
         return [None]
