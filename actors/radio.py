@@ -2,7 +2,7 @@ import dramatiq
 
 from bridgebeats.radio import retention
 from bridgebeats.radio.enrichment import admission, enricher
-from bridgebeats.radio.pokes import QUEUE
+from bridgebeats.radio.events import QUEUE
 from bridgebeats.radio.writing import writer
 from bridgebeats.runtime.periodic import HOUSEKEEPING
 

@@ -14,7 +14,7 @@ SCHEDULE = [
     PeriodicTask(
         "refresh_genres", 300, "Refreshes artists' genres, in a full run every 7 days.", first_after=30
     ),
-    PeriodicTask("sweep_radio", 15, "Takes up probes and songs that no poke told of."),
+    PeriodicTask("sweep_radio", 15, "Takes up probes and songs for which no actor was woken."),
     PeriodicTask("forget_old_plays", HOUR, "Deletes old radio plays.", first_after=120),
     PeriodicTask("tend_shares", 600, "Counts late Bluesky shares and deletes old ones.", first_after=120),
     PeriodicTask("sample_history", 10, "Samples throughput and latency for the console's charts."),

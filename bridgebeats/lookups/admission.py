@@ -1,4 +1,4 @@
-"""Bounds what the firehose and the radio ask for. They find more music than providers have quota for."""
+"""Bounds the lookups that the firehose and the radio start. They find more music than providers have quota for."""
 
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -8,7 +8,7 @@ from bridgebeats.queueing.inspection import inspect_queue
 from bridgebeats.queueing.lanes import Lane
 
 DAY = 86_400
-MOST_WISHES = 100_000  # on one list, however much the providers could take
+MOST_WAITING = 100_000  # in one queue, however much the providers could take
 SHED = "discovery:shed"
 
 
@@ -42,12 +42,12 @@ class AdmissionQueue:
     def __len__(self) -> int:
         return self._client.zcard(self._key)
 
-    def add(self, wishes: Mapping[str, float], providers: Collection[str]) -> None:
-        """Raise each wish's weight. Past a day's capacity of these providers, the least wanted are shed."""
-        most = min(MOST_WISHES, max(map(daily_capacity, providers), default=0))
+    def add(self, weights: Mapping[str, float], providers: Collection[str]) -> None:
+        """Raise each item's weight. Past a day's capacity of these providers, the least wanted are shed."""
+        most = min(MOST_WAITING, max(map(daily_capacity, providers), default=0))
         with self._client.pipeline(transaction=False) as pipe:
-            for wish, weight in wishes.items():
-                pipe.zincrby(self._key, weight, wish)
+            for item, weight in weights.items():
+                pipe.zincrby(self._key, weight, item)
             pipe.zremrangebyrank(self._key, 0, -most - 1)
             shed = pipe.execute()[-1]
         if shed:
@@ -57,11 +57,11 @@ class AdmissionQueue:
         self._client.delete(self._key)
 
     def take(self, count: int) -> dict[str, float]:
-        wishes: Any = self._client.zpopmax(self._key, count) if count > 0 else []
-        return {wish.decode(): weight for wish, weight in wishes}
+        items: Any = self._client.zpopmax(self._key, count) if count > 0 else []
+        return {item.decode(): weight for item, weight in items}
 
 
 def shed_counts() -> dict[str, int]:
-    """By wishlist."""
+    """By the queue's name."""
     counts: Any = get_broker().client.hgetall(SHED)
     return {name.decode(): int(count) for name, count in counts.items()}

@@ -1,4 +1,4 @@
-"""What the prober tells the writer, and the Redis keys through which the parts of radio meet."""
+"""What the prober tells the writer, and the Redis keys and the queue that the parts of radio share."""
 
 from typing import Literal, Self
 
@@ -7,6 +7,9 @@ from pydantic.alias_generators import to_camel
 
 from bridgebeats.radio.streams.outcomes import Status
 from bridgebeats.radio.titles.types import TitleKind
+
+QUEUE = "radio"
+"""The queue of the writer, the enricher and admission."""
 
 SHARDS = 4
 EVENT_FIELD = b"event"

@@ -225,9 +225,9 @@ def test_a_spent_budget_stays_spent_after_a_wipe(engine, wait_until):
 
 def test_a_wishlist_keeps_a_days_capacity_and_sheds_the_least_wanted(idle_engine):
     idle_engine.tune(spotify_daily_budget=6)
-    wishes = AdmissionQueue("test")
+    queue = AdmissionQueue("test")
 
-    wishes.add({"a": 1, "b": 5, "c": 2, "d": 4, "e": 3}, ["spotify"])
+    queue.add({"a": 1, "b": 5, "c": 2, "d": 4, "e": 3}, ["spotify"])
 
-    assert (list(wishes.take(10)), shed_counts()) == (["b", "d", "e"], {"test": 2})
+    assert (list(queue.take(10)), shed_counts()) == (["b", "d", "e"], {"test": 2})
     assert room("spotify", 100) == 3

@@ -4,9 +4,10 @@ import time
 
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.radio import reads
-from bridgebeats.radio.events import LISTENERS, NowPlayingProbed, probe_stream, shard_of
+from bridgebeats.radio.events import LISTENERS, QUEUE, NowPlayingProbed, probe_stream, shard_of
 from bridgebeats.radio.models import Play, Station
 from bridgebeats.radio.writing.writer import write_batch
+from bridgebeats.runtime.periodic import wake
 
 START = time.time() - 3000
 """When a test's story begins. Late enough that no title has expired."""
@@ -32,6 +33,10 @@ def probe(station_id, heard, second=0):
 def send(*probes):
     for one in probes:
         get_broker().client.xadd(probe_stream(shard_of(one.radio_id)), one.to_entry())
+
+
+def wake_writer():
+    wake("write_probes", queue=QUEUE)
 
 
 def hear(station, heard, second=0):

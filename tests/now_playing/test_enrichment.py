@@ -33,7 +33,7 @@ def admit():
     return {saga.query.title: saga for saga in Saga.objects.all()}
 
 
-def asked_of(saga):
+def providers_of(saga):
     return set(saga.states.filter(wanted=True).values_list("provider", flat=True))
 
 
@@ -53,7 +53,7 @@ def test_a_song_that_the_catalogue_has_costs_no_lookup(tracks, engine, station, 
     hear(station, name_of(tracks[1]))
 
     wait_until(lambda: link_ids(station) == truth(tracks[1]))
-    assert (Saga.objects.count(), admission.has_wishes()) == (1, False)
+    assert (Saga.objects.count(), admission.has_waiting_songs()) == (1, False)
     assert playing(station)["links"]["deezer"]["matched_by"] == "search"
 
 
@@ -94,7 +94,7 @@ def test_deezer_leads_once_spotify_is_paused_or_has_no_budget(tracks, idle_engin
 
     hear(station, name_of(tracks[1]), 200)
     saga = admit()[tracks[1].title]
-    assert (saga.lead, "spotify" in asked_of(saga)) == ("deezer", False)
+    assert (saga.lead, "spotify" in providers_of(saga)) == ("deezer", False)
 
     idle_engine.tune(spotify_daily_budget=0)
     pause_provider("spotify")
@@ -110,27 +110,27 @@ def test_links_that_linger_in_the_bulk_lane_leave_radio_its_room(tracks, idle_en
     assert tracks[0].title in admit()
 
 
-def test_slow_providers_are_asked_only_once_there_is_a_listener(tracks, idle_engine, station):
+def test_slow_providers_are_used_only_once_there_is_a_listener(tracks, idle_engine, station):
     idle_engine.enable(keyless=True)
     idle_engine.tune(enrichment_per_second=100)
     hear(station, name_of(tracks[0]))
-    assert asked_of(admit()[tracks[0].title]) == {"deezer"}
+    assert providers_of(admit()[tracks[0].title]) == {"deezer"}
 
     listen_to(station)
     enricher.notice_listeners([station.id])
-    assert asked_of(admit()[tracks[0].title]) == {"deezer", "applemusic", "musicbrainz"}
+    assert providers_of(admit()[tracks[0].title]) == {"deezer", "applemusic", "musicbrainz"}
 
 
-def test_a_song_that_nobody_has_is_not_asked_for_at_every_play(tracks, engine, station, wait_until):
+def test_a_song_that_nobody_has_is_not_looked_up_at_every_play(tracks, engine, station, wait_until):
     hear(station, "Nobody - Nothing")
     wait_until(lambda: Saga.objects.filter(status="not_found").exists())
     engine.stop()
     hear(add_station(), "Nobody - Nothing")
     enricher.enrich_batch()
-    assert not admission.has_wishes()
+    assert not admission.has_waiting_songs()
 
 
-def test_wishes_beyond_a_days_capacity_are_shed_and_counted(tracks, idle_engine, station):
+def test_songs_beyond_a_days_capacity_are_shed_and_counted(tracks, idle_engine, station):
     idle_engine.enable("spotify")
     idle_engine.tune(spotify_daily_budget=6)
     for track in tracks:

@@ -5,9 +5,8 @@ import signal
 import pytest
 from playwright.sync_api import expect
 
-from bridgebeats.radio.pokes import poke_writer
 from bridgebeats.radio.writing.batch import STREAMS
-from tests.now_playing.probes import add_station, playing, probe, send
+from tests.now_playing.probes import add_station, playing, probe, send, wake_writer
 
 PATIENCE = 60_000
 
@@ -57,7 +56,7 @@ def test_killing_the_writer_for_a_minute_loses_no_play_and_doubles_none(processe
         send(*(probe(one.id, f"Song {at // 20}", at) for at in range(start, end, 10) for one in stations))
 
     def caught_in_a_batch():
-        poke_writer()
+        wake_writer()
         if redis_client.exists(*leases):
             worker.signal_all(signal.SIGSTOP)
             if redis_client.exists(*leases):
@@ -76,7 +75,7 @@ def test_killing_the_writer_for_a_minute_loses_no_play_and_doubles_none(processe
         redis_client.pexpire(lease, 1)  # the minute passes
 
     processes.start("worker")
-    wait_until(lambda: poke_writer() or not any(map(redis_client.xlen, STREAMS)), timeout=90, interval=0.1)
+    wait_until(lambda: wake_writer() or not any(map(redis_client.xlen, STREAMS)), timeout=90, interval=0.1)
     for one in stations:
         assert list(one.plays.order_by("id").values_list("title", flat=True)) == [
             f"Song {n}" for n in range(33)

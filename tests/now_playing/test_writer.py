@@ -8,11 +8,19 @@ from django.utils import timezone
 
 from bridgebeats.radio import cache, reads, retention
 from bridgebeats.radio.models import NowPlaying, Song
-from bridgebeats.radio.pokes import poke_writer
 from bridgebeats.radio.writing import batch, writer
 from bridgebeats.radio.writing.batch import STREAMS, Batch
 from bridgebeats.runtime import tunables
-from tests.now_playing.probes import START, add_station, hear, playing, probe, send, titles_played
+from tests.now_playing.probes import (
+    START,
+    add_station,
+    hear,
+    playing,
+    probe,
+    send,
+    titles_played,
+    wake_writer,
+)
 
 DAY = 86_400
 
@@ -90,7 +98,7 @@ def test_a_writer_that_outlived_its_lease_puts_nothing_back(station, news, redis
     assert (playing(station)["title"], news()) == ("B", ["B"])
 
 
-def test_a_probe_whose_poke_met_the_lease_is_seen_by_its_holder(station):
+def test_a_probe_sent_during_a_lease_is_seen_by_its_holder(station):
     send(probe(station.id, "A"))
     holder = Batch()
     hear(station, "B", 200)
@@ -119,11 +127,11 @@ def test_bad_probes_do_not_hold_up_good_ones(station, redis_client):
     assert (titles_played(), backlog(redis_client)) == (["Today"], 0)
 
 
-def test_one_poke_drains_a_backlog(station, engine, redis_client, monkeypatch, wait_until):
+def test_one_wake_up_drains_a_backlog(station, engine, redis_client, monkeypatch, wait_until):
     monkeypatch.setattr(batch, "BATCH_SIZE", 7)
     stations = [station, *(add_station() for _ in range(5))]
     send(*(probe(one.id, f"Song {n}", n) for n in range(10) for one in stations))
-    poke_writer()
+    wake_writer()
     wait_until(lambda: not backlog(redis_client))
     assert [one.plays.count() for one in stations] == [10] * 6
 

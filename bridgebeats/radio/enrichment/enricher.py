@@ -1,4 +1,4 @@
-"""Ties songs to the catalogue, shows their links, and wishes for the lookups that they lack."""
+"""Ties songs to the catalogue, shows their links, and queues those that need a lookup."""
 
 import time
 from collections.abc import Collection, Iterable, Mapping
@@ -17,7 +17,7 @@ from bridgebeats.lookups.models import Saga
 from bridgebeats.music.matching import name_key
 from bridgebeats.music.models import Music
 from bridgebeats.queueing.broker import get_broker
-from bridgebeats.radio import cache, pokes
+from bridgebeats.radio import cache
 from bridgebeats.radio.enrichment import admission, inbox
 from bridgebeats.radio.events import LISTENERS
 from bridgebeats.radio.ids import song_id
@@ -26,13 +26,13 @@ from bridgebeats.radio.shapes import links_of
 from bridgebeats.redis import Lease
 
 LEASE_SECONDS = 10
-MOST_OVERLOOKED = 1000  # songs of one kind that one sweep takes up
+MOST_PER_SWEEP = 1000  # songs of each kind
 
 
 def enrich_batch() -> None:
     with Lease(get_broker().client, "radio:enricher", LEASE_SECONDS) as ours:
         if not ours:
-            pokes.poke_enricher()
+            inbox.wake_enricher()
             return
         with inbox.oldest() as plays:
             if plays:
@@ -40,22 +40,22 @@ def enrich_batch() -> None:
 
 
 def notice_listeners(station_ids: Collection[int]) -> None:
-    """These stations' songs are now worth more, and worth asking of the slow providers."""
+    """These stations' songs now go first, and are looked up on the slow providers too."""
     states = db.select(NowPlaying, "id", station_ids)
     inbox.add({state.song_id for state in states if state.song_id})
 
 
 def sweep() -> None:
-    """Takes up what no signal told of: lookups that have ended, corrections, and listeners."""
+    """Catches up on changes that sent no signal: lookups that have ended, corrections, and listeners."""
     running = Saga.objects.filter(id=OuterRef("saga_id"), status=Saga.Status.OPEN)
     ended = Song.objects.filter(~Exists(running), saga_id__gt="").values_list("id", flat=True)
     corrected = NowPlaying.objects.filter(song__item__listings__pinned=True).values_list("song", flat=True)
-    inbox.add({*ended[:MOST_OVERLOOKED], *corrected[:MOST_OVERLOOKED]})
+    inbox.add({*ended[:MOST_PER_SWEEP], *corrected[:MOST_PER_SWEEP]})
     notice_listeners(_stations_with_listeners())
     if get_broker().client.xlen(inbox.STREAM):
-        pokes.poke_enricher()
-    if admission.has_wishes():
-        pokes.poke_admission()
+        inbox.wake_enricher()
+    if admission.has_waiting_songs():
+        admission.wake_admission()
 
 
 @receiver(cases_moved)
@@ -75,14 +75,14 @@ def _enrich(plays: Mapping[str, int]) -> None:
     cache.show_links((state for state in states if state.song_id in links), links)
 
     audience = _stations_with_listeners()
-    awaited = {state.song_id for state in states if state.pk in audience}
-    for wishes in admission.WISHES:
-        wishes.add(
+    listened_to = {state.song_id for state in states if state.pk in audience}
+    for queue in admission.QUEUES:
+        queue.add(
             {
                 song.id: plays[song.id]
                 for song in songs
-                if (song.id in awaited if wishes.for_listeners else plays[song.id])
-                and wishes.lacks(song, listings.get(song.id, {}), catalogue)
+                if (song.id in listened_to if queue.for_listeners else plays[song.id])
+                and queue.needs_lookup(song, listings.get(song.id, {}), catalogue)
             }
         )
 
@@ -98,7 +98,7 @@ def _follow_lookups(songs: Collection[Song], catalogue: Catalogue) -> list[Song]
         if not saga or saga.status != Saga.Status.OPEN:
             song.saga_id = ""
         if saga and saga.status == Saga.Status.FAILED:
-            song.asked_at = None  # an error is not a miss, so the next play asks again
+            song.asked_at = None  # an error is not a miss, so the next play looks it up again
         if before != (song.item_id, song.saga_id):
             changed.append(song)
     catalogue.load(song.item_id for song in songs)

@@ -6,11 +6,18 @@ from contextlib import contextmanager
 from typing import Any
 
 from bridgebeats.queueing.broker import get_broker
-from bridgebeats.radio import pokes
+from bridgebeats.queueing.lanes import Lane
+from bridgebeats.radio.events import QUEUE
+from bridgebeats.runtime.periodic import wake
 
 STREAM = "radio:songs"
 MOST_NOTES = 50_000
 PAGE = 200
+GATHER_SECONDS = 0.2
+
+
+def wake_enricher(delay: float = GATHER_SECONDS) -> None:
+    wake("enrich_songs", queue=QUEUE, lane=Lane.BACKGROUND, delay=delay)
 
 
 def add(song_ids: Collection[str]) -> None:
@@ -20,7 +27,7 @@ def add(song_ids: Collection[str]) -> None:
         for id in song_ids:
             pipe.xadd(STREAM, {id: 0}, maxlen=MOST_NOTES)
         pipe.execute()
-    pokes.poke_enricher()
+    wake_enricher()
 
 
 @contextmanager
@@ -35,4 +42,4 @@ def oldest() -> Iterator[Counter[str]]:
     if notes:
         client.xdel(STREAM, *(id for id, _ in notes))
     if len(notes) == PAGE:
-        pokes.poke_enricher(delay=0)
+        wake_enricher(delay=0)

@@ -10,12 +10,13 @@ from redis.asyncio import Redis
 from bridgebeats.radio.events import (
     EVENT_FIELD,
     MAX_EVENTS_PER_SHARD,
+    QUEUE,
     SHARDS,
     NowPlayingProbed,
     probe_stream,
     shard_of,
 )
-from bridgebeats.radio.pokes import poke_writer
+from bridgebeats.runtime.periodic import wake
 
 MAX_UNSENT = 20_000
 BATCH_SIZE = 500
@@ -31,7 +32,7 @@ class Producer:
         self._client = client
         self._unsent: deque[tuple[str, bytes]] = deque()
         self._wanted = asyncio.Event()
-        self._poker = ThreadPoolExecutor(1)  # its own, so that no poke waits for a reload of the stations
+        self._executor = ThreadPoolExecutor(1)  # the loop's own may be busy reloading the stations
         self.dropped = 0
 
     def send(self, event: NowPlayingProbed) -> None:
@@ -46,7 +47,9 @@ class Producer:
             self._wanted.clear()
             try:
                 await self.flush()
-                await asyncio.get_running_loop().run_in_executor(self._poker, poke_writer)
+                await asyncio.get_running_loop().run_in_executor(
+                    self._executor, lambda: wake("write_probes", queue=QUEUE)
+                )
                 await asyncio.sleep(GATHER_SECONDS)
             except RedisError:
                 await asyncio.sleep(RETRY_SECONDS)

@@ -9,7 +9,7 @@ for _, stream in ipairs(KEYS) do
   local lease, ids = 'lease:' .. stream, request.acknowledged[stream]
   if ids and #ids > 0 then redis.call('XDEL', stream, unpack(ids)) end
   if redis.call('GET', lease) == request.token then redis.call('DEL', lease) end
-  -- A poke that found this lease held did nothing. Its probes were added before it, so they are seen here.
+  -- A writer that was woken while this lease was held did nothing, so its probes are looked for here.
   if redis.call('XLEN', stream) > 0 and redis.call('EXISTS', lease) == 0 then more = 1 end
 end
 

@@ -12,13 +12,14 @@ from django.db import DataError
 
 from bridgebeats import db
 from bridgebeats.db import release_connection, writing
-from bridgebeats.radio import pokes
-from bridgebeats.radio.events import NowPlayingProbed
+from bridgebeats.radio.enrichment import inbox
+from bridgebeats.radio.events import QUEUE, NowPlayingProbed
 from bridgebeats.radio.ids import EPOCH
 from bridgebeats.radio.models import NowPlaying, Play, Song, Station
 from bridgebeats.radio.writing.batch import Batch
 from bridgebeats.radio.writing.rules import Logbook
 from bridgebeats.runtime import tunables
+from bridgebeats.runtime.periodic import wake
 
 logger = logging.getLogger(__name__)
 
@@ -34,9 +35,9 @@ def write_batch() -> None:
     release_connection()
     settled = batch.settle(states)
     if settled.more_probes:
-        pokes.poke_writer()
+        wake("write_probes", queue=QUEUE)
     if settled.new_songs:
-        pokes.poke_enricher()
+        inbox.wake_enricher()
 
 
 def record(probes: Sequence[NowPlayingProbed]) -> Collection[NowPlaying]:
