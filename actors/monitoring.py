@@ -5,13 +5,10 @@ from django.contrib.admin.models import LogEntry
 from django.utils import timezone
 
 from bridgebeats.db import delete_in_pages
-from bridgebeats.lookups.docket import cases_moved
-from bridgebeats.monitoring import history, latency
+from bridgebeats.monitoring import history
 from bridgebeats.monitoring.letters import LetterFilter, Verdict
 from bridgebeats.runtime import tunables
 from bridgebeats.runtime.periodic import HOUSEKEEPING
-
-cases_moved.connect(latency.count_finished)  # here, because open lookups finish in workers
 
 
 @dramatiq.actor(queue_name=HOUSEKEEPING)

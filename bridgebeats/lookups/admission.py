@@ -1,4 +1,4 @@
-"""Bounds the lookups that the firehose and the radio start. They find more music than providers have quota for."""
+"""Bounds the lookups that the firehose and the radio start. They find more than providers can take."""
 
 from collections.abc import Collection, Mapping
 from typing import Any

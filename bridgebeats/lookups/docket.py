@@ -7,7 +7,6 @@ from functools import cached_property
 
 import redis
 from django.db import IntegrityError, OperationalError
-from django.dispatch import Signal
 from django.utils import timezone
 
 from bridgebeats import db
@@ -18,6 +17,7 @@ from bridgebeats.lookups.ladder import advance
 from bridgebeats.lookups.models import ProviderState, Saga, ref_of
 from bridgebeats.lookups.news import announce
 from bridgebeats.lookups.offers import offer
+from bridgebeats.lookups.signals import cases_moved
 from bridgebeats.music.matching import name_key
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.runtime.provider_status import ProviderStatus
@@ -25,9 +25,6 @@ from bridgebeats.runtime.provider_status import ProviderStatus
 logger = logging.getLogger(__name__)
 
 TRIES = 4  # of a transaction that met another making the same saga, or deadlocked with it
-
-cases_moved = Signal()
-"""Sent with `docket` after its changes are stored. A crash can skip it, so rely on it only for speed."""
 
 
 class Docket:

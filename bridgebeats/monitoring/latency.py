@@ -5,12 +5,14 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import redis
 
-from bridgebeats.lookups.docket import Docket
 from bridgebeats.queueing.broker import get_broker
+
+if TYPE_CHECKING:  # every process imports this module, and most never load the engine
+    from bridgebeats.lookups.docket import Docket
 
 logger = logging.getLogger(__name__)
 
@@ -23,7 +25,7 @@ BOUNDS = (
 """Each bucket's longest time, in seconds. One more bucket holds the rest."""
 
 
-def count_finished(docket: Docket, **_: object) -> None:
+def count_finished(docket: "Docket", **_: object) -> None:
     """This is on every lookup's path, so it makes one round trip, and only if some lookup has finished."""
     counts: Counter[str] = Counter()
     for case in docket.cases.values():

@@ -2,10 +2,10 @@ import pytest
 
 from bridgebeats.lookups import admission as discovery
 from bridgebeats.lookups import corrections
-from bridgebeats.lookups.docket import cases_moved
 from bridgebeats.lookups.models import Item, Saga
+from bridgebeats.lookups.signals import cases_moved
 from bridgebeats.radio import reads
-from bridgebeats.radio.enrichment import admission, enricher
+from bridgebeats.radio.enrichment import admission, enricher, inbox
 from bridgebeats.radio.models import Song
 from bridgebeats.runtime.policy import pause_provider
 from tests.fixtures.engine import STORES
@@ -152,12 +152,12 @@ def test_stalled_providers_do_not_delay_now_playing(tracks, engine, station, wai
 
 
 def test_the_sweep_finds_lookups_and_corrections_that_sent_no_signal(tracks, engine, station, wait_until):
-    cases_moved.disconnect(enricher._notice_lookups)
+    cases_moved.disconnect(inbox.add_from_lookups)
     try:
         hear(station, name_of(tracks[0]))
         wait_until(lambda: Saga.objects.filter(status="complete").exists())
     finally:
-        cases_moved.connect(enricher._notice_lookups)
+        cases_moved.connect(inbox.add_from_lookups)
     enricher.sweep()
     wait_until(lambda: link_ids(station) == truth(tracks[0]))
 

@@ -6,13 +6,11 @@ from typing import Any
 
 from django.conf import settings
 from django.db.models import Exists, OuterRef
-from django.dispatch import receiver
 from django.utils import timezone
 
 from bridgebeats import db
 from bridgebeats.db import writing
 from bridgebeats.lookups.catalogue import Catalogue
-from bridgebeats.lookups.docket import Docket, cases_moved
 from bridgebeats.lookups.models import Saga
 from bridgebeats.music.matching import name_key
 from bridgebeats.music.models import Music
@@ -20,7 +18,6 @@ from bridgebeats.queueing.broker import get_broker
 from bridgebeats.radio import cache
 from bridgebeats.radio.enrichment import admission, inbox
 from bridgebeats.radio.events import LISTENERS
-from bridgebeats.radio.ids import song_id
 from bridgebeats.radio.models import NowPlaying, Song
 from bridgebeats.radio.shapes import links_of
 from bridgebeats.redis import Lease
@@ -56,12 +53,6 @@ def sweep() -> None:
         inbox.wake_enricher()
     if admission.has_waiting_songs():
         admission.wake_admission()
-
-
-@receiver(cases_moved)
-def _notice_lookups(docket: Docket, **_: object) -> None:
-    queries = [case.saga.query for case in docket.moved if case.saga.discovered and case.item]
-    inbox.add({song_id(query.artist, query.title) for query in queries if query.artist and query.title})
 
 
 def _enrich(plays: Mapping[str, int]) -> None:

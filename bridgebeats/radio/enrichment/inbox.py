@@ -3,12 +3,16 @@
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.radio.events import QUEUE
+from bridgebeats.radio.ids import song_id
 from bridgebeats.runtime.periodic import wake
+
+if TYPE_CHECKING:  # every process imports this module, and most never load the engine
+    from bridgebeats.lookups.docket import Docket
 
 STREAM = "radio:songs"
 MOST_NOTES = 50_000
@@ -28,6 +32,12 @@ def add(song_ids: Collection[str]) -> None:
             pipe.xadd(STREAM, {id: 0}, maxlen=MOST_NOTES)
         pipe.execute()
     wake_enricher()
+
+
+def add_from_lookups(docket: "Docket", **_: object) -> None:
+    """Receives `cases_moved`, so that a song's links show as soon as they are found."""
+    queries = [case.saga.query for case in docket.moved if case.saga.discovered and case.item]
+    add({song_id(query.artist, query.title) for query in queries if query.artist and query.title})
 
 
 @contextmanager
