@@ -23,4 +23,4 @@ def fetch_genres(delivery: Delivery) -> None:
     try:
         artists.fetch(delivery)
     finally:
-        refresh.carry_on_soon()
+        refresh.check_soon()

@@ -13,6 +13,7 @@ from threading import Condition, RLock
 from typing import Any, Generic, TypeVar
 
 import orjson
+import redis
 from django.conf import settings
 from django.db import (
     DEFAULT_DB_ALIAS,
@@ -32,6 +33,8 @@ PAGE = 500  # rows in one transaction
 
 DATABASE_OUTAGES = (OperationalError, InterfaceError)
 """It is away, busy or full."""
+STORE_OUTAGES = (*DATABASE_OUTAGES, redis.RedisError)
+"""The database or Redis is away, busy or full. The work in hand is not at fault, so it waits."""
 
 _sqlite_writer = RLock()
 

@@ -3,31 +3,24 @@
 A link waits in the queue of the provider that reads it, most shared first, until that provider has room.
 """
 
-import logging
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from itertools import islice
 
-import redis
 from django.conf import settings
 from django.db.models import Count
 
-from bridgebeats.db import DATABASE_OUTAGES, writing
+from bridgebeats.db import writing
 from bridgebeats.firehose.models import SharedLink, UncountedShare
 from bridgebeats.firehose.shares import PAGE, today
 from bridgebeats.firehose.trending import most_shared
-from bridgebeats.lookups.admission import AdmissionQueue, room
-from bridgebeats.lookups.intake import QueueFullError, start
-from bridgebeats.lookups.requests import LookupRequest
+from bridgebeats.lookups import LookupRequest
+from bridgebeats.lookups.admission import AdmissionQueue, room, start_discovered
 from bridgebeats.music.links import read_link
 from bridgebeats.music.models import Query
 from bridgebeats.providers.base import Provider
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.runtime import providers, tunables
-
-logger = logging.getLogger(__name__)
-
-OUTAGES = (redis.RedisError, *DATABASE_OUTAGES, QueueFullError)
 
 GROUP = 100  # lookups started in one transaction
 SPARE_WINDOW = 200  # lookups in a reader's queue beyond what its batches hold
@@ -69,7 +62,7 @@ def rebuild_queues(shares: Mapping[str, int]) -> None:
     never_looked_up = SharedLink.objects.filter(asked_on=None).values("url")
     waiting = UncountedShare.objects.filter(url__in=never_looked_up).values_list("url").annotate(Count("id"))
     for name in providers.music_services():
-        queue_of(name).clear()
+        queue_of(name).replace({})
     enqueue({**shares, **dict(waiting)})
 
 
@@ -82,13 +75,8 @@ def start_lookups() -> int:
             continue
         # Twice what its batches hold, so that each can fill while the others linger.
         window = 2 * sum(reader.batch_sizes.values()) + SPARE_WINDOW
-        if urls := queue.take(min(GROUP, room(reader.name, window))):
-            try:
-                _look_up(list(urls), _rooms(slow=False))
-            except OUTAGES:
-                queue.add(urls, [reader.name])
-                raise
-            started += len(urls)
+        most = min(GROUP, room(reader.name, window))
+        started += queue.admit(most, lambda urls: _look_up(urls, _rooms(slow=False)))
     return started
 
 
@@ -118,8 +106,8 @@ def _rooms(*, slow: bool) -> Counter[str]:
     return Counter({name: room(name, MOST_BEHIND) for name in names})
 
 
-def _look_up(urls: Sequence[str], rooms: Counter[str]) -> None:
-    """A provider that has no room, such as one whose budget is spent, holds up no other."""
+def _look_up(urls: Sequence[str], rooms: Counter[str]) -> int:
+    """Returns how many. A provider with no room, such as one whose budget is spent, is left out."""
     requests = {}
     for url in urls:
         names = tuple(+rooms)
@@ -128,22 +116,10 @@ def _look_up(urls: Sequence[str], rooms: Counter[str]) -> None:
     now = today()
     links = [
         SharedLink(url=url, shared_on=now, asked_on=now, saga_id=saga_id or "")
-        for url, saga_id in zip(requests, _begin(list(requests.values())), strict=True)
+        for url, saga_id in zip(requests, start_discovered(list(requests.values())), strict=True)
     ]
     with writing():
         SharedLink.objects.bulk_create(
             links, update_conflicts=True, unique_fields=["url"], update_fields=["asked_on", "saga_id"]
         )
-
-
-def _begin(requests: Sequence[LookupRequest]) -> list[str | None]:
-    """The sagas' ids. A link that the engine fails on is given up, and the others go on."""
-    try:
-        return [answer.saga_id for answer in start(requests)]
-    except OUTAGES:
-        raise
-    except Exception:
-        if len(requests) > 1:
-            return [saga_id for request in requests for saga_id in _begin([request])]
-        logger.exception("Giving up on %s", requests[0].query.url)
-        return [None]
+    return len(links)

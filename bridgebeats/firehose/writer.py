@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from threading import Event
 
-from bridgebeats.db import release_connection
+from bridgebeats.db import STORE_OUTAGES, release_connection
 from bridgebeats.firehose import admission, shares
 from bridgebeats.firehose.buffer import PostBuffer
 from bridgebeats.lookups.admission import shed_counts
@@ -38,7 +38,7 @@ class ShareWriter:
         """False if the database or Redis is away. Shares are stored first, so they do not need Redis."""
         try:
             self._admit(self.store())
-        except admission.OUTAGES as error:
+        except STORE_OUTAGES as error:
             logger.warning("The firehose's work waits: %s", error)
             self._epoch = None
             return False

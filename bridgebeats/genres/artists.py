@@ -1,4 +1,4 @@
-"""Which artists need asking about, and the call that asks."""
+"""Which artists' genres are due, and the call that fetches them."""
 
 from datetime import datetime, timedelta
 from typing import Annotated
@@ -38,20 +38,20 @@ def due(since: datetime) -> dict[str, float]:
 
 def fetch(delivery: Delivery) -> None:
     """No genres is an answer and is cached. An artist that Spotify does not know is left for the next run."""
-    asked = []
+    valid = []
     for entry in delivery.entries:
         try:
-            asked.append((entry, _arguments.validate_python(entry.message.args)[0]))
+            valid.append((entry, _arguments.validate_python(entry.message.args)[0]))
         except ValidationError:
             entry.bury("its argument is not an artist's id")
     spotify = providers.music_services().get(PROVIDER)
-    if not asked or not isinstance(spotify, Spotify):
+    if not valid or not isinstance(spotify, Spotify):
         delivery.made_call = False
         return
     release_connection()
     with calling(delivery, OPERATION):
-        replies = spotify.artist_genres(list({id: None for _, id in asked}))
-    delivery.unanswered = [entry for entry, id in asked if id not in replies]
+        replies = spotify.artist_genres(list({id: None for _, id in valid}))
+    delivery.unanswered = [entry for entry, id in valid if id not in replies]
     now = timezone.now()
     with writing():
         db.upsert(Artist(id, list(artist.genres), now) for id, artist in replies.items() if artist)

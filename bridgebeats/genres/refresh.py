@@ -1,8 +1,6 @@
-"""A run queues its artists in a sorted set and hands them to Spotify's queue one batch at a time."""
+"""A run queues its artists in an admission queue and hands them to Spotify's queue one batch at a time."""
 
 from datetime import datetime, timedelta
-from heapq import nsmallest
-from itertools import islice
 from typing import Any
 
 from django.utils import timezone
@@ -12,6 +10,7 @@ from bridgebeats.db import writing
 from bridgebeats.genres import artists
 from bridgebeats.genres.artists import OPERATION, PROVIDER
 from bridgebeats.genres.models import Run
+from bridgebeats.lookups.admission import AdmissionQueue
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.delivery import Work
 from bridgebeats.queueing.inspection import StreamState, survey
@@ -19,12 +18,9 @@ from bridgebeats.queueing.lanes import Lane
 from bridgebeats.runtime import providers
 from bridgebeats.runtime.periodic import wake
 
-QUEUE = f"genres:{PROVIDER}:artists"
 RUN_EVERY = timedelta(days=7)
 BETWEEN_BATCHES = 0.1  # seconds
 AFTER_ERROR = 60
-MOST_ARTISTS = 100_000  # in one run; the others are the stalest in the next
-PAGE = 1000  # artists in one Redis command
 
 
 def run_now() -> None:
@@ -32,7 +28,7 @@ def run_now() -> None:
     wake("refresh_genres", True)
 
 
-def carry_on_soon() -> None:
+def check_soon() -> None:
     wake("refresh_genres", delay=BETWEEN_BATCHES)
 
 
@@ -51,17 +47,15 @@ def check(*, force: bool = False) -> None:
             Run.objects.filter(started_at=run.started_at).update(finished_at=timezone.now())
 
 
+def _waiting() -> AdmissionQueue:
+    return AdmissionQueue(f"{PROVIDER}:artists", prefix="genres")
+
+
 def _queue_artists(started_at: datetime) -> Run:
     """The run is stored last, so after a crash it simply starts again."""
-    broker = get_broker()
-    run = Run(pk=1, started_at=started_at, epoch=broker.epoch())
+    run = Run(pk=1, started_at=started_at, epoch=get_broker().epoch())
     due = artists.due(started_at) if PROVIDER in providers.music_services() else {}
-    stalest = iter(nsmallest(MOST_ARTISTS, due.items(), key=lambda pair: pair[1]))
-    with broker.client.pipeline() as pipe:
-        pipe.delete(QUEUE)
-        while page := dict(islice(stalest, PAGE)):
-            pipe.zadd(QUEUE, page)
-        pipe.execute()
+    _waiting().replace({id: -cached_at for id, cached_at in due.items()})  # the stalest weigh most
     with writing():
         run.save()
     return run
@@ -73,17 +67,19 @@ def _feed() -> bool:
     store = broker.store(PROVIDER)
     if not any(state.waiting for state in _streams()):
         size = broker.policy.limits(PROVIDER).batch_sizes.get(OPERATION, 1)
-        batch: Any = broker.client.zrange(QUEUE, 0, size - 1)
-        if batch:
-            broker.submit(_work(id.decode()) for id in batch)
-            broker.client.zrem(QUEUE, *batch)
+        _waiting().admit(size, _submit)
     busy = [state.stream for state in _streams() if state.waiting or state.running]
     store.flush(busy)  # no more artists will come to fill the last batch
-    return bool(busy or broker.client.exists(QUEUE, store.key("delayed")))
+    return bool(busy or len(_waiting()) or broker.client.exists(store.key("delayed")))
 
 
 def _streams() -> list[StreamState]:
     return [state for state in survey(get_broker().store(PROVIDER)) if state.stream.operation == OPERATION]
+
+
+def _submit(artist_ids: list[str]) -> int:
+    get_broker().submit(map(_work, artist_ids))
+    return len(artist_ids)
 
 
 def _work(artist_id: str) -> Work:

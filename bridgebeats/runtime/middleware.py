@@ -5,15 +5,13 @@ import logging
 import signal
 from typing import Any, cast
 
-import redis
 from dramatiq import Actor, Broker, MessageProxy, Middleware, Worker
 
-from bridgebeats.db import DATABASE_OUTAGES, release_connection
+from bridgebeats.db import STORE_OUTAGES, release_connection
 from bridgebeats.queueing.delivery import Delivery
 
 logger = logging.getLogger(__name__)
 
-STORE_OUTAGES = (*DATABASE_OUTAGES, redis.RedisError)
 STORE_OUTAGE_WAIT = 2  # seconds
 OBJECTS_BETWEEN_COLLECTIONS = 50_000
 

@@ -7,12 +7,12 @@ import redis
 from django.apps import apps
 from django.db import OperationalError, connections
 
+from bridgebeats import lookups
 from bridgebeats.firehose import admission, shares, trending
 from bridgebeats.firehose.buffer import PostBuffer
 from bridgebeats.firehose.models import DailyShares, SharedLink, UncountedShare
 from bridgebeats.firehose.trending import chart, most_shared
 from bridgebeats.firehose.writer import ShareWriter
-from bridgebeats.lookups import intake
 from bridgebeats.lookups.admission import shed_counts
 from bridgebeats.lookups.models import Saga
 from bridgebeats.simulator.bluesky_records import post
@@ -234,11 +234,13 @@ def test_shares_are_stored_while_redis_is_away_and_looked_up_afterwards(idle_eng
 
 
 def test_a_link_that_the_engine_fails_on_stops_no_other(feed, monkeypatch):
+    real_start = lookups.start
+
     def start(requests):
         assert all(request.query.url != OTHER.url("spotify") for request in requests)
-        return intake.start(requests)
+        return real_start(requests)
 
-    monkeypatch.setattr(admission, "start", start)
+    monkeypatch.setattr(lookups, "start", start)
 
     assert feed.share(HIT.url("spotify"), OTHER.url("spotify"))
     assert looked_up().keys() == {HIT.url("spotify")}

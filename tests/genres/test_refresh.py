@@ -78,7 +78,7 @@ def test_artists_whose_music_has_genres_cost_no_call(engine):
     assert batches(engine) == []
 
 
-def test_no_genres_is_cached_but_an_unknown_artist_is_asked_again_next_run(engine):
+def test_no_genres_is_cached_but_an_unknown_artist_is_fetched_again_next_run(engine):
     engine.simulator.use(invented.Catalogue.tidy(size=150))
     catalogued([4, 9])
     finish_run()
@@ -140,7 +140,7 @@ def test_an_artist_that_spoils_its_batch_stops_no_other(engine):
     wait_until(DeadLetter.objects.exists)
 
 
-def test_artists_are_asked_singly_when_spotify_refuses_batches(engine):
+def test_artists_are_fetched_singly_when_spotify_refuses_batches(engine):
     ids = catalogued(range(4))
     engine.simulator.inject("spotify", "batch_forbidden")
 
@@ -158,7 +158,7 @@ def test_only_one_batch_waits_in_spotifys_queue_and_the_stalest_go_first(idle_en
         refresh.check()
 
     assert idle_engine.queue("spotify").waiting == 50
-    assert redis_client.zrange(refresh.QUEUE, 0, -1) == [recent.encode()]
+    assert redis_client.zrange("genres:spotify:artists", 0, -1) == [recent.encode()]
 
 
 def test_a_replayed_message_is_served_and_a_malformed_one_is_buried(engine):

@@ -5,7 +5,6 @@ from django.db.models import F
 from django.utils import timezone
 
 from bridgebeats.lookups import corrections, maintenance
-from bridgebeats.lookups.admission import AdmissionQueue, room, shed_counts
 from bridgebeats.lookups.models import DeadLetter, Item, Listing, ProviderState, Saga
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.runtime.models import HourlySpend
@@ -221,13 +220,3 @@ def test_a_spent_budget_stays_spent_after_a_wipe(engine, wait_until):
 
     wait_until(lambda: engine.queue("deezer").spent == 2)
     assert (HourlySpend.objects.get().total, engine.simulator.calls()) == (2, 2)
-
-
-def test_a_wishlist_keeps_a_days_capacity_and_sheds_the_least_wanted(idle_engine):
-    idle_engine.tune(spotify_daily_budget=6)
-    queue = AdmissionQueue("test")
-
-    queue.add({"a": 1, "b": 5, "c": 2, "d": 4, "e": 3}, ["spotify"])
-
-    assert (list(queue.take(10)), shed_counts()) == (["b", "d", "e"], {"test": 2})
-    assert room("spotify", 100) == 3

@@ -1,7 +1,9 @@
 import pytest
+from django.db import OperationalError, connection
 
-from bridgebeats.lookups import admission as discovery
+from bridgebeats import lookups
 from bridgebeats.lookups import corrections
+from bridgebeats.lookups.admission import shed_counts
 from bridgebeats.lookups.models import Item, Saga
 from bridgebeats.lookups.signals import cases_moved
 from bridgebeats.radio import reads
@@ -136,7 +138,46 @@ def test_songs_beyond_a_days_capacity_are_shed_and_counted(tracks, idle_engine, 
     for track in tracks:
         hear(add_station(), name_of(track))
     enricher.enrich_batch()
-    assert discovery.shed_counts() == {"radio": 7}
+    assert shed_counts() == {"radio": 7}
+
+
+@pytest.mark.parametrize("table", [Song._meta.db_table, Saga._meta.db_table])
+@pytest.mark.parametrize("statement", ["SELECT", "INSERT"])
+def test_a_database_error_during_admission_loses_no_song(tracks, station, table, statement):
+    def fail(execute, sql, *rest):
+        if sql.startswith(statement) and table in sql:
+            raise OperationalError("the database is away")
+        return execute(sql, *rest)
+
+    hear(station, name_of(tracks[0]))
+    enricher.enrich_batch()
+    with connection.execute_wrapper(fail), pytest.raises(OperationalError):
+        admission.admit_round()
+
+    admission.admit_round()
+
+    assert Song.objects.get().saga_id == Saga.objects.get().id
+    assert not admission.has_waiting_songs()
+
+
+def test_a_song_that_the_engine_fails_on_stops_no_other(tracks, idle_engine, station, monkeypatch):
+    real_start = lookups.start
+
+    def start(requests):
+        assert all(request.query.title != tracks[0].title for request in requests)
+        return real_start(requests)
+
+    monkeypatch.setattr(lookups, "start", start)
+    idle_engine.tune(enrichment_per_second=100)
+    for track in tracks[:2]:
+        hear(add_station(), name_of(track))
+
+    assert admit().keys() == {tracks[1].title}
+    assert not admission.has_waiting_songs()
+
+    monkeypatch.setattr(lookups, "start", real_start)
+    hear(station, name_of(tracks[0]))
+    assert tracks[0].title in admit()
 
 
 def test_stalled_providers_do_not_delay_now_playing(tracks, engine, station, wait_until):

@@ -10,11 +10,10 @@ from django.utils import timezone
 
 from bridgebeats import db
 from bridgebeats.db import writing
-from bridgebeats.lookups.admission import DAY, MOST_WAITING, AdmissionQueue, room
+from bridgebeats.lookups import LookupRequest
+from bridgebeats.lookups.admission import DAY, MOST_WAITING, AdmissionQueue, room, start_discovered
 from bridgebeats.lookups.catalogue import Catalogue
-from bridgebeats.lookups.intake import start
 from bridgebeats.lookups.models import Listing
-from bridgebeats.lookups.requests import LookupRequest
 from bridgebeats.music.models import Query
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.lanes import Lane
@@ -72,11 +71,7 @@ class SongQueue:
         names = tuple(name for name in rooms if rooms[name])
         if not (lead := _lead(names)):
             return 0
-        songs: list[Song] = []
-        while taken := self.waiting.take(min(most, rooms[lead]) - len(songs)):
-            songs += [song for song in db.select(Song, "id", taken) if not self._looked_up_lately(song)]
-        self._look_up(songs, names, lead)
-        return len(songs)
+        return self.waiting.admit(min(most, rooms[lead]), lambda ids: self._look_up(ids, names, lead))
 
     def _looked_up_lately(self, song: Song) -> bool:
         lately = timezone.now() - timedelta(tunables.MISS_DAYS.value)
@@ -84,18 +79,22 @@ class SongQueue:
             bool(song.asked_at and song.asked_at > lately) and song.asked_for_listener >= self.for_listeners
         )
 
-    def _look_up(self, songs: list[Song], names: tuple[str, ...], lead: str) -> None:
+    def _look_up(self, song_ids: list[str], names: tuple[str, ...], lead: str) -> int:
+        """Returns how many of these songs still needed a lookup."""
+        songs = [song for song in db.select(Song, "id", song_ids) if not self._looked_up_lately(song)]
         queries = [Query("text", artist=song.artist, title=song.title) for song in songs]
         requests = [
-            LookupRequest(q, names, settings.COUNTRY, Lane.BACKGROUND, discovered=True, lead=lead)
-            for q in queries
+            LookupRequest(query, names, settings.COUNTRY, Lane.BACKGROUND, discovered=True, lead=lead)
+            for query in queries
         ]
-        for song, answer in zip(songs, start(requests), strict=True):
-            song.saga_id, song.asked_at = answer.saga_id or "", timezone.now()
-            song.asked_for_listener = self.for_listeners
+        for song, saga_id in zip(songs, start_discovered(requests), strict=True):
+            if saga_id:  # or else its next play queues it again
+                song.saga_id, song.asked_at = saga_id, timezone.now()
+                song.asked_for_listener = self.for_listeners
         with writing():
             db.upsert(songs, columns=["saga_id", "asked_at", "asked_for_listener"])
-        inbox.add([song.id for song in songs])  # a lookup may have moved before its song knew of it
+        inbox.add([song.id for song in songs])  # a lookup may have moved before its id was stored here
+        return len(songs)
 
 
 QUEUES = (
