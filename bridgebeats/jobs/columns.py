@@ -1,17 +1,21 @@
 """What the columns of a playlist export or spreadsheet hold, judged by their names."""
 
 import re
-from typing import Literal
+from typing import Literal, NewType
 
+from bridgebeats.music.services import SERVICES
 from bridgebeats.tables import column_key
 
-Role = Literal[
+FixedRole = Literal[
     "input", "link", "album_link", "artist_link", "isrc", "upc", "track", "title", "artist", "album_artist",
     "album", "length", "length_ms", "length_s", "explicit", "type", "platform", "id",
-    "spotify", "applemusic", "tidal", "deezer", "youtube",
 ]  # fmt: skip
+ServiceRole = NewType("ServiceRole", str)
+"""A column of one service's links or ids has that service's name as its role."""
+Role = FixedRole | ServiceRole
 
-_SERVICE = "(spotify|apple|applemusic|itunes|tidal|deezer|youtube|youtubemusic|music|share|external)?"
+SERVICE_ROLES = {ServiceRole(name): service.columns for name, service in SERVICES.items() if service.columns}
+_SERVICE = f"({'|'.join(SERVICE_ROLES.values())}|music|share|external)?"
 _ADDRESS = "(url|uri|link|href)s?"
 _LENGTH = "(track|song|total)?(duration|length|time|dauer|durée|duración)(in)?"
 
@@ -36,11 +40,7 @@ _NAMES: dict[Role, str] = {
     "type": "type",
     "platform": "platform|service",
     "id": "trackid",
-    "spotify": "spotify(track)?(id)?",
-    "applemusic": "(apple|applemusic|itunes)(track|song)?(id)?",
-    "tidal": "tidal(track)?(id)?",
-    "deezer": "deezer(track)?(id)?",
-    "youtube": "youtube(music)?(video)?(id)?",
+    **{role: f"({names})(track|song|video)?(id)?" for role, names in SERVICE_ROLES.items()},
 }
 _ROLES = re.compile("|".join(f"(?P<{role}>{names})" for role, names in _NAMES.items()))
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bridgebeats.jobs.cells import plain, read_artists, read_flag, read_length, whole_number
-from bridgebeats.jobs.columns import Role
+from bridgebeats.jobs.columns import SERVICE_ROLES, Role
 from bridgebeats.music.codes import read_isrc
 from bridgebeats.music.inputs import (
     MAX_NAME_LENGTH,
@@ -17,7 +17,6 @@ from bridgebeats.music.links import link_to, read_link
 from bridgebeats.music.models import Kind, Music, Query
 
 Fields = dict[Role, str]
-_SERVICES: tuple[Role, ...] = ("spotify", "applemusic", "tidal", "deezer", "youtube")
 _BEST_FIRST = ("track", "isrc", "album", "upc", "short_link", "text", "unsupported", "not_music")
 
 
@@ -37,7 +36,7 @@ def read_row(roles: Sequence[Role | None], cells: Sequence[str]) -> Wanted:
     for role, cell in zip(roles, cells, strict=False):
         if role and (text := plain(cell)):
             fields.setdefault(role, text)
-            if role in ("input", "link") or (role in _SERVICES and not text.isalnum()):
+            if role in ("input", "link") or (role in SERVICE_ROLES and not text.isalnum()):
                 inputs.append(Wanted(cell, identify(text)))
     if fields.get("type", "").lower() == "artist" and "isrc" in roles and "isrc" not in fields:
         return _unusable(cells, "the row is an artist; only tracks and albums can be looked up")
@@ -82,9 +81,9 @@ def _code(fields: Fields, kind: Kind) -> Wanted | None:
 
 def _ids(fields: Fields, kind: Kind) -> list[Wanted]:
     """The links that a row gives as a service's bare id, and an album's own link."""
-    ids = {str(service): fields[service] for service in _SERVICES if service in fields}
+    ids = {str(role): text for role, text in fields.items() if role in SERVICE_ROLES}
     platform = fields.get("platform", "spotify").lower().replace(" ", "")
-    if "id" in fields and platform in _SERVICES:
+    if "id" in fields and platform in SERVICE_ROLES:
         ids.setdefault(platform, fields["id"])
     urls = [link_to(service, kind, whole_number(id)).url for service, id in ids.items() if "/" not in id]
     if kind == "album" and "album_link" in fields:

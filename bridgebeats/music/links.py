@@ -8,46 +8,15 @@ from urllib.parse import unquote
 
 from bridgebeats.music.countries import COUNTRIES
 from bridgebeats.music.models import Kind, Link, Query
+from bridgebeats.music.services import LABELS, SERVICES, site_name
 
 NOT_MUSIC = Query("not_music", reason="not a link to a music service")
 
-_LABELS = {
-    "spotify": "Spotify",
-    "applemusic": "Apple Music",
-    "tidal": "Tidal",
-    "deezer": "Deezer",
-    "youtube": "YouTube",
-}
-_ADDRESSES: dict[tuple[str, Kind], str] = {
-    ("spotify", "track"): "https://open.spotify.com/track/{id}",
-    ("spotify", "album"): "https://open.spotify.com/album/{id}",
-    ("applemusic", "track"): "https://music.apple.com/{storefront}/song/{id}",
-    ("applemusic", "album"): "https://music.apple.com/{storefront}/album/{id}",
-    ("tidal", "track"): "https://tidal.com/track/{id}",
-    ("tidal", "album"): "https://tidal.com/album/{id}",
-    ("deezer", "track"): "https://www.deezer.com/track/{id}",
-    ("deezer", "album"): "https://www.deezer.com/album/{id}",
-    ("youtube", "track"): "https://music.youtube.com/watch?v={id}",
-    ("youtube", "album"): "https://music.youtube.com/playlist?list={id}",
-    ("musicbrainz", "track"): "https://musicbrainz.org/recording/{id}",
-    ("musicbrainz", "album"): "https://musicbrainz.org/release/{id}",
-}
+LONGEST_ADDRESS = 250
 
-SHORT_LINK_HOSTS = {
-    "spotify.link": "spotify",
-    "spotify.app.link": "spotify",
-    "spotify-alternate.app.link": "spotify",
-    "spoti.fi": "spotify",
-    "apple.co": "applemusic",
-    "tidal.link": "tidal",
-    "link.deezer.com": "deezer",
-    "deezer.page.link": "deezer",
-    "dzr.page.link": "deezer",
-}
-_NOT_COVERED = {
-    "soundcloud.com": "SoundCloud",
-    "bandcamp.com": "Bandcamp",
-    "qobuz.com": "Qobuz",
+SHORT_LINK_HOSTS = {host: name for name, service in SERVICES.items() for host in service.short_link_hosts}
+_DOMAINS = {domain: name for name, service in SERVICES.items() for domain in service.domains}
+_OTHER_SITES = {
     "pandora.com": "Pandora",
     "audiomack.com": "Audiomack",
     "beatport.com": "Beatport",
@@ -56,8 +25,8 @@ _NOT_COVERED = {
     "boomplay.com": "Boomplay",
     "napster.com": "Napster",
     "shazam.com": "Shazam",
+    "music.yandex.": "Yandex Music",
 }
-_NOT_COVERED_PREFIXES = {"music.amazon.": "Amazon Music", "music.yandex.": "Yandex Music"}
 _LINK_PAGES = frozenset({"song.link", "album.link", "odesli.co", "lnk.to", "ffm.to"})
 
 _PAGES = {
@@ -103,7 +72,7 @@ _NOT_ASCII = re.compile(r"[^!-~]")
 
 def link_to(provider: str, kind: Kind, id: str, storefront: str | None = None) -> Link:
     """A track's or album's canonical address. Only Apple Music's has a storefront."""
-    url = _ADDRESSES[provider, kind].format(id=id, storefront=(storefront or "us").lower())
+    url = SERVICES[provider].addresses[kind].format(id=id, storefront=(storefront or "us").lower())
     return Link(provider, id, url)
 
 
@@ -122,8 +91,23 @@ def read_link(url: str) -> Query:
     if host in SHORT_LINK_HOSTS:
         return _short_link(SHORT_LINK_HOSTS[host], host, _segments(rest))
     domain = ".".join(host.rsplit(".", 2)[-2:])
-    reader = _READERS.get(domain)
-    return reader(host, _segments(rest), rest) if reader else _other_service(host, domain)
+    reader = _READERS.get(_DOMAINS.get(domain, ""))
+    return reader(host, _segments(rest), rest) if reader else _other_site(host, domain)
+
+
+def read_service_link(url: str, kind: Kind) -> Link | None:
+    """The link for a track's or album's address on any service, also one whose links cannot be looked up."""
+    query = read_link(url)
+    if query.kind == kind and query.provider and query.id:
+        return link_to(query.provider, kind, query.id, query.storefront)
+    address = _bare_address(url)
+    for name, service in SERVICES.items():
+        if kind in service.patterns and (match := re.fullmatch(service.patterns[kind], address, re.ASCII)):
+            if service.addresses:
+                return link_to(name, kind, match[1])
+            link = Link(name, match[1], f"https://{address}")
+            return link if len(link.url) <= LONGEST_ADDRESS else None
+    return None
 
 
 def find_links(text: str) -> list[Query]:
@@ -155,6 +139,16 @@ def _may_be_cut_short(link: Query, address: str) -> bool:
     return address.endswith(link.id) and (link.id.isdigit() or link.kind == "short_link")
 
 
+def _bare_address(url: str) -> str:
+    """The host and path. Of the query, only Amazon's name for a track on an album's page is kept."""
+    parts = _URL.fullmatch(url.strip())
+    if not parts:
+        return ""
+    rest = parts[2] or ""
+    address, track = "/".join([parts[1].lower(), *_segments(rest)]), _parameter(rest, "trackAsin")
+    return f"{address}?trackAsin={track}" if track else address
+
+
 def _segments(rest: str) -> list[str]:
     path = rest.partition("?")[0].partition("#")[0]
     return [segment for segment in path.split("/") if segment]
@@ -178,24 +172,26 @@ def _after(path: list[str], *names: str) -> str | None:
 
 def _item(provider: str, kind: Kind, id: str, shape: re.Pattern[str], storefront: str | None = None) -> Query:
     if not shape.fullmatch(id):
-        return Query("unsupported", provider, reason=f"the {_LABELS[provider]} link has no valid {kind} id")
+        return Query("unsupported", provider, reason=f"the {site_name(provider)} link has no valid {kind} id")
     return Query(kind, provider, id, link_to(provider, kind, id, storefront).url, storefront)
 
 
 def _other_page(provider: str, path: list[str]) -> Query:
     names = {segment.lower() for segment in path}
     page = next((page for name, page in _PAGES.items() if name in names), "another kind of page")
-    reason = f"this {_LABELS[provider]} link is to {page}; only tracks and albums can be looked up"
+    reason = f"this {site_name(provider)} link is to {page}; only tracks and albums can be looked up"
     return Query("unsupported", provider, reason=reason)
 
 
 def _short_link(provider: str, host: str, path: list[str]) -> Query:
     if not 1 <= len(path) <= 2 or not all(map(_TOKEN.fullmatch, path)) or path == ["s"]:
-        return Query("unsupported", provider, reason=f"the {_LABELS[provider]} short link is malformed")
+        return Query("unsupported", provider, reason=f"the {site_name(provider)} short link is malformed")
     return Query("short_link", provider, path[-1], f"https://{host}/{'/'.join(path)}")
 
 
 def _spotify(host: str, path: list[str], rest: str) -> Query:
+    if host.endswith("tospotify.com"):
+        return Query("unsupported", "spotify", reason=f"Spotify no longer runs {host}: share the link again")
     named = _parameter(rest, "highlight") or _parameter(rest, "uri") or ""
     if named.startswith("spotify:") and not {"playlist", "artist"}.intersection(path):
         path = named.split(":")[1:]
@@ -208,10 +204,6 @@ def _spotify(host: str, path: list[str], rest: str) -> Query:
         case ["s" | "prerelease" as page, token] if host == "open.spotify.com":
             return _short_link("spotify", host, [page, token])
     return _other_page("spotify", path)
-
-
-def _abandoned_spotify(host: str, path: list[str], rest: str) -> Query:
-    return Query("unsupported", "spotify", reason=f"Spotify no longer runs {host}: share the link again")
 
 
 def _apple(host: str, path: list[str], rest: str) -> Query:
@@ -270,21 +262,19 @@ def _youtube(host: str, path: list[str], rest: str) -> Query:
     return link
 
 
-def _other_service(host: str, domain: str) -> Query:
+def _other_site(host: str, domain: str) -> Query:
     if domain in _LINK_PAGES:
         return Query("unsupported", reason=f"{domain} pages cannot be read: use one service's own link")
-    service = _NOT_COVERED.get(domain) or _NOT_COVERED_PREFIXES.get(host[:13])
-    return Query("unsupported", reason=f"{service} is not covered") if service else NOT_MUSIC
+    for key in (domain, host[: host.find(".", len("music.")) + 1]):
+        if label := LABELS[_DOMAINS[key]] if key in _DOMAINS else _OTHER_SITES.get(key):
+            return Query("unsupported", reason=f"{label} is not covered")
+    return NOT_MUSIC
 
 
 _READERS: dict[str, Callable[[str, list[str], str], Query]] = {
-    "spotify.com": _spotify,
-    "tospotify.com": _abandoned_spotify,
-    "apple.com": _apple,
-    "tidal.com": _tidal,
-    "tidalhifi.com": _tidal,
-    "deezer.com": _deezer,
-    "youtube.com": _youtube,
-    "youtube-nocookie.com": _youtube,
-    "youtu.be": _youtube,
+    "spotify": _spotify,
+    "applemusic": _apple,
+    "tidal": _tidal,
+    "deezer": _deezer,
+    "youtube": _youtube,
 }

@@ -1,14 +1,142 @@
-"""The services that music is found on."""
+"""The one table of the services that music is found on: their names, addresses and column headings."""
 
-LABELS = {
-    "applemusic": "Apple Music",
-    "deezer": "Deezer",
-    "tidal": "Tidal",
-    "spotify": "Spotify",
-    "musicbrainz": "MusicBrainz",
-    "youtube": "YouTube Music",
-    "qobuz": "Qobuz",
-    "bandcamp": "Bandcamp",
-    "soundcloud": "SoundCloud",
-    "amazonmusic": "Amazon Music",
-}
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from bridgebeats.music.models import Kind
+
+
+@dataclass(frozen=True, slots=True)
+class Service:
+    name: str
+    label: str
+    site: str = ""
+    """What the website is called, if that is not the label."""
+    domains: tuple[str, ...] = ()
+    """One that ends in a dot is the start of a host whose ending differs by country."""
+    short_link_hosts: tuple[str, ...] = ()
+    addresses: Mapping[Kind, str] = field(default_factory=dict)
+    """The canonical address, where an id is enough to write it."""
+    patterns: Mapping[Kind, str] = field(default_factory=dict)
+    """An address without its scheme, with the id as its one group. For services with no reader in `links`."""
+    columns: str = ""
+    """A pattern for the service's name in the heading of a column of links or ids."""
+
+
+_WORD = r"[\w-]+"
+_AMAZON = r"music\.amazon\.(?:com|[a-z]{2}|co\.[a-z]{2}|com\.[a-z]{2})"
+_MUSICBRAINZ = r"(?:www\.|beta\.)?musicbrainz\.org"
+_UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_SOUNDCLOUD = r"(?:www\.|m\.)?soundcloud\.com/(?!(?:discover|search|you|charts|tags|stations|pages)/)"
+_SOUNDCLOUD_TABS = "sets|albums|tracks|popular-tracks|reposts|likes|comments|followers|following"
+
+_TABLE = (
+    Service(
+        "applemusic",
+        "Apple Music",
+        domains=("apple.com",),
+        short_link_hosts=("apple.co",),
+        addresses={
+            "track": "https://music.apple.com/{storefront}/song/{id}",
+            "album": "https://music.apple.com/{storefront}/album/{id}",
+        },
+        columns="apple|applemusic|itunes",
+    ),
+    Service(
+        "deezer",
+        "Deezer",
+        domains=("deezer.com",),
+        short_link_hosts=("link.deezer.com", "deezer.page.link", "dzr.page.link"),
+        addresses={
+            "track": "https://www.deezer.com/track/{id}",
+            "album": "https://www.deezer.com/album/{id}",
+        },
+        columns="deezer",
+    ),
+    Service(
+        "tidal",
+        "Tidal",
+        domains=("tidal.com", "tidalhifi.com"),
+        short_link_hosts=("tidal.link",),
+        addresses={"track": "https://tidal.com/track/{id}", "album": "https://tidal.com/album/{id}"},
+        columns="tidal",
+    ),
+    Service(
+        "spotify",
+        "Spotify",
+        domains=("spotify.com", "tospotify.com"),
+        short_link_hosts=("spotify.link", "spotify.app.link", "spotify-alternate.app.link", "spoti.fi"),
+        addresses={
+            "track": "https://open.spotify.com/track/{id}",
+            "album": "https://open.spotify.com/album/{id}",
+        },
+        columns="spotify",
+    ),
+    Service(
+        "musicbrainz",
+        "MusicBrainz",
+        addresses={
+            "track": "https://musicbrainz.org/recording/{id}",
+            "album": "https://musicbrainz.org/release/{id}",
+        },
+        patterns={
+            "track": rf"{_MUSICBRAINZ}/recording/({_UUID})",
+            "album": rf"{_MUSICBRAINZ}/release/({_UUID})",
+        },
+    ),
+    Service(
+        "youtube",
+        "YouTube Music",
+        site="YouTube",
+        domains=("youtube.com", "youtube-nocookie.com", "youtu.be"),
+        addresses={
+            "track": "https://music.youtube.com/watch?v={id}",
+            "album": "https://music.youtube.com/playlist?list={id}",
+        },
+        columns="youtube|youtubemusic",
+    ),
+    Service(
+        "qobuz",
+        "Qobuz",
+        domains=("qobuz.com",),
+        patterns={
+            "track": r"(?:open|play)\.qobuz\.com/track/(\d+)",
+            "album": rf"(?:open|play|www)\.qobuz\.com/(?:{_WORD}/)?album/(?:{_WORD}/)?(\w+)",
+        },
+    ),
+    Service(
+        "bandcamp",
+        "Bandcamp",
+        domains=("bandcamp.com",),
+        patterns={
+            "track": rf"({_WORD}\.bandcamp\.com/track/{_WORD})",
+            "album": rf"({_WORD}\.bandcamp\.com/(?:album|track)/{_WORD})",  # a single is a track's page
+        },
+    ),
+    Service(
+        "soundcloud",
+        "SoundCloud",
+        domains=("soundcloud.com",),
+        patterns={
+            "track": rf"{_SOUNDCLOUD}({_WORD}/(?!(?:{_SOUNDCLOUD_TABS})$){_WORD})",
+            "album": rf"{_SOUNDCLOUD}({_WORD}/sets/{_WORD})",
+        },
+    ),
+    Service(
+        "amazonmusic",
+        "Amazon Music",
+        domains=("music.amazon.",),
+        patterns={
+            "track": rf"{_AMAZON}/(?:tracks/|albums/\w+\?trackAsin=)(\w+)",
+            "album": rf"{_AMAZON}/albums/(\w+)",
+        },
+    ),
+)
+
+SERVICES = {service.name: service for service in _TABLE}
+LABELS = {service.name: service.label for service in _TABLE}
+
+
+def site_name(name: str) -> str:
+    """What to call a service when speaking of its website or API."""
+    return SERVICES[name].site or LABELS[name]

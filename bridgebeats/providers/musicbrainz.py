@@ -1,18 +1,17 @@
 """MusicBrainz: a bridge from a service's link to its recording, and from a recording to other services."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from urllib.parse import quote
 
 from pydantic import ConfigDict, Field
 
 from bridgebeats.music.codes import canonical_barcode, read_isrc
-from bridgebeats.music.links import link_to, read_link
-from bridgebeats.music.models import Kind, Music, Query
+from bridgebeats.music.links import link_to, read_link, read_service_link
+from bridgebeats.music.models import Kind, Link, Music, Query
 from bridgebeats.providers.base import Replies, Step
 from bridgebeats.providers.config import ProviderSettings
-from bridgebeats.providers.elsewhere import service_links
 from bridgebeats.providers.errors import UnavailableError
 from bridgebeats.providers.http import USER_AGENT, Endpoint, Parameters
 from bridgebeats.providers.standard import ID_OPERATIONS, SEARCH_HITS, StandardProvider, kind_of
@@ -214,6 +213,18 @@ class MusicBrainz(StandardProvider):
         if reply.status != 200:
             raise reply.failure(THROTTLE_SECONDS, "; set MUSICBRAINZ_CONTACT to your e-mail address")
         return reply
+
+
+def service_links(kind: Kind, urls: Iterable[str]) -> tuple[Link, ...]:
+    """Of the addresses that editors have entered, each other service's first page for the music."""
+    links: dict[str, Link] = {}
+    for url in urls:
+        link = read_service_link(url, kind)
+        # A video on YouTube itself is often another cut of the recording, or someone's upload of it.
+        if link and (link.provider != "youtube" or "//music.youtube.com/" in url):
+            links.setdefault(link.provider, link)
+    links.pop(MusicBrainz.name, None)
+    return tuple(links.values())
 
 
 def _words(name: str) -> str:

@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bridgebeats.music.inputs import identify
-from bridgebeats.music.links import find_links, link_to, read_link
+from bridgebeats.music.links import find_links, link_to, read_link, read_service_link
+from bridgebeats.music.services import SERVICES
 
 LINES = Path(__file__).with_name("links.tsv").read_text(encoding="utf-8").splitlines()
 CASES = list(csv.DictReader(LINES, delimiter="\t", quoting=csv.QUOTE_NONE))
@@ -116,3 +117,57 @@ def test_a_damaged_link_gets_an_id_or_a_reason(url, start, noise, end):
 @pytest.mark.parametrize("unit", ["a.", "(", "a/(", "@", "https://", "a@", "spotify:", "é/"])
 def test_long_repetitive_text_does_not_hang(unit):
     assert not any(link.id for link in find_links(unit * 50_000 + ":"))
+
+
+MBID = "b9ad642e-b012-41c7-b72a-42cf4911f9ff"
+SPOTIFY_TRACK = "https://open.spotify.com/track/2plbrEY59IikOBgBGLjaoe"
+SERVICE_LINKS = [
+    ("spotify", "track", f"{SPOTIFY_TRACK}?si=1", SPOTIFY_TRACK),
+    ("applemusic", "track", "music.apple.com/jp/album/name/1?i=2", "https://music.apple.com/jp/song/2"),
+    ("tidal", "album", "https://listen.tidal.com/album/3", "https://tidal.com/album/3"),
+    ("deezer", "track", "https://www.deezer.com/fr/track/4", "https://www.deezer.com/track/4"),
+    ("youtube", "track", "https://youtu.be/abcdefghijk", "https://music.youtube.com/watch?v=abcdefghijk"),
+    (
+        "musicbrainz",
+        "album",
+        f"https://beta.musicbrainz.org/release/{MBID}",
+        f"https://musicbrainz.org/release/{MBID}",
+    ),
+    ("qobuz", "track", " http://Open.Qobuz.com/track/12/ ", "https://open.qobuz.com/track/12"),
+    ("bandcamp", "album", "band.bandcamp.com/album/a?from=search#t", "https://band.bandcamp.com/album/a"),
+    ("soundcloud", "track", "https://soundcloud.com/b/sets-off?si=1", "https://soundcloud.com/b/sets-off"),
+    (
+        "amazonmusic",
+        "track",
+        "https://music.amazon.de/albums/B01?ref=dm_sh&trackAsin=B02&do=play",
+        "https://music.amazon.de/albums/B01?trackAsin=B02",
+    ),
+]
+
+
+@pytest.mark.parametrize(("service", "kind", "pasted", "clean"), SERVICE_LINKS)
+def test_an_address_on_any_service_gives_its_clean_link(service, kind, pasted, clean):
+    link = read_service_link(pasted, kind)
+    assert (link.provider, link.url) == (service, clean)
+    assert read_service_link(clean, kind) == link
+    assert read_service_link(pasted, "album" if kind == "track" else "track") is None
+
+
+def test_the_links_of_every_service_in_the_table_are_read():
+    assert {service for service, *_ in SERVICE_LINKS} == set(SERVICES)
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "",
+        "https://spotify.link/abc",
+        "https://soundcloud.com/band/likes",
+        "https://soundcloud.com/search/sounds",
+        "https://soundcloud.com.example.com/band/song",
+        "https://band.bandcamp.com/track/" + "a" * 300,
+        f"https://musicbrainz.org/artist/{MBID}",
+    ],
+)
+def test_any_other_address_is_no_services_link(url):
+    assert read_service_link(url, "track") is None

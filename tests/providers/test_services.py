@@ -7,7 +7,6 @@ from bridgebeats.music.models import Link, Music
 from bridgebeats.providers.applemusic import AppleMusic
 from bridgebeats.providers.base import Missing, Step
 from bridgebeats.providers.deezer import Deezer
-from bridgebeats.providers.elsewhere import service_links
 from bridgebeats.providers.errors import (
     AccessDeniedError,
     BatchRefusedError,
@@ -15,7 +14,7 @@ from bridgebeats.providers.errors import (
     UnavailableError,
 )
 from bridgebeats.providers.itunes import ITunes
-from bridgebeats.providers.musicbrainz import MusicBrainz
+from bridgebeats.providers.musicbrainz import MusicBrainz, service_links
 from bridgebeats.providers.spotify import ArtistGenres, Spotify
 from bridgebeats.providers.tidal import Tidal
 from bridgebeats.providers.youtube import YouTubeData, YouTubeOEmbed, describe_video

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from bridgebeats.music.models import Music
 from bridgebeats.providers.base import Missing
-from bridgebeats.providers.elsewhere import service_links
 from bridgebeats.providers.errors import ProviderError, UnavailableError
 from bridgebeats.providers.http import Endpoint
+from bridgebeats.providers.musicbrainz import service_links
 from bridgebeats.providers.wire import LONGEST_WAIT_SECONDS, Named, Reply, pair, web_address, with_version
 from bridgebeats.providers.youtube import describe_video
 from bridgebeats.simulator.catalogue import Catalogue
