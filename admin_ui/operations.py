@@ -6,7 +6,7 @@ from admin_ui.views import Done, action, given
 from bridgebeats.genres import artists, refresh
 from bridgebeats.monitoring.words import clock, some
 from bridgebeats.queueing.broker import get_broker
-from bridgebeats.queueing.inspection import survey
+from bridgebeats.queueing.inspection import inspect_streams
 from bridgebeats.runtime import policy, providers
 
 
@@ -31,7 +31,9 @@ def resume(request: HttpRequest, name: str) -> Done:
 def flush(request: HttpRequest, name: str) -> Done:
     """One batch stream, if the form names it, or else all of the provider's."""
     label, store, only = _label(name), get_broker().store(name), given(request, "stream")
-    batches = [one for one in survey(store) if one.stream.operation and only in ("", str(one.stream))]
+    batches = [
+        one for one in inspect_streams(store) if one.stream.operation and only in ("", str(one.stream))
+    ]
     if not (waiting := sum(batch.waiting for batch in batches)):
         raise ValueError(f"No batch is waiting for {label} any more.")
     store.flush(batch.stream for batch in batches)

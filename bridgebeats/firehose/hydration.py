@@ -13,7 +13,7 @@ from bridgebeats.firehose.posts import NO_LINKS, PostLinks, PostRecord, music_in
 from bridgebeats.providers.errors import ProviderError, RejectedError, ThrottledError, UnavailableError
 from bridgebeats.providers.http import Endpoint
 from bridgebeats.providers.wire import Reply, Wire
-from bridgebeats.queueing.timing import backoff
+from bridgebeats.queueing.policy import backoff
 from bridgebeats.runtime import tunables
 
 logger = logging.getLogger(__name__)

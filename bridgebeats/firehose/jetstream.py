@@ -20,7 +20,7 @@ from websocket import (
 from bridgebeats.firehose.buffer import PostBuffer
 from bridgebeats.firehose.events import MICROSECONDS, POST, REPOST, Notice, read_event
 from bridgebeats.providers.http import USER_AGENT
-from bridgebeats.queueing.timing import backoff
+from bridgebeats.queueing.policy import backoff
 from bridgebeats.runtime import tunables
 
 logger = logging.getLogger(__name__)

@@ -43,7 +43,7 @@ def fetch(delivery: Delivery) -> None:
         try:
             valid.append((entry, _arguments.validate_python(entry.message.args)[0]))
         except ValidationError:
-            entry.bury("its argument is not an artist's id")
+            entry.dead_letter("its argument is not an artist's id")
     spotify = providers.music_services().get(PROVIDER)
     if not valid or not isinstance(spotify, Spotify):
         delivery.made_call = False

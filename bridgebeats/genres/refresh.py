@@ -13,7 +13,7 @@ from bridgebeats.genres.models import Run
 from bridgebeats.lookups.admission import AdmissionQueue
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.delivery import Work
-from bridgebeats.queueing.inspection import StreamState, survey
+from bridgebeats.queueing.inspection import StreamState, inspect_streams
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.runtime import providers
 from bridgebeats.runtime.periodic import wake
@@ -74,7 +74,11 @@ def _feed() -> bool:
 
 
 def _streams() -> list[StreamState]:
-    return [state for state in survey(get_broker().store(PROVIDER)) if state.stream.operation == OPERATION]
+    return [
+        state
+        for state in inspect_streams(get_broker().store(PROVIDER))
+        if state.stream.operation == OPERATION
+    ]
 
 
 def _submit(artist_ids: list[str]) -> int:

@@ -12,9 +12,9 @@ from bridgebeats.lookups.models import ProviderState
 from bridgebeats.lookups.offers import read_ticket
 from bridgebeats.lookups.twins import without_twins
 from bridgebeats.providers import errors
-from bridgebeats.queueing import setbacks
+from bridgebeats.queueing import errors as queue_errors
 from bridgebeats.queueing.broker import get_broker
-from bridgebeats.queueing.delivery import Delivery, Entry
+from bridgebeats.queueing.delivery import Delivery, StreamEntry
 from bridgebeats.queueing.policy import EVERY_OPERATION, Cause
 from bridgebeats.runtime import providers
 
@@ -55,18 +55,18 @@ def calling(delivery: Delivery, operation: str) -> Iterator[None]:
         yield
     except errors.ThrottledError as error:
         scope = EVERY_OPERATION if error.whole_provider else operation
-        raise setbacks.PauseError(str(error), error.seconds, Cause.RATE_LIMIT, scope) from None
+        raise queue_errors.PauseError(str(error), error.seconds, Cause.RATE_LIMIT, scope) from None
     except errors.AccessDeniedError as error:
-        raise setbacks.PauseError(str(error), DENIED_FOR, Cause.DENIED) from None
+        raise queue_errors.PauseError(str(error), DENIED_FOR, Cause.DENIED) from None
     except errors.BatchRefusedError as error:
-        raise setbacks.NoBatchesError(str(error)) from None
+        raise queue_errors.NoBatchesError(str(error)) from None
     except errors.RejectedError as error:
-        raise setbacks.BadValueError(str(error)) from None
+        raise queue_errors.BadValueError(str(error)) from None
     except errors.ProviderError as error:
-        raise setbacks.CallFailedError(str(error)) from None
+        raise queue_errors.CallFailedError(str(error)) from None
 
 
-def _live_entries(delivery: Delivery) -> list[tuple[Entry, ProviderState]]:
+def _live_entries(delivery: Delivery) -> list[tuple[StreamEntry, ProviderState]]:
     """The entries whose steps are still wanted. The rest are finished with no call and no write."""
     tickets = [(entry, read_ticket(entry.message)) for entry in delivery.undecided]
     ids = {state_id(ticket.saga_id, delivery.queue_name) for _, ticket in tickets if ticket}
@@ -74,7 +74,7 @@ def _live_entries(delivery: Delivery) -> list[tuple[Entry, ProviderState]]:
     live = []
     for entry, ticket in tickets:
         if ticket is None:
-            entry.bury("its arguments are not a saga and a generation")
+            entry.dead_letter("its arguments are not a saga and a generation")
         elif (state := states.get(ticket.saga_id)) and is_current(state, ticket.generation):
             live.append((entry, state))
         else:

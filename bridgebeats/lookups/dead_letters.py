@@ -14,9 +14,8 @@ from bridgebeats.lookups.offers import Ticket, read_ticket
 from bridgebeats.music.inputs import tidy
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.consumer import read_message
-from bridgebeats.queueing.dead import DeadEntry, forget_dead, read_dead
 from bridgebeats.queueing.delivery import Work
-from bridgebeats.queueing.keys import Stream
+from bridgebeats.queueing.store import DeadEntry, Stream
 from bridgebeats.runtime.redaction import Redactor
 
 logger = logging.getLogger(__name__)
@@ -29,9 +28,9 @@ def collect() -> None:
     """An entry leaves Redis only after its row is stored, and storing it twice changes nothing."""
     broker = get_broker()
     for queue in {*broker.used_queues(), *broker.queues}:
-        while entries := read_dead(broker.store(queue), PAGE):
+        while entries := broker.store(queue).read_dead(PAGE):
             edit(lambda docket: _store(docket, queue, entries))  # noqa: B023
-            forget_dead(broker.store(queue), entries)
+            broker.store(queue).delete_dead(entries)
 
 
 def replay(letters: QuerySet[DeadLetter]) -> int:

@@ -1,1 +1,8 @@
-"""A Dramatiq broker on Redis Streams, with lanes, batches and pacing. It knows nothing of music."""
+"""A Dramatiq broker on Redis Streams, with lanes, batches and pacing. It knows nothing of music.
+
+- `broker` adds work. `consumer` claims it, and hands it to an actor as a `delivery`.
+- `outcomes` decides what follows when the actor returns, or raises one of `errors`.
+- `middleware` gives each consumer its order of `lanes` and its share of the threads.
+- `policy` holds the limits that the application sets.
+- `store` and the scripts in `lua/` write to Redis, and `inspection` reports on what is there.
+"""

@@ -4,7 +4,6 @@ import pkgutil
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from functools import cached_property
 from typing import Any, cast
 
@@ -13,16 +12,15 @@ import orjson
 import redis
 from dramatiq import Message, Middleware
 
-from bridgebeats.queueing import keys
-from bridgebeats.queueing.consumer import StreamsConsumer
+from bridgebeats.queueing.consumer import LeaseRenewer, StreamsConsumer
 from bridgebeats.queueing.delivery import Delivery, Work
-from bridgebeats.queueing.keys import Stream
+from bridgebeats.queueing.inspection import QueueState, inspect_queue
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.queueing.middleware import Lanes
 from bridgebeats.queueing.outcomes import Outcomes
 from bridgebeats.queueing.policy import Policy
-from bridgebeats.queueing.store import QueueStore
-from bridgebeats.redis import connect, server_info
+from bridgebeats.queueing.store import NAMES, QueueStore, Stream, key
+from bridgebeats.redis import connect
 
 MOST_PER_SCRIPT = 500  # entries; a longer script would hold up every other client
 
@@ -30,8 +28,9 @@ MOST_PER_SCRIPT = 500  # entries; a longer script would hold up every other clie
 class StreamsBroker(dramatiq.Broker):
     """`policy` may be the dotted name of a `Policy` class, which is then imported at first use.
 
-    `Lanes` and `Outcomes` are always installed, ahead of any other middleware. They replace Dramatiq's
-    `Retries`. `actor.send()` goes to the background lane; `send_with_options(lane=...)` picks another.
+    `Lanes`, `LeaseRenewer` and `Outcomes` are always installed, ahead of any other middleware. `Outcomes`
+    replaces Dramatiq's `Retries`. `actor.send()` goes to the background lane, and
+    `send_with_options(lane=...)` picks another.
     """
 
     def __init__(
@@ -41,7 +40,8 @@ class StreamsBroker(dramatiq.Broker):
         self.lanes = Lanes()
         self.consumers: dict[str, StreamsConsumer] = {}
         self._policy = policy or Policy()
-        super().__init__([self.lanes, Outcomes(), *middleware])
+        renewer = LeaseRenewer(url, self.consumers, lambda: self.policy)
+        super().__init__([self.lanes, renewer, Outcomes(self.store, lambda: self.policy), *middleware])
 
     @cached_property
     def policy(self) -> Policy:
@@ -56,36 +56,22 @@ class StreamsBroker(dramatiq.Broker):
     def store(self, queue: str) -> QueueStore:
         return QueueStore(self.client, queue)
 
+    def inspect(self, queue: str) -> QueueState:
+        return inspect_queue(self.store(queue), self.policy.limits(queue))
+
     def used_queues(self) -> list[str]:
         """Every queue that any process has sent to in this epoch."""
-        names: Any = self.client.smembers(keys.NAMES)
+        names: Any = self.client.smembers(NAMES)
         return sorted(name.decode() for name in names)
 
     def epoch(self) -> int:
         """A number that changes whenever Redis may have lost entries: at a restart or a wipe."""
-        server = str(server_info(self.client).get("run_id", ""))
-        return int(self.store("").run(["epoch"], server=server))
-
-    def restore(self, queue: str) -> int:
-        """Give Redis back the pauses and spending that it may have lost. Returns the epoch."""
-        epoch = self.epoch()
-        self.store(queue).impose(*self.policy.recall(queue))
-        return epoch
+        return self.store("").epoch()
 
     def confirm_turn(self, delivery: Delivery, operation: str) -> None:
         """For an actor about to make its call. Raises `Retry` if the delivery was held up too long."""
         queue = delivery.queue_name
-        self.consume(queue).latecomers.admit(delivery, operation, self.policy.limits(queue))
-
-    def store_pause(self, delivery: Delivery) -> None:
-        """In Redis at once, since the policy may be slow, and again after it, in case of a wipe between."""
-        if pause := delivery.pause:
-            store = self.store(delivery.queue_name)
-            with suppress(redis.RedisError):
-                store.impose([pause])
-            self.policy.remember(delivery.queue_name, pause)
-            store.impose([pause])
-            delivery.pause = None
+        self.consume(queue).late_delivery_guard.admit(delivery, operation, self.policy.limits(queue))
 
     def send(self, queue: str, actor: str, *args: object, **how: Any) -> None:
         """Send to an actor by name. `how` takes the fields of `Work`."""
@@ -134,12 +120,13 @@ class StreamsBroker(dramatiq.Broker):
     def consume(self, queue_name: str, prefetch: int = 1, timeout: int = 30000) -> StreamsConsumer:
         """There is no prefetch: a consumer claims only what a free thread can start."""
         if queue_name not in self.consumers:
-            self.consumers[queue_name] = StreamsConsumer(self, queue_name, timeout / 1000)
+            store = self.store(queue_name)
+            self.consumers[queue_name] = StreamsConsumer(store, self.policy, self.lanes, timeout / 1000)
         return self.consumers[queue_name]
 
     def flush(self, queue_name: str) -> None:
-        for key in self.client.scan_iter(keys.key(queue_name, "*"), count=1000):
-            self.client.delete(key)
+        for name in self.client.scan_iter(key(queue_name, "*"), count=1000):
+            self.client.delete(name)
 
     def flush_all(self) -> None:
         for queue in {*self.queues, *self.used_queues()}:
@@ -170,6 +157,11 @@ def _fields(work: Work) -> dict[str, str]:
         "followUp": "1" * work.follow_up,
         "discovered": "1" * work.discovered,
         "enqueuedAt": str(round(work.since * 1000)) if work.since else "",
-        "once": f"{work.message.actor_name}{work.message.args}" if work.once else "",
+        "once": _once_name(work.message) if work.once else "",
     }
     return {name: value for name, value in fields.items() if value}
+
+
+def _once_name(message: Message[Any]) -> str:
+    """Equal for messages with the same actor and arguments. Each entry stores its own."""
+    return orjson.dumps([message.actor_name, *message.args], option=orjson.OPT_NON_STR_KEYS).decode()

@@ -1,25 +1,31 @@
-"""Takes from one queue only what can start now, and sends outcomes along with the next read."""
+"""How a worker takes work from Redis: claiming it, keeping its leases, and sending back the outcomes."""
 
+import logging
 import time
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache, lru_cache
-from threading import Event, Lock
-from typing import TYPE_CHECKING, Any, cast
+from threading import Event, Lock, Thread
+from typing import Any, cast
 
-from dramatiq import BrokerConnectionError, Consumer, Message, MessageProxy
+import redis
+from dramatiq import Broker, BrokerConnectionError, Consumer, Message, MessageProxy, Middleware, Retry, Worker
 from pydantic import TypeAdapter, ValidationError
 
-from bridgebeats.queueing.delivery import Delivery, Entry, Outcome
-from bridgebeats.queueing.keys import Stream
-from bridgebeats.queueing.latecomers import Latecomers
-from bridgebeats.queueing.policy import Limits
+from bridgebeats.queueing.delivery import Delivery, Outcome, StreamEntry
+from bridgebeats.queueing.middleware import Lanes
+from bridgebeats.queueing.outcomes import store_pause
+from bridgebeats.queueing.policy import EVERY_OPERATION, Limits, Policy
+from bridgebeats.queueing.store import CONSUMER, GROUP, WAKE, QueueStore, Stream
+from bridgebeats.redis import connect
 
-if TYPE_CHECKING:
-    from bridgebeats.queueing.broker import StreamsBroker
+logger = logging.getLogger(__name__)
 
+RENEWALS_PER_LEASE = 4
 RECLAIMS_PER_LEASE = 10
-EMPTY_REST = 10  # time-outs between looks at an empty queue. New work wakes it; this is in case that is lost.
+EMPTY_WAIT = 10  # time-outs between reads of an empty queue, which matter only if a wake-up is lost
+LONGEST_BLOCK = 2.0  # seconds
+LATE_AFTER = 0.25  # seconds between a claim and its call
 
 _parse_stream = lru_cache(maxsize=256)(Stream.parse)
 
@@ -38,16 +44,20 @@ def read_message(payload: bytes) -> Message[Any] | None:
 
 
 class StreamsConsumer(Consumer):
-    """Outlives Dramatiq's restarts after an error, so no outcome is forgotten while Redis is away."""
+    """Claims from one queue only what can start now, and sends outcomes along with the next read.
 
-    def __init__(self, broker: "StreamsBroker", queue: str, timeout: float) -> None:
+    It is reused when Dramatiq restarts consuming after an error, so no outcome is lost while Redis is away.
+    """
+
+    def __init__(self, store: QueueStore, policy: Policy, lanes: Lanes, timeout: float) -> None:
         self.wakeup = Event()
-        self._broker = broker
-        self._store = broker.store(queue)
-        self.latecomers = Latecomers(self._store)
-        self._queue = queue
+        self.late_delivery_guard = LateDeliveryGuard(store)
+        self._store = store
+        self._policy = policy
+        self._lanes = lanes
+        self._queue = store.queue
         self._timeout = timeout
-        self._order = broker.lanes.order_for(queue)
+        self._order = lanes.order_for(store.queue)
         self._lock = Lock()
         self._claimed: deque[Delivery] = deque()
         self._leased: dict[int, Delivery] = {}
@@ -63,18 +73,18 @@ class StreamsConsumer(Consumer):
             woken = self.wakeup.wait(min(self._next_look - time.monotonic(), self._timeout))
             if woken or time.monotonic() >= self._next_look:
                 self.wakeup.clear()
-                self._exchange(claiming=not self._broker.lanes.stopping)
+                self._exchange(claiming=not self._lanes.stopping)
         return self._claimed.popleft() if self._claimed else None
 
     def ack(self, message: MessageProxy) -> None:
         with self._lock:
             self._finished.append(cast(Delivery, message))
-        self._broker.lanes.threads.release(self._queue, 1)
+        self._lanes.threads.release(self._queue, 1)
         self.wakeup.set()
 
     def nack(self, message: MessageProxy) -> None:
         for entry in cast(Delivery, message).undecided:
-            entry.bury(f"no actor named {message.actor_name!r} would take it")
+            entry.dead_letter(f"no actor named {message.actor_name!r} would take it")
         self.ack(message)
 
     def requeue(self, messages: Iterable[MessageProxy]) -> None:
@@ -95,13 +105,13 @@ class StreamsConsumer(Consumer):
 
     def _exchange(self, *, claiming: bool) -> None:
         """Send the outcomes so far and claim as much as there are threads for, in one step."""
-        limits = self._broker.policy.limits(self._queue)
-        threads = self._broker.lanes.threads
+        limits = self._policy.limits(self._queue)
+        threads = self._lanes.threads
         share, lower = threads.reserve(self._queue, self.wakeup) if claiming and not limits.paused else (0, 0)
         self._next_look = 0.0
         try:
             self._claim(limits, share, lower)
-        except Exception as error:  # the policy's too: any other kind ends Dramatiq's thread from `close`
+        except Exception as error:  # any other kind, raised from `close`, would end Dramatiq's thread
             self._epoch = -1
             raise BrokerConnectionError(f"{type(error).__name__}: {error}") from error  # type: ignore[no-untyped-call]
         finally:
@@ -112,7 +122,7 @@ class StreamsConsumer(Consumer):
             self._enter_epoch(limits)
         finished = self._finished.copy()
         for delivery in finished:
-            self._broker.store_pause(delivery)
+            store_pause(delivery, self._store, self._policy)
         now = time.monotonic()
         interval = 1000 / limits.requests_per_second if limits.requests_per_second else 0
         epoch, wait, empty, bulk_depth, bulk_age, bulk_batch_due, claimed = self._store.run(
@@ -141,14 +151,18 @@ class StreamsConsumer(Consumer):
         if epoch != self._epoch:
             self._epoch = -1
         elif not (bulk_opened or self._poison):
-            rest = self._timeout * (EMPTY_REST if empty else 1)
-            self._next_look = time.monotonic() + (min(wait / 1000, rest) if wait >= 0 else rest)
+            longest = self._timeout * (EMPTY_WAIT if empty else 1)
+            self._next_look = time.monotonic() + (min(wait / 1000, longest) if wait >= 0 else longest)
 
     def _enter_epoch(self, limits: Limits) -> None:
-        """A wipe also loses the time of the last call, which may have been a moment ago."""
-        epoch = self._broker.restore(self._queue)
+        """Give Redis back the pauses and spending that it may have lost.
+
+        A wipe also loses the time of the last call, so the next one waits for a whole interval.
+        """
+        epoch = self._store.epoch()
+        self._store.merge(*self._policy.load(self._queue))
         if limits.requests_per_second and self._last_epoch not in (None, epoch):
-            self._store.impose((), rest=1 / limits.requests_per_second)
+            self._store.merge(next_call_in=1 / limits.requests_per_second)
         self._epoch = self._last_epoch = epoch
 
     def _reclaim_if_due(self, limits: Limits) -> dict[str, float]:
@@ -162,10 +176,92 @@ class StreamsConsumer(Consumer):
         entries = []
         for entry_id, payload, value, failures in claimed:
             if message := read_message(payload):
-                entries.append(Entry(entry_id.decode(), message, value.decode(errors="replace"), failures))
+                entries.append(
+                    StreamEntry(entry_id.decode(), message, value.decode(errors="replace"), failures)
+                )
             else:
                 reason = "its payload is not a message"
                 self._poison.append(
-                    {"action": "bury", "stream": stream, "id": entry_id.decode(), "reason": reason}
+                    {"action": "dead_letter", "stream": stream, "id": entry_id.decode(), "reason": reason}
                 )
         return Delivery(_parse_stream(stream), entries, receipt.decode(), now) if entries else None
+
+
+class LateDeliveryGuard:
+    """Keeps to the pace when deliveries are held up between their claims and their calls.
+
+    After a stall in the database or the process, all of a queue's claimed calls would be made together.
+    One late delivery in each interval is still let through, so that a slow machine makes progress.
+    """
+
+    def __init__(self, store: QueueStore) -> None:
+        self._store = store
+        self._lock = Lock()
+        self._last_call = float("-inf")
+
+    def admit(self, delivery: Delivery, operation: str, limits: Limits) -> None:
+        """Call this just before the call. Raises `Retry` if the delivery must queue for another turn."""
+        late = time.monotonic() - delivery.claimed_at > LATE_AFTER
+        paused = late and any(p.operation in (EVERY_OPERATION, operation) for p in self._store.pauses())
+        interval = 1 / limits.requests_per_second if limits.requests_per_second else 0
+        with self._lock:
+            if paused or (late and time.monotonic() - self._last_call < interval):
+                delivery.made_call = False
+                raise Retry("its turn has passed", delay=1)
+            self._last_call = time.monotonic()
+
+
+class LeaseRenewer(Middleware):
+    """Runs the one thread of a worker that blocks on Redis. It renews leases and wakes the consumers."""
+
+    def __init__(
+        self, url: str, consumers: Mapping[str, StreamsConsumer], get_policy: Callable[[], Policy]
+    ) -> None:
+        self._url = url
+        self._consumers = consumers
+        self._get_policy = get_policy
+        self._stopped = Event()
+
+    def before_worker_boot(self, broker: Broker, worker: Worker) -> None:
+        self._stopped = Event()
+        Thread(target=self._run, args=(broker, self._stopped), name="lease-renewer", daemon=True).start()
+
+    def after_worker_shutdown(self, broker: Broker, worker: Worker) -> None:
+        self._stopped.set()
+
+    def _run(self, broker: Broker, stopped: Event) -> None:
+        last_wakeup: bytes = b"0"
+        next_renewal = 0.0
+        while not stopped.is_set():
+            try:
+                if time.monotonic() >= next_renewal:
+                    interval = self._renew_leases(broker.get_declared_queues())
+                    next_renewal = time.monotonic() + interval
+                last_wakeup = self._wake_consumers(last_wakeup, next_renewal - time.monotonic())
+            except redis.RedisError as error:
+                last_wakeup = b"0"
+                if not stopped.wait(1):
+                    logger.warning("Waiting for Redis: %s", error)
+
+    def _renew_leases(self, queues: Iterable[str]) -> float:
+        """Returns the seconds until they must be renewed again."""
+        interval = LONGEST_BLOCK
+        with connect(self._url).pipeline(transaction=False) as pipe:
+            for queue in queues:
+                interval = min(interval, self._get_policy().limits(queue).reclaim_after / RENEWALS_PER_LEASE)
+                consumer = self._consumers.get(queue)
+                for delivery in consumer.leased() if consumer else ():
+                    ids: list[Any] = [entry.id for entry in delivery.entries]
+                    pipe.xclaim(str(delivery.stream), GROUP, CONSUMER, 0, ids, justid=True)
+            pipe.execute(raise_on_error=False)  # after a wipe there is no group, and nothing to renew
+        return interval
+
+    def _wake_consumers(self, last_wakeup: bytes, seconds: float) -> bytes:
+        """Wait up to `seconds` for queues to get work. Returns the id of the last wake-up that was read."""
+        reply: Any = connect(self._url).xread({WAKE: last_wakeup}, block=max(1, round(seconds * 1000)))
+        for _, wakeups in reply:
+            last_wakeup = wakeups[-1][0]
+            for queue in {fields[b"queue"].decode() for _, fields in wakeups}:
+                if consumer := self._consumers.get(queue):
+                    consumer.wakeup.set()
+        return last_wakeup

@@ -1,13 +1,13 @@
-"""Work on its way into a queue, and on its way out."""
+"""`Work` is what is added to a queue. A `Delivery` is what an actor is given from it."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from dramatiq import Message, MessageProxy
 
-from bridgebeats.queueing.keys import Stream
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.queueing.policy import Pause
+from bridgebeats.queueing.store import Stream
 
 Outcome = dict[str, Any]
 """One instruction to `lua/settle.lua`."""
@@ -28,7 +28,7 @@ class Work:
     follow_up: bool = False
     """Continues work that has already lingered, so it lingers less."""
     discovered: bool = False
-    """Nobody asked for it, so it gets only half the budget."""
+    """Found by a feed, not asked for by a caller, so it gets only half the budget."""
     since: float | None = None
     """When it first began to wait, if not now."""
     delay: float = 0
@@ -37,7 +37,7 @@ class Work:
 
 
 @dataclass(slots=True)
-class Entry:
+class StreamEntry:
     """One stream entry in a delivery."""
 
     id: str
@@ -58,8 +58,8 @@ class Entry:
         if to:
             self.outcome["to"] = str(to)
 
-    def bury(self, reason: str) -> None:
-        self.outcome = {"action": "bury", "reason": reason}
+    def dead_letter(self, reason: str) -> None:
+        self.outcome = {"action": "dead_letter", "reason": reason}
 
 
 class Delivery(MessageProxy):
@@ -68,7 +68,7 @@ class Delivery(MessageProxy):
     When the actor returns, entries with no outcome are done, except those it listed as `unanswered`.
     """
 
-    def __init__(self, stream: Stream, entries: list[Entry], receipt: str, claimed_at: float) -> None:
+    def __init__(self, stream: Stream, entries: list[StreamEntry], receipt: str, claimed_at: float) -> None:
         super().__init__(entries[0].message)
         self.queue_name = stream.queue
         self.stream = stream
@@ -79,16 +79,16 @@ class Delivery(MessageProxy):
         """On the monotonic clock."""
         self.made_call = True
         self.answered = False
-        self.unanswered: list[Entry] = []
+        self.unanswered: list[StreamEntry] = []
         self.pause: Pause | None = None
-        """One that its call met, until both stores have it."""
+        """A pause that this call caused. It is cleared once both Redis and the policy have it."""
 
     @property
-    def undecided(self) -> list[Entry]:
+    def undecided(self) -> list[StreamEntry]:
         return [entry for entry in self.entries if entry.outcome is None]
 
     def outcomes(self) -> list[Outcome]:
-        """Everything to store. An entry that nobody decided on goes back as it came."""
+        """The instructions for Redis. An entry with no outcome is put back unchanged."""
         for entry in self.undecided:
             entry.put_back(None)
         stream = str(self.stream)

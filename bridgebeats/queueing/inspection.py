@@ -4,11 +4,9 @@ import time
 from dataclasses import dataclass
 from typing import Literal
 
-from bridgebeats.queueing.keys import Stream
 from bridgebeats.queueing.lanes import Lane
-from bridgebeats.queueing.policy import EVERY_OPERATION, Cause, Limits, Pause, Spend
-from bridgebeats.queueing.store import HOUR, QueueStore
-from bridgebeats.queueing.timing import should_flush
+from bridgebeats.queueing.policy import EVERY_OPERATION, Cause, Limits, Pause, Spend, should_flush
+from bridgebeats.queueing.store import HOUR, QueueStore, Stream
 
 Why = Cause | Literal["empty", "runnable", "paused", "budget", "cooldown", "linger", "gate"]
 
@@ -97,12 +95,12 @@ class QueueState:
         return "runnable", None
 
 
-def survey(store: QueueStore) -> list[StreamState]:
+def inspect_streams(store: QueueStore) -> list[StreamState]:
     return [
         StreamState(
             Stream.parse(name.decode()), waiting, running, _seconds(age), _seconds(follow_up), bool(due)
         )
-        for name, waiting, running, age, follow_up, due in store.run(["survey"])
+        for name, waiting, running, age, follow_up, due in store.run(["inspect"])
     ]
 
 
@@ -110,7 +108,7 @@ def inspect_queue(store: QueueStore, limits: Limits) -> QueueState:
     return QueueState(
         name=store.queue,
         limits=limits,
-        streams=survey(store),
+        streams=inspect_streams(store),
         delayed=store.client.zcard(store.key("delayed")),
         dead=store.client.xlen(store.key("dlq")),
         pauses=store.pauses(),
@@ -125,7 +123,7 @@ def flush_aged(store: QueueStore, limits: Limits) -> None:
     """Mark due each batch that has lingered long enough. A full one needs no mark."""
     aged = [
         state.stream
-        for state in survey(store)
+        for state in inspect_streams(store)
         if state.stream.operation
         and not state.marked_due
         and 0 < state.waiting < limits.batch_sizes.get(state.stream.operation, 1)

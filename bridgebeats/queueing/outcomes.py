@@ -4,19 +4,18 @@ import hashlib
 import logging
 import secrets
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
+import redis
 from dramatiq import Broker, MessageProxy, Middleware, Retry
 
-from bridgebeats.queueing.delivery import Delivery, Entry
-from bridgebeats.queueing.policy import EVERY_OPERATION, Cause, Pause
-from bridgebeats.queueing.setbacks import BadValueError, CallFailedError, NoBatchesError, PauseError
-from bridgebeats.queueing.timing import backoff
-
-if TYPE_CHECKING:
-    from bridgebeats.queueing.broker import StreamsBroker
+from bridgebeats.queueing.delivery import Delivery, StreamEntry
+from bridgebeats.queueing.errors import BadValueError, CallFailedError, NoBatchesError, PauseError
+from bridgebeats.queueing.policy import EVERY_OPERATION, Cause, Pause, Policy, backoff
+from bridgebeats.queueing.store import QueueStore
 
 logger = logging.getLogger(__name__)
 
@@ -27,6 +26,10 @@ SINGLY_FOR = 6 * 3600  # seconds before batches that were refused are tried agai
 
 class Outcomes(Middleware):
     """Only marks the entries. The consumer stores each outcome and its acknowledgement in one step."""
+
+    def __init__(self, store_of: Callable[[str], QueueStore], get_policy: Callable[[], Policy]) -> None:
+        self._store_of = store_of
+        self._get_policy = get_policy
 
     @property
     def actor_options(self) -> set[str]:
@@ -49,27 +52,42 @@ class Outcomes(Middleware):
     ) -> None:
         delivery = cast(Delivery, message)
         if exception and delivery.undecided:
-            _Setback(cast("StreamsBroker", broker), delivery).handle(exception)
+            self._failure_handler(delivery).handle(exception)
         elif not (exception or delivery.failed):
             delivery.answered = True
             if delivery.unanswered:
-                setback = _Setback(cast("StreamsBroker", broker), delivery)
-                setback.retry(delivery.unanswered, "the reply left it out")
+                self._failure_handler(delivery).retry(delivery.unanswered, "the reply left it out")
             for entry in delivery.undecided:
                 entry.finish()
 
+    def _failure_handler(self, delivery: Delivery) -> "_FailureHandler":
+        return _FailureHandler(delivery, self._store_of(delivery.queue_name), self._get_policy())
 
-class _Setback:
-    """Failures spend attempts; waits do not."""
 
-    def __init__(self, broker: "StreamsBroker", delivery: Delivery) -> None:
-        self._broker = broker
+def store_pause(delivery: Delivery, store: QueueStore, policy: Policy) -> None:
+    """Write the delivery's pause, if it has one, to Redis and to the policy.
+
+    Redis gets it first because the policy may be slow, and again afterwards in case it was wiped meanwhile.
+    """
+    if pause := delivery.pause:
+        with suppress(redis.RedisError):
+            store.merge([pause])
+        policy.save_pause(store.queue, pause)
+        store.merge([pause])
+        delivery.pause = None
+
+
+class _FailureHandler:
+    """Retries, splits, pauses or dead-letters a delivery. A failure spends an attempt; a wait does not."""
+
+    def __init__(self, delivery: Delivery, store: QueueStore, policy: Policy) -> None:
+        self._policy = policy
         self._delivery = delivery
         self._stream = delivery.stream
         self._entries = delivery.undecided
         self._values = sorted({entry.value for entry in self._entries})
-        self._store = broker.store(delivery.queue_name)
-        self._limits = broker.policy.limits(delivery.queue_name)
+        self._store = store
+        self._limits = policy.limits(delivery.queue_name)
 
     def handle(self, error: BaseException) -> None:
         match error:
@@ -83,7 +101,7 @@ class _Setback:
                 self._split()
             case BadValueError():
                 for entry in self._entries:
-                    entry.bury(str(error))
+                    entry.dead_letter(str(error))
             case CallFailedError():
                 self._call_failed(str(error))
             case Retry():
@@ -91,10 +109,10 @@ class _Setback:
             case _:
                 self._fail(f"{type(error).__name__}: {error}")
 
-    def retry(self, entries: list[Entry], reason: str) -> None:
+    def retry(self, entries: list[StreamEntry], reason: str) -> None:
         for entry in entries:
             if entry.failures + 1 >= self._limits.attempts:
-                entry.bury(f"failed after {entry.failures + 1} attempts: {reason}")
+                entry.dead_letter(f"failed after {entry.failures + 1} attempts: {reason}")
             else:
                 entry.put_back("failures", backoff(self._limits.retry_backoff, entry.failures))
 
@@ -103,7 +121,8 @@ class _Setback:
         if self._store.extend_streak(fingerprint) < OUTAGE_STREAK:
             self._fail(reason)
             return
-        seconds = min(backoff(self._limits.cooldown, self._store.strike("outage")), LONGEST_OUTAGE_PAUSE)
+        earlier_outages = self._store.count_failure("outage")
+        seconds = min(backoff(self._limits.cooldown, earlier_outages), LONGEST_OUTAGE_PAUSE)
         self._pause(EVERY_OPERATION, seconds, Cause.OUTAGE, reason)
 
     def _fail(self, reason: str) -> None:
@@ -129,7 +148,7 @@ class _Setback:
         self._wait()
         self._delivery.pause = Pause(operation, time.time() + seconds, cause, reason)
         with suppress(Exception):  # the consumer tries again before it claims anything, and reports why not
-            self._broker.store_pause(self._delivery)
+            store_pause(self._delivery, self._store, self._policy)
 
     def _wait(self, delay: float = 0) -> None:
         for entry in self._entries:

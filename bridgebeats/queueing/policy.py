@@ -1,4 +1,4 @@
-"""What the broker asks of the application: each queue's limits, and a memory that outlasts Redis."""
+"""How a queue is served: its limits, pauses and spending, and the rules for flushing and backing off."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -7,6 +7,8 @@ from enum import StrEnum
 from bridgebeats.queueing.lanes import Lane
 
 EVERY_OPERATION = "*"
+MOST_DOUBLINGS = 5
+LONGEST_BACKOFF = 60.0  # seconds
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,13 +66,23 @@ class Spend:
 
 
 class Policy:
-    """Default limits and no memory."""
+    """What the application supplies. This one has default limits and saves nothing."""
 
     def limits(self, queue: str) -> Limits:
         return Limits()
 
-    def remember(self, queue: str, pause: Pause) -> None:
+    def save_pause(self, queue: str, pause: Pause) -> None:
         """Keep a pause where a wiped Redis cannot lose it."""
 
-    def recall(self, queue: str) -> tuple[Sequence[Pause], Sequence[Spend]]:
+    def load(self, queue: str) -> tuple[Sequence[Pause], Sequence[Spend]]:
+        """The pauses and spending that were saved."""
         return (), ()
+
+
+def should_flush(count: int, oldest_age: float | None, size: int, linger: float) -> bool:
+    """Whether there are enough entries, or the oldest is old enough. Batches and the bulk gate use this."""
+    return count > 0 and (count >= size or (oldest_age is not None and oldest_age >= linger))
+
+
+def backoff(base: float, earlier_failures: int) -> float:
+    return min(base * (1 << min(earlier_failures, MOST_DOUBLINGS)), LONGEST_BACKOFF)

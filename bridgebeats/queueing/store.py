@@ -1,20 +1,58 @@
-"""One queue's state in Redis, apart from its entries: pauses, cooldowns, failures in a row and spending."""
+"""One queue's keys in Redis, and what reads and writes them. `lua/prelude.lua` describes each key."""
 
 import time
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import orjson
 import redis
 
-from bridgebeats.queueing import keys
-from bridgebeats.queueing.keys import Stream
-from bridgebeats.queueing.policy import Cause, Pause, Spend
-from bridgebeats.queueing.timing import backoff
-from bridgebeats.redis import script
+from bridgebeats.queueing.lanes import Lane
+from bridgebeats.queueing.policy import Cause, Pause, Spend, backoff
+from bridgebeats.redis import script, server_info
+
+GROUP = "workers"
+CONSUMER = "worker"  # shared, because an entry never changes hands: reclaiming adds it afresh
+NAMES = "queue:names"
+WAKE = "queue:wake"
 
 HOUR = 3600
 STREAK_LIFE = 300  # seconds; failures further apart than this are not "in a row"
+
+
+def key(queue: str, part: str) -> str:
+    return f"queue:{queue}:{part}"
+
+
+@dataclass(frozen=True, slots=True)
+class Stream:
+    """A lane of a queue or, with an operation, a batch stream in that lane."""
+
+    queue: str
+    lane: Lane
+    operation: str = ""
+    partition: str = ""
+    """What else the values of one call must share, such as their country."""
+    split: str = ""
+    """Names one half of a batch that failed and was split."""
+
+    @classmethod
+    def parse(cls, name: str) -> "Stream":
+        _, queue, lane, *rest = name.split(":")
+        return cls(queue, Lane(lane), *rest)
+
+    def __str__(self) -> str:
+        return key(self.queue, ":".join((self.lane, self.operation, self.partition, self.split)).rstrip(":"))
+
+
+@dataclass(frozen=True, slots=True)
+class DeadEntry:
+    id: str
+    stream: str
+    payload: bytes
+    reason: str
+    value: str
 
 
 class QueueStore:
@@ -23,18 +61,25 @@ class QueueStore:
         self.queue = queue
 
     def key(self, part: str) -> str:
-        return keys.key(self.queue, part)
+        return key(self.queue, part)
 
     def run(self, parts: Sequence[str], *payloads: bytes, **request: object) -> Any:
         """Run the script made of the prelude and these files of `lua/`."""
         lua = script(self.client, "bridgebeats.queueing.lua", "prelude", *parts)
         return lua(args=(orjson.dumps({"queue": self.queue, **request}), *payloads))
 
-    def impose(self, pauses: Sequence[Pause], spending: Sequence[Spend] = (), *, rest: float = 0) -> None:
-        """With `rest`, the pace allows no call for so many seconds."""
+    def epoch(self) -> int:
+        """A number, the same for all queues, that changes when Redis restarts or is wiped."""
+        return int(self.run(["epoch"], server=str(server_info(self.client).get("run_id", ""))))
+
+    def merge(
+        self, pauses: Sequence[Pause] = (), spending: Sequence[Spend] = (), *, next_call_in: float = 0
+    ) -> None:
+        """Add pauses and spending, and put off the next call. Whatever is already longer or higher stays."""
         spent = {str(s.hour): s.total for s in spending}
         spent |= {f"{s.hour}:discovered": s.discovered for s in spending}
-        self.run(["pause"], pauses=pauses, spent=spent, rest=rest * 1000)
+        stored = [_stored_pause(pause) for pause in pauses]
+        self.run(["merge"], pauses=stored, spent=spent, next_call_in=next_call_in * 1000)
 
     def pauses(self) -> list[Pause]:
         stored = (orjson.loads(value) for value in self.client.hvals(self.key("pauses")))
@@ -47,9 +92,9 @@ class QueueStore:
         with self.client.pipeline() as pipe:
             pipe.delete(*map(self.key, ("pauses", "cooldowns", "singly", "streak", "strikes")))
             for pause in keep:
-                pipe.hset(self.key("pauses"), pause.operation, orjson.dumps(pause).decode())
+                pipe.hset(self.key("pauses"), pause.operation, orjson.dumps(_stored_pause(pause)).decode())
             pipe.zunionstore(delayed, {delayed: 0})
-            pipe.xadd(keys.WAKE, {"queue": self.queue})
+            pipe.xadd(WAKE, {"queue": self.queue})
             pipe.execute()
 
     def flush(self, streams: Iterable[Stream]) -> None:
@@ -72,12 +117,12 @@ class QueueStore:
     def serve_singly(self, operation: str, seconds: float) -> None:
         self.client.hset(self.key("singly"), operation, _milliseconds_from_now(seconds))
 
-    def strike(self, name: str) -> int:
+    def count_failure(self, name: str) -> int:
         """Count a failure of a stream, or an outage. Returns how many came before it."""
         return self.client.hincrby(self.key("strikes"), name) - 1
 
     def cool_down(self, stream: Stream, base: float) -> None:
-        seconds = backoff(base, self.strike(str(stream)))
+        seconds = backoff(base, self.count_failure(str(stream)))
         self.client.hset(self.key("cooldowns"), str(stream), _milliseconds_from_now(seconds))
 
     def extend_streak(self, fingerprint: str) -> int:
@@ -88,6 +133,27 @@ class QueueStore:
             pipe.expire(streak, STREAK_LIFE)
             pipe.scard(streak)
             return int(pipe.execute()[-1])
+
+    def read_dead(self, most: int) -> list[DeadEntry]:
+        """The oldest dead entries. They stay in the `:dlq` stream until they are deleted."""
+        found: Any = self.client.xrange(self.key("dlq"), count=most)
+        return [
+            DeadEntry(
+                id=id.decode(),
+                stream=fields[b"stream"].decode(),
+                payload=fields.get(b"message", b""),
+                reason=fields[b"reason"].decode(errors="replace"),
+                value=fields.get(b"value", b"").decode(errors="replace"),
+            )
+            for id, fields in found
+        ]
+
+    def delete_dead(self, entries: Iterable[DeadEntry]) -> None:
+        self.client.xdel(self.key("dlq"), *(entry.id for entry in entries))
+
+
+def _stored_pause(pause: Pause) -> dict[str, object]:
+    return {"operation": pause.operation, "until": pause.until, "cause": pause.cause, "reason": pause.reason}
 
 
 def _milliseconds_from_now(seconds: float) -> str:

@@ -3,12 +3,16 @@
 import gc
 import logging
 import signal
+from contextlib import suppress
 from typing import Any, cast
 
+import redis
 from dramatiq import Actor, Broker, MessageProxy, Middleware, Worker
 
 from bridgebeats.db import STORE_OUTAGES, release_connection
+from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.delivery import Delivery
+from bridgebeats.redis import problems
 
 logger = logging.getLogger(__name__)
 
@@ -41,6 +45,9 @@ class DjangoWorker(Middleware):
             getattr(worker, "role", "worker"), lambda: {"threads": worker.worker_threads}
         )
         self._heartbeat.start()
+        with suppress(redis.RedisError):  # the consumers report an outage
+            for problem in problems(get_broker().client):
+                logger.warning(problem)
 
     def before_worker_shutdown(self, broker: Broker, worker: Worker) -> None:
         self._heartbeat.stop()

@@ -35,20 +35,20 @@ class TunedPolicy(Policy):
             self._limits[queue] = stored, limits
         return limits
 
-    def remember(self, queue: str, pause: Pause) -> None:
+    def save_pause(self, queue: str, pause: Pause) -> None:
         until = datetime.fromtimestamp(pause.until, UTC)
-        news = {"until": until, "cause": pause.cause, "reason": pause.reason}
+        fields = {"until": until, "cause": pause.cause, "reason": pause.reason}
         pauses = ProviderPause.objects
         try:
             with writing():
-                row, made = pauses.get_or_create(news, provider=queue, operation=pause.operation)
+                row, made = pauses.get_or_create(fields, provider=queue, operation=pause.operation)
                 if not made:
-                    pauses.filter(pk=row.pk, until__lt=until).update(**news)
+                    pauses.filter(pk=row.pk, until__lt=until).update(**fields)
             provider_paused.send_robust(None, provider=queue)
         finally:
             release_connection()
 
-    def recall(self, queue: str) -> tuple[Sequence[Pause], Sequence[Spend]]:
+    def load(self, queue: str) -> tuple[Sequence[Pause], Sequence[Spend]]:
         try:
             spending = HourlySpend.objects.filter(provider=queue).values_list("hour", "total", "discovered")
             return current_pauses().get(queue, []), [Spend(*row) for row in spending]

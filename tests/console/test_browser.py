@@ -132,7 +132,7 @@ def test_outside_text_that_holds_html_shows_as_text_on_every_page(operator, site
     [letter], job = bury(reason=markup, payload=markup.encode(), saga_id=saga.id), submit([track.code])
     type(job).objects.update(name=markup)
     keys.create(markup)
-    engine.broker.store("tidal").impose([Pause("*", time.time() + 3600, Cause.OUTAGE, markup)])
+    engine.broker.store("tidal").merge([Pause("*", time.time() + 3600, Cause.OUTAGE, markup)])
     operator.goto(f"{site.url}/admin/lookups/{saga.id}/")
     operator.get_by_role("button", name="Look up again").click()
     Saga.objects.update(title=markup)

@@ -12,9 +12,9 @@ from bridgebeats.monitoring import words
 from bridgebeats.monitoring.findings import findings_of, health_of
 from bridgebeats.monitoring.queues import report_on_queue
 from bridgebeats.monitoring.status import take_status
-from bridgebeats.queueing.keys import Stream
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.queueing.policy import Cause, Pause, Spend
+from bridgebeats.queueing.store import Stream
 from bridgebeats.runtime.policy import pause_provider
 from tests.console.helpers import bury
 
@@ -33,11 +33,11 @@ def verdict():
 
 
 def hold(engine, cause):
-    engine.broker.store("spotify").impose([Pause("*", time.time() + 3600, cause, "status 503")])
+    engine.broker.store("spotify").merge([Pause("*", time.time() + 3600, cause, "status 503")])
 
 
 def spend(engine, total, discovered):
-    engine.broker.store("spotify").impose([], [Spend(int(time.time() // 3600), total, discovered)])
+    engine.broker.store("spotify").merge(spending=[Spend(int(time.time() // 3600), total, discovered)])
 
 
 @pytest.mark.parametrize(
@@ -123,7 +123,7 @@ def test_a_database_that_is_away_is_reported_along_with_what_redis_knows(running
 
 def test_the_command_prints_the_front_page_without_terminal_controls(running, track):
     running.begin(track.url("spotify"), lane="bulk")
-    running.broker.store("tidal").impose([Pause("*", time.time() + 60, Cause.OUTAGE, "\x1b[2Jdown")])
+    running.broker.store("tidal").merge([Pause("*", time.time() + 60, Cause.OUTAGE, "\x1b[2Jdown")])
 
     call_command("status", stdout=(output := StringIO()))
 

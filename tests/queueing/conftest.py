@@ -4,14 +4,13 @@ import dramatiq
 import pytest
 from dramatiq import Message, Worker
 
-from bridgebeats.queueing import keys
 from bridgebeats.queueing.broker import StreamsBroker
-from bridgebeats.queueing.dead import read_dead
 from bridgebeats.queueing.delivery import Work
 from bridgebeats.queueing.inspection import flush_aged, inspect_queue
 from bridgebeats.queueing.lanes import Lane
+from bridgebeats.queueing.middleware import ThreadShares
 from bridgebeats.queueing.policy import Limits, Policy
-from bridgebeats.queueing.threads import Threads
+from bridgebeats.queueing.store import CONSUMER, GROUP
 
 
 class AdjustablePolicy(Policy):
@@ -23,10 +22,10 @@ class AdjustablePolicy(Policy):
     def limits(self, queue):
         return self.current
 
-    def remember(self, queue, pause):
+    def save_pause(self, queue, pause):
         self.pauses.append(pause)
 
-    def recall(self, queue):
+    def load(self, queue):
         return self.pauses, self.spending
 
 
@@ -36,7 +35,7 @@ class Rig:
     def __init__(self, url, policy=None):
         self.policy = policy or AdjustablePolicy()
         self.broker = StreamsBroker(url=url, policy=self.policy)
-        self.broker.lanes.threads = Threads(1000)
+        self.broker.lanes.threads = ThreadShares(1000)
         self.broker.declare_queue("q")
         self.client = self.broker.client
         self.store = self.broker.store("q")
@@ -76,10 +75,8 @@ class Rig:
         self.consumer.close()
 
     def age_leases(self, stream="queue:q:background"):
-        ids = [
-            entry["message_id"] for entry in self.client.xpending_range(stream, keys.GROUP, "-", "+", 1000)
-        ]
-        self.client.xclaim(stream, keys.GROUP, keys.CONSUMER, 0, ids, idle=3_600_000, justid=True)
+        ids = [entry["message_id"] for entry in self.client.xpending_range(stream, GROUP, "-", "+", 1000)]
+        self.client.xclaim(stream, GROUP, CONSUMER, 0, ids, idle=3_600_000, justid=True)
 
     def skip_waits(self):
         """Moves the clock past every delay and cooldown."""
@@ -112,7 +109,7 @@ class Rig:
 
     @property
     def dead(self):
-        return read_dead(self.store, 1000)
+        return self.store.read_dead(1000)
 
 
 def rig_on(url):

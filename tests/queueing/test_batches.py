@@ -2,8 +2,8 @@ import time
 
 import pytest
 
+from bridgebeats.queueing.errors import BadValueError, CallFailedError, NoBatchesError, PauseError
 from bridgebeats.queueing.policy import Cause
-from bridgebeats.queueing.setbacks import BadValueError, CallFailedError, NoBatchesError, PauseError
 
 STREAM = "queue:q:background:many:us"
 DAY_AGO = time.time() - 86_401

@@ -1,8 +1,8 @@
 import time
 from threading import Event
 
+from bridgebeats.queueing.middleware import ThreadShares
 from bridgebeats.queueing.policy import Cause, Pause, Spend
-from bridgebeats.queueing.threads import Threads
 
 HOUR = int(time.time() // 3600)
 
@@ -10,10 +10,10 @@ HOUR = int(time.time() // 3600)
 def test_interactive_goes_first_and_every_eighth_dequeue_serves_a_lower_lane(rig):
     rig.send(*["bulk"] * 3, lane="bulk")
     rig.send(*["background"] * 3)
-    rig.broker.lanes.threads = Threads(0)
+    rig.broker.lanes.threads = ThreadShares(0)
     rig.claim()
     rig.send(*["interactive"] * 16, lane="interactive")
-    rig.broker.lanes.threads = Threads(1000)
+    rig.broker.lanes.threads = ThreadShares(1000)
 
     served = [lane for [lane] in rig.values()]
 
@@ -40,7 +40,7 @@ def test_the_bulk_gate_opens_by_age(rig):
 
 
 def test_only_as_much_is_claimed_as_threads_can_start_however_many_lanes_have_work(rig):
-    rig.broker.lanes.threads = Threads(1)
+    rig.broker.lanes.threads = ThreadShares(1)
     for lane in ("bulk", "background", "interactive"):
         rig.send(lane, lane=lane)
 
@@ -49,7 +49,7 @@ def test_only_as_much_is_claimed_as_threads_can_start_however_many_lanes_have_wo
 
 
 def test_a_thread_is_kept_for_interactive_work(rig):
-    rig.broker.lanes.threads = Threads(4)
+    rig.broker.lanes.threads = ThreadShares(4)
     rig.send(*range(10))
     assert len(rig.claim()) < 4
 
@@ -135,7 +135,7 @@ def test_discovered_work_gets_half_the_budget_in_any_lane_and_jobs_the_rest(rig)
 
 def test_spending_leaves_the_budget_after_a_day(rig):
     rig.limit(daily_budget=3)
-    rig.store.impose([], [Spend(HOUR - 26, 3, 0), Spend(HOUR - 20, 1, 0)])
+    rig.store.merge(spending=[Spend(HOUR - 26, 3, 0), Spend(HOUR - 20, 1, 0)])
     rig.send(1, 2, 3, operation="one")
 
     assert rig.values() == [[1], [2]]
@@ -143,7 +143,7 @@ def test_spending_leaves_the_budget_after_a_day(rig):
 
 
 def test_a_pause_of_one_operation_lets_the_others_in_its_lane_through(rig):
-    rig.store.impose([Pause("search", time.time() + 3600, Cause.RATE_LIMIT, "429")])
+    rig.store.merge([Pause("search", time.time() + 3600, Cause.RATE_LIMIT, "429")])
     rig.send("held", lane="interactive", operation="search")
     rig.send("free", lane="interactive", operation="id")
     assert rig.values() == [["free"]]
@@ -155,7 +155,7 @@ def test_a_pause_of_one_operation_lets_the_others_in_its_lane_through(rig):
 
 def test_a_shorter_pause_never_replaces_a_longer_one(rig):
     long, short = (Pause("*", int(time.time()) + s, Cause.RATE_LIMIT, "429") for s in (48_925, 2))
-    rig.store.impose([long, short])
+    rig.store.merge([long, short])
 
     assert rig.store.pauses() == [long]
 

@@ -5,8 +5,8 @@ import time
 import dramatiq
 import pytest
 
+from bridgebeats.queueing.errors import PauseError
 from bridgebeats.queueing.policy import Cause, Pause
-from bridgebeats.queueing.setbacks import PauseError
 
 
 def away(*arguments):
@@ -16,23 +16,23 @@ def away(*arguments):
 def test_a_consumer_outlives_the_loss_of_redis_and_the_database_together(
     breakable_rig, monkeypatch, wait_until
 ):
-    rig, served, recalls = breakable_rig, [], []
+    rig, served, loads = breakable_rig, [], []
 
     def lose_both(number):
         if not served:
-            monkeypatch.setattr(rig.policy, "recall", lambda queue: away(recalls.append(queue)))
+            monkeypatch.setattr(rig.policy, "load", lambda queue: away(loads.append(queue)))
             rig.client.flushall()
-            wait_until(lambda: recalls)
+            wait_until(lambda: loads)
         served.append(number)
 
     rig.actor(lose_both)
     rig.work()
     rig.send(1)
     wait_until(lambda: served)
-    recalls.clear()
-    wait_until(lambda: len(recalls) > 3, timeout=10)
+    loads.clear()
+    wait_until(lambda: len(loads) > 3, timeout=10)
 
-    rig.policy.recall = lambda queue: ((), ())
+    rig.policy.load = lambda queue: ((), ())
     rig.send(2)
     rig.join()
 
@@ -48,7 +48,7 @@ def test_a_retry_after_that_arrives_while_a_store_is_away_is_kept_in_both(
     [delivery] = rig.claim()
 
     with monkeypatch.context() as patch:
-        spare_redis.stop() if lost == "redis" else patch.setattr(rig.policy, "remember", away)
+        spare_redis.stop() if lost == "redis" else patch.setattr(rig.policy, "save_pause", away)
         with pytest.raises(dramatiq.BrokerConnectionError):
             rig.finish(delivery, PauseError("429", 3600, Cause.RATE_LIMIT))
     if lost == "redis":
@@ -81,7 +81,7 @@ def test_periodic_tasks_that_an_outage_turns_back_do_not_pile_up(rig):
     assert rig.values() == [["sweep"]]
 
 
-def test_a_chore_that_is_turned_back_gives_way_to_its_waiting_twin(rig):
+def test_a_once_message_that_is_put_back_is_dropped_if_an_equal_one_waits(rig):
     rig.send("sweep", once=True)
     [delivery] = rig.claim()
     rig.send("sweep", once=True)
@@ -112,7 +112,7 @@ def test_of_deliveries_that_were_held_up_together_only_one_makes_its_call(rig):
 
 def test_a_delivery_that_was_held_up_heeds_a_pause_that_began_meanwhile(rig):
     paused, other = late_deliveries(rig, 2)
-    rig.store.impose([Pause("one", time.time() + 60, Cause.RATE_LIMIT, "429")])
+    rig.store.merge([Pause("one", time.time() + 60, Cause.RATE_LIMIT, "429")])
 
     with pytest.raises(dramatiq.Retry):
         rig.broker.confirm_turn(paused, "one")

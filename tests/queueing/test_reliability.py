@@ -5,8 +5,8 @@ import dramatiq
 import pytest
 import redis
 
+from bridgebeats.queueing.errors import CallFailedError, PauseError
 from bridgebeats.queueing.policy import Cause, Spend
-from bridgebeats.queueing.setbacks import CallFailedError, PauseError
 from bridgebeats.redis import Lease, problems
 
 

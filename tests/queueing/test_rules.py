@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bridgebeats.queueing.keys import Stream
 from bridgebeats.queueing.lanes import BACKGROUND, BULK, INTERACTIVE, lane_order
-from bridgebeats.queueing.threads import Threads
-from bridgebeats.queueing.timing import backoff, should_flush
+from bridgebeats.queueing.middleware import ThreadShares
+from bridgebeats.queueing.policy import backoff, should_flush
+from bridgebeats.queueing.store import Stream
 
 
 @pytest.mark.parametrize(
@@ -54,7 +54,7 @@ def test_stream_names_read_back(name):
 
 @given(threads=st.integers(2, 64), queues=st.lists(st.sampled_from("abcdefgh"), max_size=60))
 def test_lower_lanes_never_take_the_last_thread(threads, queues):
-    pool, taken = Threads(threads), 0
+    pool, taken = ThreadShares(threads), 0
     for queue in queues:
         share, lower = pool.reserve(queue, Event())
         pool.release(queue, share - lower)
@@ -65,7 +65,7 @@ def test_lower_lanes_never_take_the_last_thread(threads, queues):
 
 
 def test_four_stalled_queues_leave_threads_for_a_fifth():
-    pool = Threads(32)
+    pool = ThreadShares(32)
     for queue in "abcd" * 3:
         pool.reserve(queue, Event())
 
@@ -73,7 +73,7 @@ def test_four_stalled_queues_leave_threads_for_a_fifth():
 
 
 def test_a_starved_queue_is_woken_when_another_gives_a_thread_back():
-    pool, freed = Threads(1), Event()
+    pool, freed = ThreadShares(1), Event()
     pool.reserve("a", Event())
     assert pool.reserve("b", freed) == (0, 0)
 

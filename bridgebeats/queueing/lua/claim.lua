@@ -13,6 +13,7 @@ local limits = request.limits
 local hour = math.floor(now / HOUR)
 
 local next_look
+-- Whether a time is still to come. The earliest such time tells the consumer when to read again.
 local function not_yet(time)
   if not time or time <= now then return false end
   next_look = math.min(next_look or time, time)

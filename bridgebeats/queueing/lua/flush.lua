@@ -1,6 +1,6 @@
--- Marks request.streams due, unless they have emptied since they were surveyed.
+-- Marks request.streams due, unless they have emptied since they were inspected.
 
-carry_on_when_full()
+allow_writes_when_full()
 for _, stream in ipairs(request.streams) do
   if depth(stream) > 0 then
     redis.call('SADD', prefix .. 'due', stream)

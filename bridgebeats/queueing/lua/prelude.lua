@@ -26,8 +26,9 @@ local GROUP, CONSUMER = 'workers', 'worker'
 local clock = redis.call('TIME')
 local now = tonumber(clock[1]) * 1000 + tonumber(clock[2]) / 1000
 
--- A full Redis refuses a script only until its first write. What drains the queues must go on.
-local function carry_on_when_full()
+-- A full Redis refuses a script's writes unless the script has already written, and it always allows DEL.
+-- Scripts that drain the queues call this first.
+local function allow_writes_when_full()
   redis.call('DEL', 'queue:nothing')
 end
 
@@ -69,7 +70,7 @@ local function describe(stream)
   return lane, operation ~= '' and operation or nil
 end
 
--- A timestamp that is unreadable or later than the entry's own id gives way to that id.
+-- Uses the time in the entry's id if its own timestamp is unreadable or later than that.
 local function enqueued_at(id, entry)
   local added = tonumber(string.match(id, '^%d+'))
   local stamp = tonumber(entry.enqueuedAt or '')

@@ -4,7 +4,7 @@
 local MOST_CRASHES = 5
 local MOST_DEAD = '100000'
 
-carry_on_when_full()
+allow_writes_when_full()
 
 local function remove(stream, id)
   return redis.pcall('XACK', stream, GROUP, id) == 1 and redis.call('XDEL', stream, id) == 1
@@ -18,20 +18,20 @@ local function take_out(stream, id)
   return entry
 end
 
-local function bump(entry, counter)
+local function increment(entry, counter)
   local times = (tonumber(entry[counter] or '') or 0) + 1
   entry[counter] = whole(times)
   count(counter)
   return times
 end
 
--- A `once` entry gives way to a twin that waits, or an outage would pile up every chore sent during it.
+-- A `once` entry is dropped if an equal one waits. Otherwise periodic tasks would pile up in an outage.
 local function move(stream, entry, delay, id)
   if entry.once and redis.call('SADD', prefix .. 'once', entry.once) == 0 then return end
   if delay > 0 then add_later(stream, entry, now + delay, id) else add(stream, entry, true) end
 end
 
-local function bury(stream, entry, reason)
+local function dead_letter(stream, entry, reason)
   entry.stream, entry.reason = stream, reason
   append(prefix .. 'dlq', entry)
   redis.call('XTRIM', prefix .. 'dlq', 'MAXLEN', '~', MOST_DEAD)
@@ -66,10 +66,10 @@ for _, outcome in ipairs(request.outcomes) do
     refund(cjson.decode(outcome.receipt))
   else
     local entry = take_out(outcome.stream, outcome.id)
-    if entry and outcome.action == 'bury' then
-      bury(outcome.stream, entry, outcome.reason)
+    if entry and outcome.action == 'dead_letter' then
+      dead_letter(outcome.stream, entry, outcome.reason)
     elseif entry then
-      if outcome.counter then bump(entry, outcome.counter) end
+      if outcome.counter then increment(entry, outcome.counter) end
       move(outcome.to or outcome.stream, entry, outcome.delay, outcome.id)
     end
   end
@@ -77,18 +77,18 @@ end
 
 -- After a second crash an entry comes back alone and a second apart from the others, so that the
 -- one which kills workers does not take its neighbours to the dead letters with it.
-local suspects = 0
+local isolated = 0
 local function recover(stream, id)
   local entry = take_out(stream, id)
   if not entry then return end
-  local crashes = bump(entry, 'crashes')
+  local crashes = increment(entry, 'crashes')
   if crashes >= MOST_CRASHES then
-    bury(stream, entry, 'its worker died ' .. whole(crashes) .. ' times while running it')
+    dead_letter(stream, entry, 'its worker died ' .. whole(crashes) .. ' times while running it')
   elseif crashes == 1 then
     move(stream, entry, 0, id)
   else
-    move(prefix .. describe(stream), entry, suspects * 1000, id)
-    suspects = suspects + 1
+    move(prefix .. describe(stream), entry, isolated * 1000, id)
+    isolated = isolated + 1
   end
 end
 

@@ -1,3 +1,3 @@
--- In one step, since entries move between the streams and the delayed set.
+-- Counts a queue's entries. It is a script because entries move between the streams and the delayed set.
 
 return size()

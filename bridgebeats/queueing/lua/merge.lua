@@ -1,6 +1,7 @@
--- Applies request.pauses, request.spent and request.rest, never shortening a pause or lowering a count.
+-- Applies request.pauses, request.spent and request.next_call_in.
+-- It never shortens a pause or lowers a count.
 
-carry_on_when_full()
+allow_writes_when_full()
 for _, pause in ipairs(request.pauses) do
   local current = redis.call('HGET', prefix .. 'pauses', pause.operation)
   if not current or cjson.decode(current)['until'] < pause['until'] then
@@ -12,6 +13,6 @@ for field, amount in pairs(request.spent) do
     redis.call('HSET', prefix .. 'spent', field, whole(amount))
   end
 end
-if request.rest > 0 and tonumber(redis.call('HGET', prefix .. 'pace', 'any') or 0) < now + request.rest then
-  redis.call('HSET', prefix .. 'pace', 'any', whole(now + request.rest))
+if request.next_call_in > 0 and tonumber(redis.call('HGET', prefix .. 'pace', 'any') or 0) < now + request.next_call_in then
+  redis.call('HSET', prefix .. 'pace', 'any', whole(now + request.next_call_in))
 end

@@ -5,11 +5,11 @@ from dramatiq import Retry
 from bridgebeats.queueing.policy import EVERY_OPERATION, Cause
 
 
-class SetbackError(Retry):
+class DeliveryError(Retry):
     """An expected failure. Dramatiq logs no traceback for a `Retry`."""
 
 
-class PauseError(SetbackError):
+class PauseError(DeliveryError):
     """The other side wants no calls for a while. Costs no attempt."""
 
     def __init__(self, reason: str, seconds: float, cause: Cause, operation: str = EVERY_OPERATION) -> None:
@@ -19,13 +19,13 @@ class PauseError(SetbackError):
         self.operation = operation
 
 
-class CallFailedError(SetbackError):
+class CallFailedError(DeliveryError):
     """The call failed, perhaps because of a value in it and perhaps because the other side is down."""
 
 
-class BadValueError(SetbackError):
+class BadValueError(DeliveryError):
     """A value in the call will always be refused."""
 
 
-class NoBatchesError(SetbackError):
+class NoBatchesError(DeliveryError):
     """The other side takes this operation's values only one at a time, for now."""

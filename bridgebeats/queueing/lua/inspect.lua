@@ -7,7 +7,7 @@ local function age(time)
   return time and math.max(0, math.floor(now - tonumber(time))) or -1
 end
 
-carry_on_when_full()
+allow_writes_when_full()
 local report = {}
 for _, lane in ipairs({'interactive', 'background', 'bulk'}) do
   local waiting, running = depth(prefix .. lane)
