@@ -7,21 +7,23 @@ from bridgebeats.genres import artists, refresh
 from bridgebeats.monitoring.words import clock, some
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.inspection import inspect_streams
-from bridgebeats.runtime import policy, providers
+from bridgebeats.runtime import providers
+from bridgebeats.runtime.provider_status import ProviderStatus, pause_provider, resume_provider
 
 
 @action("admin_ui.operate_queues")
 def pause(request: HttpRequest, name: str) -> Done:
     label = _label(name)
-    policy.pause_provider(name)
+    pause_provider(name)
     return Done(label, f"Paused {label}. Its work waits until it is resumed.")
 
 
 @action("admin_ui.operate_queues")
 def resume(request: HttpRequest, name: str) -> Done:
     label = _label(name)
-    policy.resume_provider(name)
-    until = max((pause.until for pause in policy.current_pauses().get(name, ())), default=None)
+    resume_provider(name)
+    blocker = ProviderStatus().blocker(name)
+    until = blocker and blocker.until
     return Done(
         label, f"Resumed {label}." + (f" Its own rate limit holds until {clock(until)}." if until else "")
     )

@@ -9,6 +9,7 @@ import redis
 
 from bridgebeats.lookups.models import ProviderState
 from bridgebeats.monitoring.queues import DELAYED_WHY, report_on_queue
+from bridgebeats.queueing.policy import Cause
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +55,7 @@ def _why_pending(state: ProviderState) -> str:
         queue = report_on_queue(state.provider)
     except redis.RedisError:
         return "Redis cannot be reached"
-    if queue.explanation and queue.condition != "budget":
+    if queue.explanation and queue.condition is not Cause.BUDGET:
         return f"{queue.label} {queue.explanation}"
     homes = [(state.lane, state.operation, state.country), (state.lane, "", "")]
     streams = {(str(one.lane), one.operation, one.country): one for one in queue.busy_streams}

@@ -8,8 +8,9 @@ from django.http import HttpRequest, HttpResponse
 
 from admin_ui.views import Done, action, given, page, render
 from bridgebeats.monitoring.words import span
-from bridgebeats.runtime import policy, providers, tunables
+from bridgebeats.runtime import providers, tunables
 from bridgebeats.runtime.models import Setting
+from bridgebeats.runtime.signals import provider_paused
 from bridgebeats.runtime.tunable import Tunable
 
 
@@ -61,7 +62,7 @@ def save(request: HttpRequest) -> Done | HttpResponse:
         return _form(request, seen, edits, {"": str(error)})
     for name in providers.with_queues():
         if (paused := tunables.of_provider(name).paused).key in edits and paused.value:
-            policy.provider_paused.send(None, provider=name)
+            provider_paused.send(None, provider=name)
     changes = (f"{key} from {_plain(str(before[key]))} to {_plain(str(known[key].value))}" for key in edits)
     return Done("Settings", f"Changed {', '.join(changes)}.")
 

@@ -18,7 +18,6 @@ from bridgebeats import db
 from bridgebeats.db import writing
 from bridgebeats.jobs import pacing
 from bridgebeats.jobs.models import Block, Job, pack
-from bridgebeats.jobs.progress import holds_on
 from bridgebeats.jobs.results import CANCELLED, answers_for, standing
 from bridgebeats.lookups.case import state_id
 from bridgebeats.lookups.intake import QueueFullError, start
@@ -29,6 +28,7 @@ from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.redis import Lease
 from bridgebeats.runtime import periodic
+from bridgebeats.runtime.provider_status import ProviderStatus
 
 logger = logging.getLogger(__name__)
 
@@ -82,7 +82,7 @@ def feed(job: Job) -> None:
         return
     before = job.done, dict(job.busy)
     settled = _review(job)
-    held = holds_on(job.providers) if min(job.cursors.values()) < job.block_count else {}
+    held = ProviderStatus().job_blockers(job.providers) if min(job.cursors.values()) < job.block_count else {}
     while time.monotonic() < deadline and _start_next_blocks(job, held):
         pass
     job.done = job.kept + settled
@@ -169,7 +169,9 @@ def _keep_if_final(job: Job, block: Block, known: Mapping[str, Answer]) -> None:
 
 
 def _keep(job: Job, block: Block, known: Mapping[str, Answer]) -> None:
-    results = standing(job, block, holds_on(job.providers) if job.finished else {}, known)
+    results = standing(
+        job, block, ProviderStatus().job_blockers(job.providers) if job.finished else {}, known
+    )
     packed = pack(results)
     with writing():
         if Block.objects.filter(id=block.id, results=None).update(results=packed, watched=False):

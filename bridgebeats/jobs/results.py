@@ -6,9 +6,9 @@ from bridgebeats.db import release_connection
 from bridgebeats.jobs import output
 from bridgebeats.jobs.models import Block, Job, unpack
 from bridgebeats.jobs.output import Answered, Format
-from bridgebeats.jobs.progress import Hold, holds_on
 from bridgebeats.lookups.results import Answer, ProviderResult, Result, describe, get, refusal_of
 from bridgebeats.queueing.policy import Cause
+from bridgebeats.runtime.provider_status import Blocker, ProviderStatus
 
 CANCELLED = "the job was cancelled"
 _BLOCKS_AT_ONCE = 10
@@ -19,10 +19,10 @@ def export(job: Job, format: Format, base_url: str = "") -> Iterator[bytes]:
 
 
 def results_of(job: Job, base_url: str = "") -> Iterator[Answered]:
-    holds = {} if job.closed_at else holds_on(job.providers)
+    blockers = {} if job.closed_at else ProviderStatus().job_blockers(job.providers)
     for first in range(0, job.block_count, _BLOCKS_AT_ONCE):
         for block in job.blocks.filter(number__range=(first, first + _BLOCKS_AT_ONCE - 1)).order_by("number"):
-            results = unpack(block.results) if block.results else standing(job, block, holds)
+            results = unpack(block.results) if block.results else standing(job, block, blockers)
             release_connection()  # whoever is downloading may be slow
             for cells, result in zip(unpack(block.cells), results, strict=True):
                 yield Answered(cells, Answer(result).shown(base_url=base_url))
@@ -33,7 +33,7 @@ def answers_for(job: Job, block: Block) -> dict[str, Answer]:
 
 
 def standing(
-    job: Job, block: Block, holds: Mapping[str, Hold], known: Mapping[str, Answer] | None = None
+    job: Job, block: Block, blockers: Mapping[str, Blocker], known: Mapping[str, Answer] | None = None
 ) -> list[Result]:
     """The block's results, each with its own row's input and with a state for every provider."""
     known = answers_for(job, block) if known is None else known
@@ -43,17 +43,17 @@ def standing(
         if wanted.query.reason:
             result = refusal_of(job.ask(wanted, ())).result
         elif answer := known.get(block.sagas[index] if block.sagas else ""):
-            result = _awaiting(answer.result, unasked, holds)
+            result = _awaiting(answer.result, unasked, blockers)
         else:
-            result = _awaiting(describe(None, job.country, "pending"), job.providers, holds)
+            result = _awaiting(describe(None, job.country, "pending"), job.providers, blockers)
         result = {**result, "input": wanted.input}
         results.append(_cancelled(result) if job.status == Job.Status.CANCELLED else result)
     return results
 
 
-def _awaiting(result: Result, names: list[str], holds: Mapping[str, Hold]) -> Result:
+def _awaiting(result: Result, names: list[str], blockers: Mapping[str, Blocker]) -> Result:
     """A saga knows nothing yet of the providers that have not reached its row."""
-    missing = {name: _waiting(holds.get(name)) for name in names if name not in result["providers"]}
+    missing = {name: _waiting(blockers.get(name)) for name in names if name not in result["providers"]}
     if not missing:
         return result
     result = result.copy()
@@ -63,12 +63,12 @@ def _awaiting(result: Result, names: list[str], holds: Mapping[str, Hold]) -> Re
     return result
 
 
-def _waiting(hold: Hold | None) -> ProviderResult:
-    if hold is None:
+def _waiting(blocker: Blocker | None) -> ProviderResult:
+    if blocker is None:
         return {"state": "pending"}
-    if hold.until and hold.cause is Cause.RATE_LIMIT:
-        return {"state": "rate_limited", "retry_at": f"{hold.until:%Y-%m-%dT%H:%M:%SZ}"}
-    return {"state": "pending", "reason": hold.reason}
+    if blocker.retry_at and blocker.cause is Cause.RATE_LIMIT:
+        return {"state": "rate_limited", "retry_at": f"{blocker.retry_at:%Y-%m-%dT%H:%M:%SZ}"}
+    return {"state": "pending", "reason": blocker.reason}
 
 
 def _cancelled(result: Result) -> Result:

@@ -20,7 +20,7 @@ from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.inspection import QueueState, inspect_queue
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.runtime import providers, tunables
-from bridgebeats.runtime.policy import provider_paused
+from bridgebeats.runtime.signals import provider_paused
 
 OFFER_GRACE = timedelta(seconds=3)  # for whoever stored a step to enqueue it
 REPRIEVE = timedelta(hours=1)

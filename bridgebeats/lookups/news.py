@@ -7,7 +7,7 @@ import redis
 from django.dispatch import receiver
 
 from bridgebeats.queueing.broker import get_broker
-from bridgebeats.runtime.policy import provider_paused
+from bridgebeats.runtime.signals import provider_paused
 
 CHANNEL = "lookups:moved"
 """Each message is saga ids with spaces between, or `EVERY_SAGA`. Only interactive sagas are announced."""

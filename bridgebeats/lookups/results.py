@@ -2,8 +2,6 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from math import ceil
 from typing import Literal, NotRequired, cast
 
 from django.conf import settings
@@ -178,11 +176,11 @@ def _standing(
         return {"state": "not_found", "reason": next(iter(listing.reasons), "nothing found")}
     if state.state in (State.NOT_FOUND, State.FAILED):
         return {"state": "failed" if state.state == State.FAILED else "not_found", "reason": state.reason}
-    if holds.by_operator(state.provider):
-        return {"state": "pending", "reason": f"{LABELS.get(state.provider)} is paused by the operator"}
-    if not (pause := holds.pause_of(state.provider, state.operation)):
+    if not (pause := holds.blocker(state.provider, state.operation)):
         return {"state": "pending"}
-    retry_at = f"{datetime.fromtimestamp(ceil(pause.until), UTC):%Y-%m-%dT%H:%M:%SZ}"
+    if pause.cause is Cause.OPERATOR:
+        return {"state": "pending", "reason": f"{LABELS.get(state.provider)} is {pause.reason}"}
+    retry_at = f"{pause.retry_at:%Y-%m-%dT%H:%M:%SZ}"
     if pause.cause is Cause.RATE_LIMIT:
         return {"state": "rate_limited", "retry_at": retry_at}
     if pause.cause is Cause.DENIED:
@@ -223,9 +221,7 @@ def _how_recognised(case: Case, listings: Mapping[str, Listing]) -> tuple[str, f
 
 def _callable_at(state: ProviderState, holds: ProviderStatus) -> float | None:
     """None if a waiting caller should be answered now instead."""
-    if holds.by_operator(state.provider):
-        return None
-    if pause := holds.pause_of(state.provider, state.operation):
+    if pause := holds.blocker(state.provider, state.operation):
         return pause.until if pause.cause is Cause.OUTAGE else None
     return 0
 

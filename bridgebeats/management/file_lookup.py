@@ -95,7 +95,7 @@ def _watch(job: Job) -> None:
 def _only_refusals_left(now: Mapping[str, Outlook]) -> bool:
     """A throttle ends by itself, but refused credentials would be waited on for ever."""
     unfinished = [outlook for outlook in now.values() if outlook.rows_left]
-    refused = any(outlook.hold and outlook.hold.cause is Cause.DENIED for outlook in unfinished)
+    refused = any(outlook.blocker and outlook.blocker.cause is Cause.DENIED for outlook in unfinished)
     return refused and not any(outlook.finishes_at for outlook in unfinished)
 
 

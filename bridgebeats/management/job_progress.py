@@ -9,9 +9,10 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn
 
 from bridgebeats.jobs.models import Job
-from bridgebeats.jobs.progress import Hold, Outlook
+from bridgebeats.jobs.progress import Outlook
 from bridgebeats.music.inputs import tidy
 from bridgebeats.music.services import LABELS
+from bridgebeats.runtime.provider_status import Blocker
 
 
 class JobProgress:
@@ -31,7 +32,7 @@ class JobProgress:
             disable=not self._console.is_terminal,
         )
         self._tasks: dict[str, TaskID] = {}
-        self._holds: dict[str, Hold | None] = {}
+        self._blockers: dict[str, Blocker | None] = {}
 
     def __enter__(self) -> Self:
         for note in self._job.notes:
@@ -48,9 +49,9 @@ class JobProgress:
         self._update("Rows", self._job.done, "")
         for name, outlook in outlooks.items():
             self._update(_label(name), self._job.total - outlook.rows_left, _note(outlook))
-            if outlook.hold and outlook.hold != self._holds.get(name):
+            if outlook.blocker and outlook.blocker != self._blockers.get(name):
                 self._console.print(f"{_label(name)}: {_note(outlook)}")
-            self._holds[name] = outlook.hold
+            self._blockers[name] = outlook.blocker
 
     def _announce(self, outlooks: Mapping[str, Outlook]) -> None:
         self._console.print(f"Looking up {self._job.total:,} rows. For music that is new to us, expect:")
@@ -68,9 +69,9 @@ def _label(provider: str) -> str:
 
 
 def _note(outlook: Outlook) -> str:
-    if hold := outlook.hold:
-        until = f" until {_clock(hold.until)}" if hold.until else ""
-        return f"waiting{until}: {tidy(hold.reason)}"
+    if blocker := outlook.blocker:
+        until = f" until {_clock(blocker.retry_at)}" if blocker.retry_at else ""
+        return f"waiting{until}: {tidy(blocker.reason)}"
     return _time_left(outlook) if outlook.rows_left else ""
 
 

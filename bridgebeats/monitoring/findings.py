@@ -8,6 +8,7 @@ from bridgebeats.monitoring.queues import QueueReport
 from bridgebeats.monitoring.status import MOST_COUNTED, Status
 from bridgebeats.monitoring.words import from_now, some, span
 from bridgebeats.queueing.lanes import Lane
+from bridgebeats.queueing.policy import Cause
 from bridgebeats.runtime import tunables
 
 Level = Literal["down", "degraded", "note"]
@@ -96,7 +97,7 @@ def _lags(status: Status) -> Iterator[Finding]:
 
 def _queue(queue: QueueReport) -> Iterator[Finding]:
     if queue.condition != "ok":
-        level: Level = "note" if queue.condition == "budget" else "degraded"
+        level: Level = "note" if queue.condition is Cause.BUDGET else "degraded"
         yield Finding(level, queue.name, f"{queue.label} {queue.explanation}")
     if queue.served_singly:
         operations = " and ".join(queue.served_singly)

@@ -15,7 +15,7 @@ from prometheus_client.registry import Collector
 from bridgebeats.lookups.models import Saga
 from bridgebeats.monitoring import latency
 from bridgebeats.monitoring.findings import findings_of, health_of
-from bridgebeats.monitoring.queues import CONDITIONS, QueueReport
+from bridgebeats.monitoring.queues import CONDITION_LABELS, QueueReport
 from bridgebeats.monitoring.status import Status, flattened
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.lanes import Lane
@@ -105,7 +105,9 @@ def _queues(queues: list[QueueReport]) -> Iterator[Metric]:
 
 
 def _providers(providers: list[QueueReport]) -> Iterator[Metric]:
-    conditions = {(one.name, str(name)): one.condition == name for one in providers for name in CONDITIONS}
+    conditions = {
+        (one.name, str(name)): one.condition == name for one in providers for name in CONDITION_LABELS
+    }
     yield _gauge("provider_condition", "1 for a provider's condition.", "provider condition", conditions)
     for name, about in (
         ("requests_per_second", "The pace that is set."),

@@ -6,17 +6,18 @@ from typing import Literal
 from bridgebeats.monitoring.words import clock, rate
 from bridgebeats.music.services import LABELS
 from bridgebeats.queueing.broker import get_broker
-from bridgebeats.queueing.inspection import QueueState, StreamState, Why, inspect_queue
+from bridgebeats.queueing.inspection import QueueState, StreamState, StreamWait
 from bridgebeats.queueing.lanes import Lane
-from bridgebeats.queueing.policy import EVERY_OPERATION, Cause, Pause
+from bridgebeats.queueing.policy import EVERY_OPERATION, Cause
 from bridgebeats.runtime import providers
+from bridgebeats.runtime.provider_status import Blocker, ProviderStatus
 
-Condition = Cause | Literal["ok", "paused", "budget"]
+WaitReason = Cause | StreamWait | Literal["empty"]
 
-CONDITIONS: dict[Condition, str] = {
+CONDITION_LABELS: dict[Cause | Literal["ok"], str] = {
     "ok": "Working",
-    "paused": "Paused",
-    "budget": "Budget spent",
+    Cause.OPERATOR: "Paused",
+    Cause.BUDGET: "Budget spent",
     Cause.RATE_LIMIT: "Rate limited",
     Cause.OUTAGE: "Not answering",
     Cause.DENIED: "Access denied",
@@ -35,7 +36,7 @@ class StreamReport:
     waiting: int
     running: int
     oldest_seconds: float | None
-    reason: Why
+    reason: WaitReason
     until: float | None
     why: str
 
@@ -45,7 +46,7 @@ class QueueReport:
     name: str
     label: str
     is_provider: bool
-    condition: Condition
+    condition: Cause | Literal["ok"]
     explanation: str
     """Empty while all is well."""
     held_until: float | None
@@ -64,7 +65,7 @@ class QueueReport:
 
     @property
     def condition_label(self) -> str:
-        return CONDITIONS[self.condition]
+        return CONDITION_LABELS[self.condition]
 
     @property
     def pace(self) -> str:
@@ -77,7 +78,7 @@ class QueueReport:
     @property
     def can_be_resumed(self) -> bool:
         """A provider's own rate limit is always obeyed."""
-        return self.condition in ("paused", Cause.OUTAGE, Cause.DENIED)
+        return self.condition in (Cause.OPERATOR, Cause.OUTAGE, Cause.DENIED)
 
     @property
     def busy_streams(self) -> list[StreamReport]:
@@ -93,19 +94,18 @@ def report_on_queues() -> list[QueueReport]:
 
 
 def report_on_queue(name: str) -> QueueReport:
-    broker = get_broker()
-    queue = inspect_queue(broker.store(name), broker.policy.limits(name))
+    queue = get_broker().inspect(name)
     provider = providers.with_queues().get(queue.name)
-    condition, explanation, until = _condition(queue)
+    blocker = ProviderStatus.queue_blocker(queue, Lane.BACKGROUND)
     lanes = list(Lane)
     streams = sorted(queue.streams, key=lambda one: (lanes.index(one.stream.lane), str(one.stream)))
     return QueueReport(
         name=queue.name,
         label=provider.label if provider else LABELS.get(queue.name, queue.name.capitalize()),
         is_provider=provider is not None,
-        condition=condition,
-        explanation=explanation,
-        held_until=until,
+        condition=blocker.cause if blocker else "ok",
+        explanation=_explain(blocker, queue) if blocker else "",
+        held_until=blocker.until if blocker else None,
         served_singly=sorted(queue.singly),
         requests_per_second=queue.limits.requests_per_second,
         daily_budget=queue.limits.daily_budget,
@@ -118,34 +118,35 @@ def report_on_queue(name: str) -> QueueReport:
     )
 
 
-def _condition(queue: QueueState) -> tuple[Condition, str, float | None]:
-    if queue.limits.paused:
-        return "paused", "was paused by an operator. Its work waits until it is resumed.", None
-    if pause := max(queue.pauses, key=lambda pause: pause.until, default=None):
-        return pause.cause, _about_pause(pause, queue.pauses), pause.until
-    if not queue.budget_left(discovered=False):
-        until = queue.budget_returns_at
-        words = (
-            f"has spent its daily budget. People are served; jobs and bulk work wait until {clock(until)}."
-        )
-        return "budget", words, until
-    return "ok", "", None
+def wait_reason(queue: QueueState, state: StreamState) -> tuple[WaitReason, float | None]:
+    """Why a stream's entries wait, and until what Unix time if that is known."""
+    if not state.waiting:
+        return "empty", None
+    if blocker := ProviderStatus.queue_blocker(queue, state.stream.lane, state.stream.operation):
+        return blocker.cause, blocker.until
+    return queue.wait_of(state)
 
 
-def _about_pause(pause: Pause, pauses: list[Pause]) -> str:
-    match pause.cause:
+def _explain(blocker: Blocker, queue: QueueState) -> str:
+    """The rest of a sentence that begins with the provider's name."""
+    until = clock(blocker.until) if blocker.until else ""
+    match blocker.cause:
+        case Cause.OPERATOR:
+            return "was paused by an operator. Its work waits until it is resumed."
+        case Cause.BUDGET:
+            return f"has spent its daily budget. People are served; jobs and bulk work wait until {until}."
         case Cause.RATE_LIMIT:
-            operations = sorted(one.operation for one in pauses if one.cause is Cause.RATE_LIMIT)
+            operations = sorted(one.operation for one in queue.pauses if one.cause is Cause.RATE_LIMIT)
             scope = "" if EVERY_OPERATION in operations else f" on {' and '.join(operations)} calls"
-            return f"is rate limited{scope} until {clock(pause.until)}. Its answers follow by themselves."
+            return f"is rate limited{scope} until {until}. Its answers follow by themselves."
         case Cause.OUTAGE:
-            return f"is not answering: {pause.reason}. The next try is at {clock(pause.until)}."
+            return f"is not answering: {blocker.reason}. The next try is at {until}."
         case Cause.DENIED:
-            return f"refuses access: {pause.reason}. Check its credentials, then resume it."
+            return f"refuses access: {blocker.reason}. Check its credentials, then resume it."
 
 
 def _report_on_stream(queue: QueueState, state: StreamState) -> StreamReport:
-    stream, (reason, until) = state.stream, queue.why(state)
+    stream, (reason, until) = state.stream, wait_reason(queue, state)
     return StreamReport(
         name=str(stream),
         lane=stream.lane,
@@ -160,7 +161,7 @@ def _report_on_stream(queue: QueueState, state: StreamState) -> StreamReport:
     )
 
 
-def _in_words(queue: QueueState, state: StreamState, reason: Why, until: str) -> str:
+def _in_words(queue: QueueState, state: StreamState, reason: WaitReason, until: str) -> str:
     limits = queue.limits
     match reason:
         case "empty":
@@ -169,9 +170,9 @@ def _in_words(queue: QueueState, state: StreamState, reason: Why, until: str) ->
             return f"Ready: waits its turn at a pace of {rate(limits.requests_per_second)}"
         case "runnable":
             return "Ready: waits for a free worker thread"
-        case "paused":
+        case Cause.OPERATOR:
             return "Paused by an operator"
-        case "budget":
+        case Cause.BUDGET:
             share = "The bulk half of the" if queue.budget_left(discovered=False) else "The"
             return f"{share} daily budget is spent until {until}"
         case "cooldown":
@@ -182,4 +183,4 @@ def _in_words(queue: QueueState, state: StreamState, reason: Why, until: str) ->
         case "gate":
             return f"The bulk gate opens at {limits.gate_size} messages, or at {until}"
         case cause:
-            return f"{CONDITIONS[cause]} until {until}"
+            return f"{CONDITION_LABELS[cause]} until {until}"

@@ -15,7 +15,7 @@ from pydantic import TypeAdapter, ValidationError
 from bridgebeats.queueing.delivery import Delivery, Outcome, StreamEntry
 from bridgebeats.queueing.middleware import Lanes
 from bridgebeats.queueing.outcomes import store_pause
-from bridgebeats.queueing.policy import EVERY_OPERATION, Limits, Policy
+from bridgebeats.queueing.policy import Limits, Policy
 from bridgebeats.queueing.store import CONSUMER, GROUP, WAKE, QueueStore, Stream
 from bridgebeats.redis import connect
 
@@ -202,7 +202,7 @@ class LateDeliveryGuard:
     def admit(self, delivery: Delivery, operation: str, limits: Limits) -> None:
         """Call this just before the call. Raises `Retry` if the delivery must queue for another turn."""
         late = time.monotonic() - delivery.claimed_at > LATE_AFTER
-        paused = late and any(p.operation in (EVERY_OPERATION, operation) for p in self._store.pauses())
+        paused = late and any(pause.covers(operation) for pause in self._store.pauses())
         interval = 1 / limits.requests_per_second if limits.requests_per_second else 0
         with self._lock:
             if paused or (late and time.monotonic() - self._last_call < interval):

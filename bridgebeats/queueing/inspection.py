@@ -1,14 +1,14 @@
-"""What is in a queue, and why it is waiting."""
+"""What is in a queue: its streams, pauses, spending and totals."""
 
 import time
 from dataclasses import dataclass
 from typing import Literal
 
 from bridgebeats.queueing.lanes import Lane
-from bridgebeats.queueing.policy import EVERY_OPERATION, Cause, Limits, Pause, Spend, should_flush
+from bridgebeats.queueing.policy import Limits, Pause, Spend, should_flush
 from bridgebeats.queueing.store import HOUR, QueueStore, Stream
 
-Why = Cause | Literal["empty", "runnable", "paused", "budget", "cooldown", "linger", "gate"]
+StreamWait = Literal["cooldown", "linger", "gate", "runnable"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,18 +76,9 @@ class QueueState:
         first = min((spend.hour for spend in self.spending if spend.total), default=time.time() // HOUR)
         return (first + 25) * HOUR
 
-    def why(self, state: StreamState) -> tuple[Why, float | None]:
-        """What holds a stream's entries back, and until what Unix time if that is known."""
+    def wait_of(self, state: StreamState) -> tuple[StreamWait, float | None]:
+        """What a stream's entries wait for while its queue can make calls, and until what Unix time."""
         stream = state.stream
-        pauses = [pause for pause in self.pauses if pause.operation in (EVERY_OPERATION, stream.operation)]
-        if not state.waiting:
-            return "empty", None
-        if self.limits.paused:
-            return "paused", None
-        if pause := max(pauses, key=lambda pause: pause.until, default=None):
-            return pause.cause, pause.until
-        if stream.lane is not Lane.INTERACTIVE and not self.budget_left(discovered=stream.lane is Lane.BULK):
-            return "budget", self.budget_returns_at
         if str(stream) in self.cooldowns:
             return "cooldown", self.cooldowns[str(stream)]
         if stream.operation not in self.singly and (seconds := state.leaves_in(self.limits)):

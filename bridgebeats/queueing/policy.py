@@ -41,9 +41,13 @@ class Limits:
 
 
 class Cause(StrEnum):
+    """Why a queue makes no calls. A `Pause` has one of the first three; the others follow from `Limits`."""
+
     RATE_LIMIT = "rate_limit"
     OUTAGE = "outage"
     DENIED = "denied"
+    OPERATOR = "paused"
+    BUDGET = "budget"
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +58,9 @@ class Pause:
     until: float
     cause: Cause
     reason: str
+
+    def covers(self, operation: str) -> bool:
+        return self.operation in (EVERY_OPERATION, operation)
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,22 +5,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from django.dispatch import Signal
-from django.utils import timezone
-
 from bridgebeats.db import release_connection, writing
 from bridgebeats.queueing.broker import get_broker
-from bridgebeats.queueing.policy import Cause, Limits, Pause, Policy, Spend
+from bridgebeats.queueing.policy import Limits, Pause, Policy, Spend
 from bridgebeats.queueing.store import HOUR
 from bridgebeats.runtime import tunables
 from bridgebeats.runtime.models import HourlySpend, ProviderPause
+from bridgebeats.runtime.provider_status import current_pauses
 from bridgebeats.runtime.providers import with_queues
+from bridgebeats.runtime.signals import provider_paused
 from bridgebeats.runtime.tunable import overrides
 
 SLOW_BULK_SHARE = 0.5  # of a slow provider's pace, so that people's lookups find it free
-
-provider_paused = Signal()
-"""Sent with `provider` once a pause is stored."""
 
 
 class TunedPolicy(Policy):
@@ -54,26 +50,6 @@ class TunedPolicy(Policy):
             return current_pauses().get(queue, []), [Spend(*row) for row in spending]
         finally:
             release_connection()
-
-
-def current_pauses() -> dict[str, list[Pause]]:
-    pauses: dict[str, list[Pause]] = {}
-    for row in ProviderPause.objects.filter(until__gt=timezone.now()):
-        pause = Pause(row.operation, row.until.timestamp(), Cause(row.cause), row.reason)
-        pauses.setdefault(row.provider, []).append(pause)
-    return pauses
-
-
-def pause_provider(name: str) -> None:
-    tunables.change({tunables.of_provider(name).paused.key: "true"})
-    provider_paused.send(None, provider=name)
-
-
-def resume_provider(name: str) -> None:
-    """Undo an operator's pause. Also lifts any other, except one that the provider itself asked for."""
-    tunables.change({tunables.of_provider(name).paused.key: "false"})
-    ProviderPause.objects.filter(provider=name).exclude(cause=Cause.RATE_LIMIT).delete()
-    get_broker().store(name).resume(keep=current_pauses().get(name, []))
 
 
 def save_spending() -> None:

@@ -1,25 +1,125 @@
-"""Which providers cannot be called now, and why."""
+"""Whether a provider can be called now and, if it cannot, why and until when."""
 
+import math
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cached_property
 
-from bridgebeats.queueing.policy import EVERY_OPERATION, Pause
+import redis
+from django.utils import timezone
+
+from bridgebeats.queueing.broker import get_broker
+from bridgebeats.queueing.inspection import QueueState
+from bridgebeats.queueing.lanes import Lane
+from bridgebeats.queueing.policy import Cause, Pause
 from bridgebeats.runtime import providers, tunables
-from bridgebeats.runtime.policy import current_pauses
+from bridgebeats.runtime.models import ProviderPause
+from bridgebeats.runtime.signals import provider_paused
+
+
+@dataclass(frozen=True, slots=True)
+class Blocker:
+    """What stops calls to a provider."""
+
+    cause: Cause
+    reason: str
+    """A phrase for people, such as "rate limited". Code decides by `cause`."""
+    until: float | None
+    """A Unix time. None for an operator's pause, which lasts until it is lifted."""
+
+    @property
+    def retry_at(self) -> datetime | None:
+        """`until`, rounded up to the second."""
+        return None if self.until is None else datetime.fromtimestamp(math.ceil(self.until), UTC)
+
+
+_OPERATOR = Blocker(Cause.OPERATOR, "paused by the operator", None)
 
 
 class ProviderStatus:
-    """As things stand at the first question. `name in holds` asks whether anything holds a provider."""
+    """Reads the stored pauses once, at the first question. Make a new one to see later changes.
+
+    An operator's pause is reported first, then the longest stored pause, then a spent budget.
+    """
+
+    def __init__(self) -> None:
+        self._queues: dict[str, QueueState | None] = {}
 
     @cached_property
     def _pauses(self) -> dict[str, list[Pause]]:
         return current_pauses()
 
     def __contains__(self, provider: object) -> bool:
-        return provider in self._pauses or self.by_operator(str(provider))
+        """Whether any of the provider's operations is blocked."""
+        return self.blocker(str(provider)) is not None
 
-    def by_operator(self, provider: str) -> bool:
-        return provider in providers.with_queues() and tunables.of_provider(provider).paused.value
+    def blocker(self, provider: str, operation: str | None = None) -> Blocker | None:
+        """What blocks this operation in every lane, or with None, what blocks any operation.
 
-    def pause_of(self, provider: str, operation: str) -> Pause | None:
-        pauses = [p for p in self._pauses.get(provider, ()) if p.operation in (EVERY_OPERATION, operation)]
-        return max(pauses, key=lambda pause: pause.until, default=None)
+        It makes no call to Redis, so it is safe inside a transaction.
+        """
+        if provider in providers.with_queues() and tunables.of_provider(provider).paused.value:
+            return _OPERATOR
+        return _longest_pause(self._pauses.get(provider, ()), operation)
+
+    def job_blockers(self, names: Iterable[str]) -> dict[str, Blocker]:
+        """What blocks each of these providers for jobs, which a spent budget also stops. It asks Redis."""
+        found = {
+            name: self.blocker(name) or _spent_budget(self.budgeted_queue(name), Lane.BACKGROUND)
+            for name in names
+        }
+        return {name: blocker for name, blocker in found.items() if blocker}
+
+    def budgeted_queue(self, provider: str) -> QueueState | None:
+        """The provider's queue. None if it has no daily budget, or if Redis cannot be reached."""
+        if provider not in self._queues:
+            self._queues[provider] = None
+            if provider in providers.with_queues() and tunables.of_provider(provider).budget.value:
+                with suppress(redis.RedisError):
+                    self._queues[provider] = get_broker().inspect(provider)
+        return self._queues[provider]
+
+    @staticmethod
+    def queue_blocker(queue: QueueState, lane: Lane, operation: str | None = None) -> Blocker | None:
+        """What blocks a lane, judged from what Redis holds, so it also works while the database is away."""
+        if queue.limits.paused:
+            return _OPERATOR
+        return _longest_pause(queue.pauses, operation) or _spent_budget(queue, lane)
+
+
+def _longest_pause(pauses: Iterable[Pause], operation: str | None) -> Blocker | None:
+    relevant = [pause for pause in pauses if operation is None or pause.covers(operation)]
+    if not relevant:
+        return None
+    pause = max(relevant, key=lambda pause: pause.until)
+    reason = "rate limited" if pause.cause is Cause.RATE_LIMIT else pause.reason
+    return Blocker(pause.cause, reason, pause.until)
+
+
+def _spent_budget(queue: QueueState | None, lane: Lane) -> Blocker | None:
+    if not queue or lane is Lane.INTERACTIVE or queue.budget_left(discovered=lane is Lane.BULK):
+        return None
+    reason = f"its daily budget is spent ({queue.name.upper()}_DAILY_BUDGET)"
+    return Blocker(Cause.BUDGET, reason, queue.budget_returns_at)
+
+
+def current_pauses() -> dict[str, list[Pause]]:
+    pauses: dict[str, list[Pause]] = {}
+    for row in ProviderPause.objects.filter(until__gt=timezone.now()):
+        pause = Pause(row.operation, row.until.timestamp(), Cause(row.cause), row.reason)
+        pauses.setdefault(row.provider, []).append(pause)
+    return pauses
+
+
+def pause_provider(name: str) -> None:
+    tunables.change({tunables.of_provider(name).paused.key: "true"})
+    provider_paused.send(None, provider=name)
+
+
+def resume_provider(name: str) -> None:
+    """Undo an operator's pause. Also lifts any other, except one that the provider itself asked for."""
+    tunables.change({tunables.of_provider(name).paused.key: "false"})
+    ProviderPause.objects.filter(provider=name).exclude(cause=Cause.RATE_LIMIT).delete()
+    get_broker().store(name).resume(keep=current_pauses().get(name, []))

@@ -104,7 +104,7 @@ def test_a_throttled_provider_delays_no_other_and_no_blank_hides_it(idle_engine,
     assert all("tidal: throttled until 20" in row["reason"] for row in rows)
     assert (job.done, job.finished, idle_engine.queue("tidal").waiting) == (0, False, BLOCK_ROWS)
     tidal = outlooks(job)["tidal"]
-    assert timezone.now() + timedelta(minutes=50) < tidal.hold.until <= tidal.finishes_at
+    assert timezone.now() + timedelta(minutes=50) < tidal.blocker.retry_at <= tidal.finishes_at
 
 
 def test_a_provider_that_fell_behind_catches_up_with_no_repeated_call(idle_engine, monkeypatch):

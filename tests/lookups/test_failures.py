@@ -7,7 +7,7 @@ import pytest
 from bridgebeats import db
 from bridgebeats.lookups import dead_letters, maintenance
 from bridgebeats.lookups.models import DeadLetter, Listing, ProviderState
-from bridgebeats.runtime.policy import pause_provider, resume_provider
+from bridgebeats.runtime.provider_status import pause_provider, resume_provider
 from tests.lookups.truth import ids, truth
 
 

@@ -15,7 +15,7 @@ from bridgebeats.monitoring.status import take_status
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.queueing.policy import Cause, Pause, Spend
 from bridgebeats.queueing.store import Stream
-from bridgebeats.runtime.policy import pause_provider
+from bridgebeats.runtime.provider_status import pause_provider
 from tests.console.helpers import bury
 
 BATCH = Stream("spotify", Lane.BULK, "track-id", "us")

@@ -9,7 +9,7 @@ from bridgebeats.lookups.signals import cases_moved
 from bridgebeats.radio import reads
 from bridgebeats.radio.enrichment import admission, enricher, inbox
 from bridgebeats.radio.models import Song
-from bridgebeats.runtime.policy import pause_provider
+from bridgebeats.runtime.provider_status import pause_provider
 from tests.fixtures.engine import STORES
 from tests.now_playing.probes import add_station, hear, listen_to, name_of, playing
 

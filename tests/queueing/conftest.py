@@ -4,6 +4,7 @@ import dramatiq
 import pytest
 from dramatiq import Message, Worker
 
+from bridgebeats.monitoring.queues import wait_reason
 from bridgebeats.queueing.broker import StreamsBroker
 from bridgebeats.queueing.delivery import Work
 from bridgebeats.queueing.inspection import flush_aged, inspect_queue
@@ -105,7 +106,7 @@ class Rig:
     @property
     def whys(self):
         state = self.state
-        return {str(one.stream): state.why(one)[0] for one in state.streams if one.waiting}
+        return {str(one.stream): wait_reason(state, one)[0] for one in state.streams if one.waiting}
 
     @property
     def dead(self):

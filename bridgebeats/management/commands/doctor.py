@@ -16,7 +16,7 @@ from bridgebeats.providers.registry import NAMES
 from bridgebeats.queueing.policy import Cause
 from bridgebeats.redis import connect, problems
 from bridgebeats.runtime import tunables
-from bridgebeats.runtime.policy import current_pauses
+from bridgebeats.runtime.provider_status import current_pauses
 from bridgebeats.runtime.providers import how_to_enable, music_services
 from bridgebeats.supervisor.errors import SetupError
 from bridgebeats.supervisor.local_servers import local_servers

@@ -164,7 +164,9 @@ def _standing(job: Job, status: int = 200) -> HttpResponse:
         finished=job.finished,
         estimates={name: outlook.finishes_at for name, outlook in now.items()},
         waiting={
-            name: Wait(reason=one.hold.reason, until=one.hold.until) for name, one in now.items() if one.hold
+            name: Wait(reason=one.blocker.reason, until=one.blocker.retry_at)
+            for name, one in now.items()
+            if one.blocker
         },
         notes=job.notes,
     )
