@@ -121,7 +121,7 @@ def _has_data(reply: Reply) -> bool:
         raise reply.throttled(BLOCKED_SECONDS)
     if reply.status != 200:
         raise reply.failure(THROTTLE_SECONDS)
-    problem = reply.parse(Envelope).error if b'"error"' in reply.body else None
+    problem = reply.decode(Envelope).error if b'"error"' in reply.body else None
     if problem is None or problem.code == NO_DATA:
         return problem is None
     if problem.code == QUOTA:

@@ -88,6 +88,9 @@ def guarded_session(allowed_networks: Sequence[Network], seconds: float) -> Iter
                 raise UnavailableError(
                     f"the link's host cannot be reached ({type(error).__name__})"
                 ) from None
+        except UnavailableError:
+            if guard.seconds_left > 0:
+                raise
         # A reply that was cut off can look complete.
         if guard.seconds_left <= 0:
             raise UnavailableError(f"the link's host took more than {seconds:g} seconds")

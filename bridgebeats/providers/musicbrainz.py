@@ -12,7 +12,6 @@ from bridgebeats.music.links import link_to, read_link, read_service_link
 from bridgebeats.music.models import Kind, Link, Music, Query
 from bridgebeats.providers.base import Replies, Step
 from bridgebeats.providers.config import ProviderSettings
-from bridgebeats.providers.errors import UnavailableError
 from bridgebeats.providers.http import USER_AGENT, Endpoint, Parameters
 from bridgebeats.providers.standard import ID_OPERATIONS, SEARCH_HITS, StandardProvider, kind_of
 from bridgebeats.providers.wire import (
@@ -173,19 +172,20 @@ class MusicBrainz(StandardProvider):
         return f"{text} AND artist:{_words(artist)}" if artist else text
 
     def fetch(self, operation: str, values: Sequence[str], country: str) -> Replies:
-        if operation == "link":
-            return self._by_link(values)
         kind, value = kind_of(operation), values[0]
-        if operation in ID_OPERATIONS:
-            reply = self._get(ENTITIES[kind], value, query={"inc": INCLUDES[kind]})
-            return {value: (reply.parse(Entity).music(kind),) if reply else ()}
-        if operation == "isrc":
-            reply = self._get("isrc", value, query={"inc": "url-rels artist-credits"})
-        else:
-            text = _any_padding(value) if operation == "upc" else value
-            reply = self._get(ENTITIES[kind], query={"query": text, "limit": SEARCH_HITS})
-        if reply is None:
+        reply = self._call(operation, values)
+        # Only a look-up of one value has a 404 of its own.
+        is_look_up = len(values) == 1 and operation in (*ID_OPERATIONS, "isrc", "link")
+        if is_look_up and reply.says(404, r'"error"\s*:\s*"Not Found"') and reply.says(404, '"help"'):
             return {value: ()}
+        if reply.status == 503:
+            raise reply.throttled(THROTTLE_SECONDS)
+        if reply.status != 200:
+            raise reply.failure(THROTTLE_SECONDS, "; set MUSICBRAINZ_CONTACT to your e-mail address")
+        if operation == "link":
+            return _by_link(values, reply)
+        if operation in ID_OPERATIONS:
+            return {value: (reply.parse(Entity).music(kind),)}
         page = reply.parse(Recordings) if kind == "track" else reply.parse(Releases)
         entities, unreadable = sift(page.entities, Entity)
         found = [entity.music(kind) for entity in entities if not entity.video]
@@ -195,24 +195,26 @@ class MusicBrainz(StandardProvider):
             found = [music for music in found if music.code == canonical_barcode(value)]
         return hits(value, found, unreadable)
 
-    def _by_link(self, links: Sequence[str]) -> Replies:
-        reply = self._get("url", query={"resource": links, "inc": "recording-rels release-rels"})
-        if len(links) == 1:
-            return {links[0]: reply.parse(Url).music() if reply else ()}
-        if reply is None:
-            raise UnavailableError("MusicBrainz answered HTTP 404")
-        urls, unreadable = sift(reply.parse(Urls).urls, Url)
-        return pair(links, ((url.resource, music) for url in urls for music in url.music()), unreadable)
+    def _call(self, operation: str, values: Sequence[str]) -> Reply:
+        kind, value = kind_of(operation), values[0]
+        query: Parameters
+        if operation == "link":
+            path, query = ["url"], {"resource": values, "inc": "recording-rels release-rels"}
+        elif operation in ID_OPERATIONS:
+            path, query = [ENTITIES[kind], value], {"inc": INCLUDES[kind]}
+        elif operation == "isrc":
+            path, query = ["isrc", value], {"inc": "url-rels artist-credits"}
+        else:
+            text = _any_padding(value) if operation == "upc" else value
+            path, query = [ENTITIES[kind]], {"query": text, "limit": SEARCH_HITS}
+        return self._api.get(*path, query={**query, "fmt": "json"})
 
-    def _get(self, *path: str, query: Parameters) -> Reply | None:
-        reply = self._api.get(*path, query={**query, "fmt": "json"})
-        if reply.is_not_found():
-            return None
-        if reply.status == 503:
-            raise reply.throttled(THROTTLE_SECONDS)
-        if reply.status != 200:
-            raise reply.failure(THROTTLE_SECONDS, "; set MUSICBRAINZ_CONTACT to your e-mail address")
-        return reply
+
+def _by_link(links: Sequence[str], reply: Reply) -> Replies:
+    if len(links) == 1:
+        return {links[0]: reply.parse(Url).music()}
+    urls, unreadable = sift(reply.parse(Urls).urls, Url)
+    return pair(links, ((url.resource, music) for url in urls for music in url.music()), unreadable)
 
 
 def service_links(kind: Kind, urls: Iterable[str]) -> tuple[Link, ...]:

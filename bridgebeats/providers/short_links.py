@@ -125,6 +125,8 @@ def _start_of(response: "requests.Response") -> str:
         body += chunk
         if len(body) >= MAX_BYTES:
             break
+    if not body:
+        raise UnavailableError("the link's host sent an empty page")
     return body.decode(errors="replace")
 
 

@@ -26,6 +26,9 @@ from bridgebeats.providers.wire import Count, Id, Items, Name, Reply, Wire, hits
 THROTTLE_SECONDS = 30.0
 QUOTA_SECONDS = 3600.0
 ARTIST_OPERATION = "artist-id"
+UNKNOWN_ID = r'"message"\s*:\s*"(resource not found|non.existing id|not found)'
+"""A 404 that says "Service not found" is Spotify's gateway failing to reach the API."""
+INVALID_ID = r'"message"\s*:\s*"invalid (base62 )?id'
 
 
 class Credit(Wire):
@@ -192,7 +195,8 @@ class Spotify(StandardProvider):
     ) -> dict[str, Object | None]:
         if len(ids) == 1:
             reply = self._api.get(collection, ids[0], query=query)
-            return {ids[0]: None if reply.is_not_found() else _ok(reply).parse(model)}
+            is_unknown = reply.says(404, UNKNOWN_ID) or reply.says(400, INVALID_ID)
+            return {ids[0]: None if is_unknown else _ok(reply).parse(model)}
         reply = self._api.get(collection, query={"ids": ",".join(ids), **query})
         slots = getattr(_ok(reply, batch=True).parse(Batch), collection)
         if len(slots) != len(ids):
@@ -232,10 +236,10 @@ def _ok(reply: Reply, *, batch: bool = False) -> Reply:
 
 
 def _failure(reply: Reply, batch: bool) -> ProviderError:
-    if reply.status == 429 and b"QUOTA_EXCEEDED" in reply.body:
+    if reply.says(429, "QUOTA_EXCEEDED"):
         # Quota is counted per group of endpoints, so the other operations may still have some.
         return ThrottledError("Spotify's quota is spent", reply.wait(QUOTA_SECONDS), whole_provider=False)
-    if reply.status == 403 and b"premium subscription" in reply.body.lower():
+    if reply.says(403, "premium subscription"):
         return AccessDeniedError("Spotify requires the owner of the app to have a Premium subscription")
     if reply.status == 403 and batch:
         return BatchRefusedError("Spotify refuses this app several ids in one call")

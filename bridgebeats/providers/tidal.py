@@ -84,7 +84,7 @@ class Included:
     """The resources that a document refers to. Any of them can be missing."""
 
     def __init__(self, document: Document) -> None:
-        resources, self.unreadable = sift(document.included, Resource)
+        resources, _ = sift(document.included, Resource)
         self._resources = {(resource.type, resource.id): resource for resource in resources}
 
     def follow(self, relationship: Relationship | None) -> list[Resource]:
@@ -154,13 +154,13 @@ class Tidal(StandardProvider):
         document = self._get("searchResults", {"filter[query]": text, "include": include}, country)
         included = Included(document)
         results, unreadable = sift(document.data, Resource)
-        found = [
-            included.music(kind, resource)
-            for result in results
-            for resource in included.follow(getattr(result.relationships, f"{kind}s"))
-            if resource.is_listing
-        ]
-        return hits(text, found, unreadable + included.unreadable)
+        found = []
+        for result in results:
+            listed: Relationship | None = getattr(result.relationships, f"{kind}s")
+            found += [included.music(kind, it) for it in included.follow(listed) if it.is_listing]
+            if listed is None or listed.data:  # then finding none means that their bodies are missing
+                unreadable.append(result)
+        return hits(text, found, unreadable)
 
     def _get(self, path: str, query: Parameters, country: str) -> Document:
         reply = self._api.get(path, query={**query, "countryCode": country})

@@ -8,7 +8,7 @@ from datetime import timedelta
 from email.utils import parsedate_to_datetime
 from typing import Annotated, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
 from bridgebeats.music.models import Music
@@ -53,6 +53,10 @@ class Named(Wire):
     name: str
 
 
+class ErrorReport(Wire):
+    errors: object = Field(None, validation_alias=AliasChoices("errors", "error", "errorMessage"))
+
+
 @dataclass(frozen=True, slots=True)
 class Reply:
     label: str
@@ -63,6 +67,12 @@ class Reply:
     """`RateLimit-Reset`, whose unit differs from service to service."""
 
     def parse(self, model: type[W]) -> W:
+        """The body of a success. One that also reports an error is none, whatever else it holds."""
+        if b'"error' in self.body and self.decode(ErrorReport).errors:
+            raise UnavailableError(f"{self.label} answered HTTP {self.status} with an error")
+        return self.decode(model)
+
+    def decode(self, model: type[W]) -> W:
         body = self.body
         if _SUSPECT_ESCAPE.search(body):
             body = _BAD_ESCAPE.sub(rb"\1", body)
@@ -77,9 +87,9 @@ class Reply:
                 what = "JSON of an unexpected shape"
             raise UnavailableError(f"{self.label} answered with {what}") from None
 
-    def is_not_found(self) -> bool:
-        """A 404 from the API itself. One from a proxy or a wrong address says nothing about the music."""
-        return self.status == 404 and self.body.lstrip().startswith(b"{")
+    def says(self, status: int, words: str) -> bool:
+        """Whether this is the API's own error of that wording. A gateway sends the same statuses."""
+        return self.status == status and bool(re.search(words.encode(), self.body, re.IGNORECASE))
 
     def wait(self, default: float) -> float:
         """The seconds that `Retry-After` asks for, given as a number or a date."""
@@ -108,13 +118,13 @@ class Reply:
 
 
 def sift(items: Iterable[object], model: type[W]) -> tuple[list[W], list[object]]:
-    """The readable objects of some `Items`, and the rest."""
+    """The readable objects of some `Items`, and the rest. A null is among the rest."""
     readable: list[W] = []
     unreadable: list[object] = []
     for item in items:
         if isinstance(item, model):
             readable.append(item)
-        elif item is not None:
+        else:
             unreadable.append(item)
     return readable, unreadable
 

@@ -146,9 +146,9 @@ class YouTubeData(YouTube):
     def _album(self, id: str) -> Replies:
         """A playlist does not name its artist, but the label's uploads in it name both."""
         reply = self._api.get("playlistItems", query={"part": "snippet", "playlistId": id, "maxResults": 50})
-        if b"playlistNotFound" in reply.body and reply.status == 404:
+        if reply.says(404, "playlistNotFound"):
             return {id: Missing(UNKNOWN.format(what="playlist"))}
-        if b"playlistItemsNotAccessible" in reply.body and reply.status == 403:
+        if reply.says(403, "playlistItemsNotAccessible"):
             return {id: Missing(PRIVATE.format(what="playlist"))}
         page = _page(reply)
         videos, unreadable = sift(page.items, Video)

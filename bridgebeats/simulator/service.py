@@ -48,13 +48,17 @@ COMMON_FAULTS = {
     "server_error": Canned(500, "Internal Server Error", "text/plain"),
     "bad_gateway": Canned(502, "<html><body><h1>502 Bad Gateway</h1></body></html>"),
     "gateway_timeout": Canned(504, "<html><body><h1>504 Gateway Time-out</h1></body></html>"),
+    "gateway_not_found": Canned(404, "<html><title>Error 404 (Not Found)</title></html>"),
+    "route_not_found": Canned(404, {"status": 404, "error": "Not Found", "path": "/"}),
+    "service_not_found": Canned(404, {"error": {"status": 404, "message": "Service not found"}}),
     "html": Canned(200, "<html><body>Please sign in to this network</body></html>"),
     "empty": Canned(200),
     "wrong_shape": Canned(200, {"unexpected": True}),
 }
-DELIVERY_FAULTS = ("stall", "disconnect", "truncated", "drip", "garbled")
+DELIVERY_FAULTS = ("stall", "disconnect", "truncated", "drip", "garbled", "nulls", "errors")
 """The call is answered, but: only once released; with a closed connection; with half its JSON; a byte at a
-time; with an unreadable object for the fault's value, or for all if it has none."""
+time; with an unreadable object for the fault's value, or for all if it has none; with `[null]` for each list
+of objects; with those lists empty and `errors` beside them."""
 
 
 class Service:
@@ -111,7 +115,7 @@ class Service:
             return replace(reply, retry_after=fault.retry_after or reply.retry_after).response()
         if fault.name == "stall":
             await self.world.stall(fault)
-        body = orjson.dumps(_garble(answer(), fault.value) if fault.name == "garbled" else answer())
+        body = orjson.dumps(_damage(answer(), fault))
         if fault.name == "disconnect" and request.transport:
             request.transport.abort()
         elif fault.name == "truncated":
@@ -153,6 +157,22 @@ async def answer_refusals(request: web.Request, handler: Handler) -> web.StreamR
         return await handler(request)
     except Refusal as refusal:
         return refusal.reply.response()
+
+
+def _damage(body: Json, fault: Fault) -> Any:
+    if fault.name == "garbled":
+        return _garble(body, fault.value)
+    if fault.name == "nulls":
+        return [None] if "id" in body or "title" in body else _replace_lists(body, [None])
+    if fault.name == "errors":
+        return {**_replace_lists(body, []), "errors": [{"status": "500", "title": "Upstream Service Error"}]}
+    return body
+
+
+def _replace_lists(node: Any, replacement: list[None]) -> Any:
+    if isinstance(node, dict):
+        return {key: _replace_lists(item, replacement) for key, item in node.items()}
+    return replacement if isinstance(node, list) else node
 
 
 def _garble(node: Any, value: str | None) -> Any:

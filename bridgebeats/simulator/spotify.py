@@ -24,7 +24,8 @@ class Spotify(OAuthService):
     faults = {
         "throttle": error(429, "Too many requests", 2),
         "quota": error(429, "Too many requests", 48925, reason="QUOTA_EXCEEDED"),
-        "bad_request": error(400, "Invalid base62 id"),
+        "bad_request": error(400, "Bad request."),
+        "invalid_id": error(400, "Invalid base62 id"),
         "unauthorized": error(401, "The access token expired"),
         "forbidden": error(403, "Forbidden"),
         "batch_forbidden": error(403, "Forbidden"),
@@ -49,7 +50,7 @@ class Spotify(OAuthService):
             if len(ids) > BATCH_LIMITS[sort]:
                 raise Refusal(error(400, "Too many ids requested"))
             if not all(map(VALID_ID.fullmatch, ids)):
-                raise self.refuse("bad_request")
+                raise self.refuse("invalid_id")
             found = [self._full(request, sort, id) for id in ids]
             if not single:
                 return {f"{sort}s": found}

@@ -158,6 +158,12 @@ def test_a_throttle_and_a_wall_are_not_dead_links(hosts):
         follow(hosts, "spotify.link/b")
 
 
+def test_an_empty_page_is_not_a_dead_link(hosts):
+    hosts.replies["spotify.link/a"] = 200, {}, ""
+    with pytest.raises(UnavailableError, match="empty page"):
+        follow(hosts, "spotify.link/a")
+
+
 def test_the_simulators_short_links_lead_to_its_music():
     with Simulator(Catalogue.tidy()) as simulator:
         provider = ShortLinks(LOOPBACK, simulator.environment()["SHORT_LINK_GATEWAY_URL"])

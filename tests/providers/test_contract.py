@@ -15,7 +15,8 @@ from tests.providers.clients import ROWS, recorded
 
 CATALOGUE = Catalogue.tidy()
 BEYOND = Catalogue.tidy(size=10 * CATALOGUE.size)
-BROKEN = ("server_error", "bad_gateway", "html", "empty", "wrong_shape", "truncated", "disconnect")
+BROKEN = ("server_error", "bad_gateway", "html", "empty", "wrong_shape", "truncated", "disconnect", "errors")
+BROKEN += ("gateway_not_found", "route_not_found", "service_not_found")
 
 
 def named(value):
@@ -111,13 +112,16 @@ def test_an_unreadable_object_gets_no_answer_and_spoils_no_other(simulator, row,
 
 
 @every_operation
-def test_nothing_readable_is_never_not_found(simulator, row, provider, operation):
-    simulator.inject(row.service, "garbled")
-    try:
-        replies = provider.fetch(operation, [value_for(provider, operation, item_for(operation, 0))], "US")
-    except UnavailableError:
-        replies = {}
-    assert replies == {}
+@pytest.mark.parametrize("fault", ["garbled", "nulls"])
+def test_nothing_readable_is_never_not_found(simulator, row, provider, operation, fault):
+    simulator.inject(row.service, fault)
+    for count in {1, min(2, provider.batch_sizes[operation])}:
+        values = [value_for(provider, operation, item_for(operation, index)) for index in range(count)]
+        try:
+            replies = provider.fetch(operation, values, "US")
+        except UnavailableError:
+            replies = {}
+        assert replies == {}
 
 
 @every_client

@@ -82,6 +82,36 @@ def test_spotify_pairs_a_relinked_track_by_position_and_distrusts_a_short_list(r
         spotify.fetch("track-id", [*SPOTIFY_IDS, "x" * 22], "US")
 
 
+@pytest.mark.parametrize(
+    ("status", "message"),
+    [(404, "non existing id"), (404, "Resource not found"), (400, "invalid id"), (400, "Invalid base62 id")],
+)
+def test_spotifys_own_words_for_an_unknown_or_mistyped_id_are_a_miss(replay, status, message):
+    spotify = replay.serving(Spotify, {"error": {"status": status, "message": message}}, status)
+    assert ask(spotify, Step("track-id", "z" * 22, "source")) == ()
+
+
+def test_a_tidal_search_whose_hits_have_no_bodies_is_no_answer(replay):
+    def search(references):
+        result = {"id": "x", "type": "searchResults", "relationships": {"tracks": {"data": references}}}
+        return replay.serving(Tidal, {"data": [result]}).fetch("track-search", ["x"], "US")
+
+    assert search([{"id": "1", "type": "tracks"}]) == {}
+    assert search([]) == {"x": []}
+
+
+def test_a_title_that_is_the_word_error_is_no_error(replay):
+    deezer = replay.serving(Deezer, {"id": 1, "title": "errors", "artist": {"name": "error"}})
+    assert ask(deezer, Step("track-id", "1", "source"))[0].title == "errors"
+
+
+def test_musicbrainz_never_misses_a_search_with_a_404(replay):
+    musicbrainz = replay.serving(MusicBrainz, {"error": "Not Found", "help": "See the documentation."}, 404)
+    assert ask(musicbrainz, Step("isrc", TRACK.code, "isrc")) == ()
+    with pytest.raises(UnavailableError):
+        ask(musicbrainz, Step("track-search", "song", "search"))
+
+
 def test_spotify_isrc_hits_must_bear_the_code(replay):
     other = {"id": "r" * 22, "name": "Song", "artists": [], "external_ids": {"isrc": "QZZZZ2600001"}}
     assert (

@@ -66,11 +66,6 @@ def test_a_redirect_is_not_followed(replay):
     assert len(replay.requests) == 1
 
 
-def test_a_404_page_from_a_wrong_address_is_not_a_miss(replay):
-    with pytest.raises(UnavailableError, match="404"):
-        title_from(replay.serving(Spotify, b"<html>Not Found</html>", 404))
-
-
 def test_a_value_stays_inside_its_part_of_the_address(replay):
     deezer = replay.serving(Deezer, {"error": {"code": 800}})
     deezer.fetch("track-id", ["../user?x#y"], "US")
