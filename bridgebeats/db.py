@@ -1,16 +1,18 @@
 """The database: short transactions, a fast row mapper, and group commit."""
 
+import asyncio
 import json
 import secrets
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
 from operator import attrgetter, itemgetter
 from threading import Condition, RLock
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, TypeVarTuple
 
 import orjson
 import redis
@@ -28,6 +30,7 @@ from django.db.models.base import ModelState
 
 M = TypeVar("M", bound=models.Model)
 T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
 
 PAGE = 500  # rows in one transaction
 
@@ -37,6 +40,7 @@ STORE_OUTAGES = (*DATABASE_OUTAGES, redis.RedisError)
 """The database or Redis is away, busy or full. The work in hand is not at fault, so it waits."""
 
 _sqlite_writer = RLock()
+_threads = ThreadPoolExecutor(6, "in-thread")  # apart from those of plain views, so neither starves the other
 
 
 @contextmanager
@@ -59,6 +63,18 @@ def release_connection() -> None:
 @cache
 def _pooled() -> list[str]:
     return [alias for alias, database in settings.DATABASES.items() if "pool" in database["OPTIONS"]]
+
+
+async def in_thread(function: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
+    """Make a short blocking call, such as a query, from an event loop."""
+
+    def call() -> T:
+        try:
+            return function(*arguments)
+        finally:
+            release_connection()
+
+    return await asyncio.get_running_loop().run_in_executor(_threads, call)
 
 
 def delete_in_pages(doomed: models.QuerySet[Any]) -> int:

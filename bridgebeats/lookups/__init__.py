@@ -1,6 +1,7 @@
 """Looking music up. This is all that a front end may import: `from bridgebeats import lookups`.
 
-`start` accepts lookups and `get` tells how they stand. `docs/architecture.md` follows one through the files.
+`start` accepts lookups and `get` tells how they stand. On an event loop, `wait` and `follow` start them and
+wait for their answers. `docs/architecture.md` follows one through the files.
 """
 
 from importlib import import_module
@@ -19,11 +20,15 @@ if TYPE_CHECKING:
     from bridgebeats.lookups.results import ProviderResult as ProviderResult
     from bridgebeats.lookups.results import Result as Result
     from bridgebeats.lookups.results import get as get
+    from bridgebeats.lookups.waiting import follow as follow
+    from bridgebeats.lookups.waiting import wait as wait
+    from bridgebeats.lookups.waiting import watching as watching
 else:
     _EXPORTS = {
         "intake": ("QueueFullError", "already_started", "start"),
         "requests": ("BadRequestError", "LookupRequest", "read_country_or_default", "read_providers"),
         "results": ("Answer", "LinkResult", "ProviderResult", "Result", "get"),
+        "waiting": ("follow", "wait", "watching"),
     }
 
     def __getattr__(name: str) -> object:

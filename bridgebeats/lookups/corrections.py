@@ -7,7 +7,7 @@ from bridgebeats.lookups.case import Case, State
 from bridgebeats.lookups.catalogue import listing_id
 from bridgebeats.lookups.docket import Docket, edit
 from bridgebeats.lookups.models import Item, Listing, Saga, ref_of
-from bridgebeats.lookups.signals import answers_outdated
+from bridgebeats.lookups.waiting import forget_answers
 from bridgebeats.music.inputs import identify
 from bridgebeats.music.links import link_to
 from bridgebeats.music.services import LABELS
@@ -62,7 +62,8 @@ def _correct(item: Item, provider: str, country: str, **what: object) -> None:
                 _unbind(case)
         docket.advance(cases)
 
-    _outdate(edit(change))
+    edit(change)
+    forget_answers()
 
 
 def _revise(
@@ -79,7 +80,8 @@ def _revise(
                     case.restart(state)
         docket.advance(cases)
 
-    _outdate(edit(change))
+    edit(change)
+    forget_answers()
 
 
 def _only_identified(case: Case, provider: str) -> bool:
@@ -98,7 +100,3 @@ def _unbind(case: Case) -> None:
 def _lock_sagas(item_id: str, country: str) -> list[str]:
     sagas = Saga.objects.filter(item_id=item_id, country=country).order_by("id").select_for_update()
     return list(sagas.values_list("id", flat=True))
-
-
-def _outdate(docket: Docket) -> None:
-    answers_outdated.send(None, saga_keys=[case.saga.key for case in docket.cases.values()])

@@ -15,9 +15,9 @@ from bridgebeats.lookups.case import Case, State
 from bridgebeats.lookups.catalogue import Catalogue
 from bridgebeats.lookups.ladder import advance
 from bridgebeats.lookups.models import ProviderState, Saga, ref_of
-from bridgebeats.lookups.news import announce
 from bridgebeats.lookups.offers import offer
 from bridgebeats.lookups.signals import cases_moved
+from bridgebeats.lookups.waiting import announce
 from bridgebeats.music.matching import name_key
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.runtime.provider_status import ProviderStatus

@@ -2,8 +2,5 @@
 
 from django.dispatch import Signal
 
-answers_outdated = Signal()
-"""Sent with `saga_keys` when answers that were complete must no longer be served."""
-
 cases_moved = Signal()
 """Sent with `docket` after its changes are stored. A crash can skip it, so rely on it only for speed."""

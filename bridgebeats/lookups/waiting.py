@@ -1,44 +1,301 @@
-"""Waiting for lookups: until every provider that could answer in time has done so."""
+"""Waiting for lookups on an event loop, holding no thread and no database connection.
 
+The engine announces each saga that moves, and a `Watcher` reads it again for all who wait on it.
+Complete answers are kept briefly in Redis, so that a repeated lookup needs no SQL.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import secrets
 import time
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
+from contextlib import AsyncExitStack, ExitStack, aclosing, asynccontextmanager, contextmanager, suppress
+from dataclasses import dataclass
+from typing import cast
 
-from bridgebeats.lookups.intake import start
-from bridgebeats.lookups.news import CHANNEL
-from bridgebeats.lookups.requests import LookupRequest
-from bridgebeats.lookups.results import Answer, get
+import orjson
+import redis
+from redis.asyncio import Redis
+
+from bridgebeats import lookups  # not its names: the engine imports this module, to announce
+from bridgebeats.db import in_thread
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.inspection import next_call_at
+from bridgebeats.redis import PubSub, running
 from bridgebeats.runtime import providers
 
+logger = logging.getLogger(__name__)
+
+CHANNEL = "lookups:moved"
+"""Each message is saga ids with spaces between, or `EVERY_SAGA`. Only interactive sagas are announced."""
+EVERY_SAGA = "*"
 LOOK_AGAIN_AFTER = 1.0  # seconds, in case an announcement was lost
 
+CACHE_SECONDS = 30
+CACHE_VERSION = "answers:version"
+"""Holds a random value. An answer is served only while the value that was read before it is still there."""
 
-def is_worth_waiting_for(answer: Answer, deadline: float) -> bool:
-    """Whether some provider could still answer before this Unix time."""
-    return time.time() < deadline and any(
-        max(not_before, _turn_of(name)) < deadline for name, not_before in answer.awaited.items()
-    )
-
-
-def look_up(asks: Sequence[LookupRequest], seconds: float) -> Iterator[Answer]:
-    """Start these lookups together and give their answers in order, waiting up to `seconds` for each."""
-    with get_broker().client.pubsub(ignore_subscribe_messages=True) as news:
-        for ask, answer in zip(asks, start(asks), strict=True):
-            deadline = time.time() + seconds
-            while (saga_id := answer.saga_id) and not answer.final:
-                if not news.subscribed:
-                    news.subscribe(CHANNEL)
-                answer = get([saga_id], ask.providers)[saga_id]
-                if not is_worth_waiting_for(answer, deadline):
-                    break
-                news.get_message(timeout=LOOK_AGAIN_AFTER)
-            yield answer
+_watchers: dict[asyncio.AbstractEventLoop, Watcher] = {}
 
 
-def _turn_of(provider: str) -> float:
-    """Only a slow provider's queue is long enough to ask about."""
+async def wait(
+    requests: Sequence[lookups.LookupRequest], seconds: float, started: Sequence[lookups.Answer] = ()
+) -> list[lookups.Answer]:
+    """The last answers that `follow` gives: no provider that could reply within `seconds` is pending."""
+    return [answers async for answers in follow(requests, seconds, started)][-1]
+
+
+async def follow(
+    requests: Sequence[lookups.LookupRequest], seconds: float, started: Sequence[lookups.Answer] = ()
+) -> AsyncGenerator[list[lookups.Answer], None]:
+    """Start these lookups and give their answers: at once, and at each change that is worth waiting for.
+
+    A caller that has called `start` itself passes what it got as `started`; the cache is then not used.
+    One that may stop early needs `contextlib.aclosing`.
+    """
+    deadline = time.time() + seconds
+    async with AsyncExitStack() as own:
+        if not (watcher := _watchers.get(asyncio.get_running_loop())):
+            pubsub = await own.enter_async_context(PubSub(get_broker().url).open())
+            watcher = await own.enter_async_context(Watcher(pubsub).open())
+        client, version = watcher.pubsub.client, None
+        if not started:
+            try:
+                cached, version = await _read_cache(client, requests)
+            except redis.RedisError as outage:
+                if not watcher.pubsub.subscribed:
+                    yield await _without_redis(requests, outage)
+                    return
+                cached = []  # Redis is there, but slow
+            if cached:
+                yield cached
+                return
+            started = await in_thread(lookups.start, requests)
+        async with aclosing(watcher.changes(requests, started, deadline)) as changes:
+            async for answers in changes:
+                yield answers
+        if version:
+            await _write_cache(client, version, requests, answers)
+
+
+@asynccontextmanager
+async def watching(pubsub: PubSub) -> AsyncIterator[Watcher]:
+    """Within this block, all who wait on this event loop share one watcher. Otherwise each opens its own."""
+    loop = asyncio.get_running_loop()
+    async with Watcher(pubsub).open() as watcher:
+        _watchers[loop] = watcher
+        try:
+            yield watcher
+        finally:
+            del _watchers[loop]
+
+
+def announce(saga_ids: Sequence[str]) -> None:
+    """Tell waiting callers, in any process, to read these sagas again."""
+    if saga_ids:
+        get_broker().client.publish(CHANNEL, " ".join(saga_ids))
+
+
+def announce_pause(**_: object) -> None:
+    """A provider was paused, so some callers may have nothing left to wait for."""
+    with suppress(redis.RedisError):
+        announce([EVERY_SAGA])
+
+
+def forget_answers() -> None:
+    """Serve no cached answer that was read before now. Call it once a correction is committed."""
+    try:
+        get_broker().client.delete(CACHE_VERSION)  # which a full Redis allows, unlike a write
+    except redis.RedisError as error:
+        logger.warning("A corrected answer may be served for %d s more: %s", CACHE_SECONDS, error)
+
+
+@dataclass(eq=False)
+class _Waiter:
+    """One caller's wait for one saga. `changed` is set when any of the later fields changes."""
+
+    saga_id: str
+    providers: tuple[str, ...]
+    deadline: float
+    changed: asyncio.Event
+    answer: lookups.Answer
+    done: bool = False
+    error: Exception | None = None
+
+
+class Watcher:
+    """Reads sagas again for its waiters, all in one call: when they are announced, and every second."""
+
+    def __init__(self, pubsub: PubSub) -> None:
+        self.pubsub = pubsub
+        self.waiters: dict[str, set[_Waiter]] = {}
+        self._due: set[str] = set()
+        self._woken = asyncio.Event()
+
+    @asynccontextmanager
+    async def open(self) -> AsyncIterator[Watcher]:
+        with self.pubsub.listen(CHANNEL, self._on_announcement):
+            async with running(self._run()):
+                yield self
+
+    async def changes(
+        self, requests: Sequence[lookups.LookupRequest], started: Sequence[lookups.Answer], deadline: float
+    ) -> AsyncGenerator[list[lookups.Answer], None]:
+        answers, changed = list(started), asyncio.Event()
+        waiters = {
+            place: _Waiter(answer.saga_id, request.providers, deadline, changed, answer)
+            for place, (request, answer) in enumerate(zip(requests, answers, strict=True))
+            if answer.saga_id and not answer.final and time.time() < deadline
+        }
+        with ExitStack() as registered:
+            for waiter in waiters.values():
+                registered.enter_context(self._registered(waiter))
+            yield answers
+            while waiters and await _is_set_before(changed, deadline):
+                if error := next((waiter.error for waiter in waiters.values() if waiter.error), None):
+                    raise error
+                answers = [waiters[at].answer if at in waiters else old for at, old in enumerate(answers)]
+                waiters = {place: waiter for place, waiter in waiters.items() if not waiter.done}
+                yield answers
+
+    @contextmanager
+    def _registered(self, waiter: _Waiter) -> Iterator[None]:
+        waiters = self.waiters.setdefault(waiter.saga_id, set())
+        waiters.add(waiter)
+        self._on_announcement(waiter.saga_id.encode())  # it may have moved since the caller read it
+        try:
+            yield
+        finally:
+            waiters.remove(waiter)
+            if not waiters:
+                del self.waiters[waiter.saga_id]
+
+    def _on_announcement(self, message: bytes | None) -> None:
+        named = message.decode().split() if message else [EVERY_SAGA]
+        self._due.update(self.waiters if EVERY_SAGA in named else self.waiters.keys() & named)
+        if self._due:
+            self._woken.set()
+
+    async def _run(self) -> None:
+        next_round = 0.0
+        while True:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(next_round - time.monotonic() if self.waiters else None):
+                    await self._woken.wait()
+            self._woken.clear()
+            if time.monotonic() >= next_round:
+                self._due.update(self.waiters)
+                next_round = time.monotonic() + LOOK_AGAIN_AFTER
+            due, self._due = self._due, set()
+            if waiters := [waiter for id in due for waiter in self.waiters.get(id, ()) if not waiter.done]:
+                await _refresh(waiters)
+
+
+async def _refresh(waiters: Sequence[_Waiter]) -> None:
+    try:
+        readings = await in_thread(_read, waiters)
+    except Exception as error:
+        for waiter in waiters:
+            waiter.error = error
+            waiter.changed.set()
+        return
+    for waiter, (answer, done) in zip(waiters, readings, strict=True):
+        if done or answer != waiter.answer:
+            waiter.answer, waiter.done = answer, done
+            waiter.changed.set()
+
+
+def _read(waiters: Sequence[_Waiter]) -> list[tuple[lookups.Answer, bool]]:
+    """Each waiter's answer, and whether its wait is over."""
+    saga_ids = defaultdict(set)
+    for waiter in waiters:
+        saga_ids[waiter.providers].add(waiter.saga_id)
+    found = {to: lookups.get(ids, to) for to, ids in saga_ids.items()}
+    answers = [found[waiter.providers].get(waiter.saga_id, waiter.answer) for waiter in waiters]
+    return [
+        (answer, answer.final or not _may_change_before(answer, waiter.deadline))
+        for waiter, answer in zip(waiters, answers, strict=True)
+    ]
+
+
+def _may_change_before(answer: lookups.Answer, deadline: float) -> bool:
+    """Whether some provider could still reply before this Unix time."""
+    try:
+        return time.time() < deadline and any(
+            max(not_before, _next_turn(name)) < deadline for name, not_before in answer.awaited.items()
+        )
+    except redis.RedisError:
+        return False
+
+
+def _next_turn(provider: str) -> float:
+    """Only a slow provider's queue is long enough to look at."""
     if provider not in providers.with_queues() or not providers.with_queues()[provider].slow:
         return 0
     broker = get_broker()
     return next_call_at(broker.store(provider), broker.policy.limits(provider))
+
+
+async def _is_set_before(event: asyncio.Event, deadline: float) -> bool:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(deadline - time.time()):
+            await event.wait()
+    was_set = event.is_set()
+    event.clear()
+    return was_set
+
+
+async def _without_redis(
+    requests: Sequence[lookups.LookupRequest], outage: redis.RedisError
+) -> list[lookups.Answer]:
+    """What SQL knows. No worker can add to it for now, so there is nothing to wait for."""
+    answers = await in_thread(lookups.start, requests)
+    if all(answer.result["status"] == "pending" for answer in answers):
+        raise outage
+    return answers
+
+
+async def _read_cache(
+    client: Redis, requests: Sequence[lookups.LookupRequest]
+) -> tuple[list[lookups.Answer], str | None]:
+    """All the answers or none, and the version to store with any that are read from now on."""
+    names = [_cache_key(request) for request in requests if request.supported]
+    if not names:
+        return [], None
+    found = cast(list[bytes | None], await client.mget(CACHE_VERSION, *names))
+    if not found[0]:
+        return [], await _new_version(client)
+    version, entries = found[0].decode(), [orjson.loads(entry) for entry in found[1:] if entry]
+    answers = [
+        lookups.Answer(result=entry["result"], item_id=entry["item_id"])
+        for entry in entries
+        if entry["version"] == version
+    ]
+    return answers if len(answers) == len(requests) else [], version
+
+
+async def _new_version(client: Redis) -> str | None:
+    """None if Redis cannot store one. If another caller has just made one, that one."""
+    version = secrets.token_hex(8)
+    try:
+        earlier = await client.set(CACHE_VERSION, version, nx=True, get=True)
+    except redis.ResponseError:
+        return None
+    return earlier.decode() if isinstance(earlier, bytes) else version
+
+
+async def _write_cache(
+    client: Redis, version: str, requests: Sequence[lookups.LookupRequest], answers: Sequence[lookups.Answer]
+) -> None:
+    with suppress(redis.RedisError):
+        for request, answer in zip(requests, answers, strict=True):
+            if answer.final and answer.result["status"] == "complete":
+                entry = {"version": version, "result": answer.result, "item_id": answer.item_id}
+                await client.set(_cache_key(request), orjson.dumps(entry), ex=CACHE_SECONDS)
+
+
+def _cache_key(request: lookups.LookupRequest) -> str:
+    return f"answer:{','.join(request.providers)}:{request.key}"

@@ -5,7 +5,7 @@ Routes
 - A `def` view runs in a thread, behind all of Django's middleware.
 - An `async def` view, in either table, runs on the event loop (`server.on_loop`) and holds no thread as it
   waits. It gets the security headers and the host check, but no session, and it is cancelled if its caller
-  leaves. It reaches SQL through `await threads.in_thread(...)`. For server-sent events it returns
+  leaves. It reaches SQL through `await db.in_thread(...)`. For server-sent events it returns
   `events.event_stream(an async iterator of bytes)`.
 
 Access
@@ -18,11 +18,6 @@ Access
 Errors
 - Raise `errors.Refusal(status, detail)` anywhere. It becomes JSON under the API and a styled page elsewhere,
   as do a store's outage, `BadRequestError`, `QueueFullError` and `Http404`.
-
-Waiting
-- `relay.relay.client` is the process's asyncio Redis client, and `relay.listen(channel, callback)` shares one
-  subscription between any number of callers.
-- `lookups.look_up` and `lookups.follow` start lookups and wait for them, by way of `cache` and `watcher`.
 
 Pages extend `web/base.html`, whose blocks are `title`, `head` and `content`. The classes that any page may
 use are in `static/web/site.css`. Scripts must be files: the content security policy forbids inline ones.

@@ -8,12 +8,12 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest
 from ninja.utils import check_csrf
 
+from bridgebeats.db import in_thread
 from bridgebeats.runtime import tunables
 from bridgebeats.web import keys
 from bridgebeats.web.errors import ODESLI_PATH, Refusal
 from bridgebeats.web.limits import Limit, address_of
 from bridgebeats.web.models import ApiKey
-from bridgebeats.web.threads import in_thread
 
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 WHO_ARE_YOU = "Send an API key, as `Authorization: Bearer KEY` or `?key=KEY`, or sign in."

@@ -5,10 +5,10 @@ from django.db import Error as DatabaseError
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.cache import never_cache
 
+from bridgebeats.db import in_thread
 from bridgebeats.runtime.heartbeats import is_running
 from bridgebeats.runtime.models import Setting
 from bridgebeats.web.errors import outage_of
-from bridgebeats.web.threads import in_thread
 
 
 @never_cache

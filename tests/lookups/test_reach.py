@@ -1,11 +1,12 @@
 """Short links, and what the keyless and slow providers add."""
 
+import asyncio
 import time
 
 import pytest
 
 from bridgebeats.lookups.models import Item, ProviderState
-from bridgebeats.lookups.waiting import look_up
+from bridgebeats.lookups.waiting import wait
 from bridgebeats.simulator.short_links import prerelease_link, short_link
 from tests.lookups.truth import ids, truth
 
@@ -59,7 +60,7 @@ def test_a_slow_provider_is_not_waited_for_when_its_turn_is_too_far_off(keyless)
     keyless.look_up(first, to="applemusic")
     deadline = time.time() + 100
 
-    [answer] = look_up([keyless.ask(second, to="applemusic")], 100)
+    [answer] = asyncio.run(wait([keyless.ask(second, to="applemusic")], 100))
 
     assert (answer.result["status"], answer.result["providers"]["applemusic"]) == (
         "partial",

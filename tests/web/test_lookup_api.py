@@ -1,11 +1,10 @@
 import pytest
 from django.db import OperationalError
 
-from bridgebeats.lookups import corrections
+from bridgebeats import lookups
+from bridgebeats.lookups import corrections, waiting
 from bridgebeats.lookups.models import Item, Listing, Saga
 from bridgebeats.runtime.heartbeats import Heartbeat, is_running
-from bridgebeats.web import cache, lookups
-from bridgebeats.web.api import lookups as routes
 from tests.fixtures.engine import STORES
 
 
@@ -92,7 +91,7 @@ def test_a_cached_answer_needs_no_sql_and_expires(engine, api, track, redis_clie
 
     assert api.look_up(track.url("spotify")).json() == first
     [name] = redis_client.keys("answer:*")
-    assert 0 < redis_client.ttl(name) <= cache.KEPT_FOR
+    assert 0 < redis_client.ttl(name) <= waiting.CACHE_SECONDS
 
 
 def test_a_correction_shows_at_once(engine, api, track):
@@ -119,6 +118,31 @@ def test_an_answer_read_just_before_a_correction_is_not_cached_after_it(engine, 
     assert "tidal" not in api.look_up(track.url("spotify")).json()["links"]
 
 
+@pytest.mark.parametrize("trouble", ["none", "full", "wiped"])
+def test_no_answer_is_served_from_before_answers_were_forgotten(
+    engine, api, track, redis_client, monkeypatch, trouble
+):
+    engine.look_up(track.code)
+    engine.stop()
+    start, readings = lookups.start, []
+
+    def start_and_be_overtaken(requests):
+        answers = start(requests)
+        readings.append(answers)
+        if len(readings) == 1:
+            redis_client.config_set("maxmemory", int(trouble == "full"))
+            waiting.forget_answers()
+            redis_client.config_set("maxmemory", 0)
+            if trouble == "wiped":
+                redis_client.flushall()
+        return answers
+
+    monkeypatch.setattr(lookups, "start", start_and_be_overtaken)
+
+    assert [api.look_up(track.code).json()["status"] for _ in range(4)] == ["complete"] * 4
+    assert len(readings) == 2
+
+
 def test_a_full_redis_refuses_new_lookups_and_serves_known_ones(engine, api, track, redis_client):
     engine.look_up(track.code)
     engine.stop()
@@ -142,7 +166,7 @@ def test_a_fault_is_json_without_its_details(api, track, monkeypatch, caplog, er
         raise error
 
     monkeypatch.setattr(lookups, "start", fail)
-    monkeypatch.setattr(routes, "answers", fail)
+    monkeypatch.setattr(lookups, "get", fail)
 
     for path in ("/api/v1/lookup", "/api/v1/lookups/1", "/v1-alpha.1/links"):
         query = {"q": track.code, "url": track.code, "key": api.secret}

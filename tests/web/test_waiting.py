@@ -1,3 +1,4 @@
+import asyncio
 import http.client
 import json
 import threading
@@ -9,16 +10,16 @@ import pytest
 import requests
 from django.db import connection
 
-from bridgebeats.lookups import docket
+from bridgebeats import lookups
+from bridgebeats.lookups import waiting
 from bridgebeats.runtime.heartbeats import Heartbeat
-from bridgebeats.web import watcher as watching
-from bridgebeats.web.watcher import watcher
+from bridgebeats.runtime.provider_status import pause_provider
 from tests.fixtures.engine import STORES
 from tests.fixtures.site import serving
 
 
-def waiting():
-    return sum(map(len, list(watcher.waits.values())))
+def waiters():
+    return sum(len(each) for watcher in waiting._watchers.values() for each in list(watcher.waiters.values()))
 
 
 @pytest.fixture
@@ -51,7 +52,7 @@ def test_two_hundred_callers_on_a_stalled_provider_hold_nothing_that_others_need
     callers = [call("/api/v1/lookup", q=link) for link in links]
     callers += [call("/v1-alpha.1/links", url=link) for link in links[:90]]
     pages = [call("/results", q=link) for link in links[:10]]
-    wait_until(lambda: waiting() == 200)
+    wait_until(lambda: waiters() == 200)
 
     assert api.look_up(track.code).json()["status"] == "complete"
     assert [api.get(path).status_code for path in ("/api/openapi.json", "/admin/login/")] == [200, 200]
@@ -60,7 +61,7 @@ def test_two_hundred_callers_on_a_stalled_provider_hold_nothing_that_others_need
     assert threading.active_count() < threads + 50
     if connection.vendor == "postgresql":
         wait_until(lambda: connection.pool.get_stats()["pool_available"] > 1)
-    assert waiting() == 200
+    assert waiters() == 200
 
     engine.simulator.release()
     assert all(b"tidal.com" in caller.getresponse().read() for caller in callers + pages)
@@ -69,11 +70,11 @@ def test_two_hundred_callers_on_a_stalled_provider_hold_nothing_that_others_need
 def test_callers_on_one_saga_share_each_reading_of_it(idle_engine, call, track, wait_until, monkeypatch):
     for _ in range(20):
         call("/api/v1/lookup", q=track.code)
-    wait_until(lambda: waiting() == 20)
+    wait_until(lambda: waiters() == 20)
     rounds, reads = [], []
-    read, answers = watching._read, watching.get
-    monkeypatch.setattr(watching, "get", lambda ids, to: reads.append(ids) or answers(ids, to))
-    monkeypatch.setattr(watching, "_read", lambda waits: (read(waits), rounds.append(len(waits)))[0])
+    read, answers = waiting._read, lookups.get
+    monkeypatch.setattr(lookups, "get", lambda ids, to: reads.append(ids) or answers(ids, to))
+    monkeypatch.setattr(waiting, "_read", lambda waits: (read(waits), rounds.append(len(waits)))[0])
 
     wait_until(lambda: 20 in rounds)
 
@@ -83,11 +84,11 @@ def test_callers_on_one_saga_share_each_reading_of_it(idle_engine, call, track, 
 @pytest.mark.parametrize("path", ["/api/v1/lookup", "/v1-alpha.1/links", "/results"])
 def test_a_caller_who_leaves_stops_waiting(idle_engine, call, track, wait_until, path):
     caller = call(path, q=track.code, url=track.code)
-    wait_until(lambda: waiting() == 1)
+    wait_until(lambda: waiters() == 1)
 
     caller.close()
 
-    wait_until(lambda: not watcher.waits, timeout=15)
+    wait_until(lambda: not waiters(), timeout=15)
 
 
 def test_a_server_that_stops_tells_its_waiting_callers_to_try_again(idle_engine, track, wait_until, caplog):
@@ -96,7 +97,7 @@ def test_a_server_that_stops_tells_its_waiting_callers_to_try_again(idle_engine,
         calls = [
             callers.submit(requests.get, site.url + path, query) for path in ("/api/v1/lookup", "/results")
         ]
-        wait_until(lambda: waiting() == 2)
+        wait_until(lambda: waiters() == 2)
 
     lookup, stream = (call.result() for call in calls)
     assert (lookup.status_code, lookup.headers["Retry-After"], stream.status_code) == (503, "1", 200)
@@ -104,9 +105,9 @@ def test_a_server_that_stops_tells_its_waiting_callers_to_try_again(idle_engine,
 
 
 def test_an_announcement_alone_ends_a_wait(idle_engine, call, track, wait_until, monkeypatch):
-    monkeypatch.setattr(watching, "LOOK_AGAIN_AFTER", 1000)
+    monkeypatch.setattr(waiting, "LOOK_AGAIN_AFTER", 1000)
     caller = call("/api/v1/lookup", q=track.code)
-    wait_until(waiting)
+    wait_until(waiters)
 
     idle_engine.start()
 
@@ -114,10 +115,10 @@ def test_an_announcement_alone_ends_a_wait(idle_engine, call, track, wait_until,
 
 
 def test_a_wait_ends_although_every_announcement_is_lost(idle_engine, call, track, wait_until, monkeypatch):
-    monkeypatch.setattr(docket, "announce", lambda saga_ids: None)
-    monkeypatch.setattr(watching, "LOOK_AGAIN_AFTER", 0.05)
+    monkeypatch.setattr(waiting, "CHANNEL", "elsewhere")  # the server is listening to the usual one
+    monkeypatch.setattr(waiting, "LOOK_AGAIN_AFTER", 0.05)
     caller = call("/api/v1/lookup", q=track.code)
-    wait_until(waiting)
+    wait_until(waiters)
 
     idle_engine.start()
 
@@ -132,3 +133,32 @@ def test_a_wait_ends_at_its_deadline_with_what_is_known(engine, api, track, wait
     result = api.look_up(track.url("spotify"), wait=0.1).json()
 
     assert (result["status"], result["providers"]["tidal"]) == ("partial", {"state": "pending"})
+
+
+def test_any_event_loop_can_follow_a_lookup_from_pending_to_complete(idle_engine, track):
+    requests = [idle_engine.ask(track.url("spotify")), idle_engine.ask("just some words")]
+
+    async def follow():
+        seen = []
+        async for answers in lookups.follow(requests, 30):
+            if not seen:
+                await asyncio.to_thread(idle_engine.start)
+            seen.append([answer.result["status"] for answer in answers])
+        return seen, asyncio.all_tasks() - {asyncio.current_task()}
+
+    seen, left_running = asyncio.run(follow())
+
+    assert (seen[0], seen[-1]) == (["pending", "unsupported"], ["complete", "unsupported"])
+    assert not left_running
+
+
+def test_a_pause_alone_ends_a_wait(idle_engine, call, track, wait_until, monkeypatch):
+    monkeypatch.setattr(waiting, "LOOK_AGAIN_AFTER", 1000)
+    caller = call("/api/v1/lookup", q=track.code)
+    wait_until(waiters)
+    caller.sock.settimeout(20)
+
+    for name in STORES:
+        pause_provider(name)
+
+    assert "paused by the operator" in caller.getresponse().read().decode()

@@ -1,16 +1,10 @@
+import asyncio
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from django.core.management.base import CommandParser
 
-from bridgebeats.lookups.intake import QueueFullError, already_started
-from bridgebeats.lookups.requests import (
-    BadRequestError,
-    LookupRequest,
-    read_country_or_default,
-    read_providers,
-)
-from bridgebeats.lookups.results import Answer
+from bridgebeats import lookups
 from bridgebeats.management.base import BaseCommand, Unfinished, UsageError
 from bridgebeats.management.printing import describe_result
 from bridgebeats.music.inputs import identify
@@ -38,8 +32,11 @@ class Command(BaseCommand):
 
     def handle(self, *, inputs: list[str], **options: Any) -> None:
         try:
-            providers, country = read_providers(options["to"]), read_country_or_default(options["country"])
-        except BadRequestError as error:
+            providers, country = (
+                lookups.read_providers(options["to"]),
+                lookups.read_country_or_default(options["country"]),
+            )
+        except lookups.BadRequestError as error:
             raise UsageError(str(error)) from None
         if options["file"] is not None:
             if inputs:
@@ -52,9 +49,9 @@ class Command(BaseCommand):
             raise UsageError("--output goes with --file.")
         if not inputs:
             raise UsageError("Give a link, an ISRC, a UPC or 'Artist - Title'.")
-        asks = [LookupRequest(identify(text), providers, country) for text in inputs]
+        requests = [lookups.LookupRequest(identify(text), providers, country) for text in inputs]
         unfinished = 0
-        for text, answer in zip(inputs, _answers(asks, options["wait"]), strict=True):
+        for text, answer in zip(inputs, _answers(requests, options["wait"]), strict=True):
             result = answer.shown(text.encode(errors="replace").decode())  # stray bytes arrive as surrogates
             unfinished += result["status"] in UNFINISHED
             if options["json"]:
@@ -65,17 +62,19 @@ class Command(BaseCommand):
             raise Unfinished(f"No final answer for {unfinished} of {len(inputs)}. Ask again later.")
 
 
-def _answers(asks: Sequence[LookupRequest], seconds: float) -> Iterator[Answer]:
+def _answers(requests: Sequence[lookups.LookupRequest], seconds: float) -> Iterator[lookups.Answer]:
     """What the catalogue can answer needs no Redis and no workers, nor the time to import them."""
-    known = already_started(asks)
+    known = lookups.already_started(requests)
     if known is not None and all(answer.final for answer in known):
         yield from known
         return
-    from bridgebeats.lookups.waiting import look_up
     from bridgebeats.management.workers import working
 
     try:
         with working():
-            yield from look_up(asks, seconds)
-    except QueueFullError as error:
+            for request, started in zip(requests, lookups.start(requests), strict=True):
+                yield (
+                    started if started.final else asyncio.run(lookups.wait([request], seconds, [started]))[0]
+                )
+    except lookups.QueueFullError as error:
         raise Unfinished(str(error)) from None

@@ -22,6 +22,7 @@ from bridgebeats.radio.prober.producer import Producer
 from bridgebeats.radio.prober.roster import Assignment, Roster
 from bridgebeats.radio.prober.watch import Watch
 from bridgebeats.radio.streams.dialer import Dialer
+from bridgebeats.redis import cancel_until_done
 from bridgebeats.runtime import tunables
 
 TICK_SECONDS = 0.4
@@ -76,9 +77,7 @@ class Prober:
             loops = (self._producer.run(), self._keep_reading_database(), self._keep_ticking())
             tasks = [group.create_task(loop) for loop in loops]
             await stop.wait()
-            # Again and again, since redis-py can swallow a cancellation that comes just as a write ends.
-            while cancelled := [task for task in tasks if task.cancel()]:
-                await asyncio.wait(cancelled, timeout=TICK_SECONDS)
+            await cancel_until_done(tasks)
         for watch in self._watches.values():
             watch.stop()
         with suppress(RedisError):

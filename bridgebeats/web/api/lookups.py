@@ -1,13 +1,14 @@
 from django.http import HttpRequest, HttpResponse
 from ninja import P, QueryEx, Router
 
+from bridgebeats import lookups
 from bridgebeats.lookups.requests import LookupRequest, read_country_or_default, read_providers
-from bridgebeats.lookups.results import Answer, Result, get
+from bridgebeats.lookups.results import Answer, Result
 from bridgebeats.music.inputs import identify
 from bridgebeats.web.api.auth import AsyncNeeds, Needs
 from bridgebeats.web.api.base import Problem, json_response
 from bridgebeats.web.errors import Refusal
-from bridgebeats.web.lookups import LONGEST_WAIT, USUAL_WAIT, look_up, origin_of
+from bridgebeats.web.lookups import LONGEST_WAIT, USUAL_WAIT, origin_of
 
 router = Router(tags=["Lookups"])
 
@@ -26,7 +27,7 @@ async def lookup(
     ask = LookupRequest(
         identify(q), read_providers(request.GET.getlist("to")), read_country_or_default(country)
     )
-    [answer] = await look_up([ask], min(wait, LONGEST_WAIT))
+    [answer] = await lookups.wait([ask], min(wait, LONGEST_WAIT))
     return _response(request, answer, q)
 
 
@@ -39,7 +40,9 @@ def result(
     to: QueryEx[str, P(description="Providers to show. By default, all that have been asked.")] = "",
 ) -> HttpResponse:
     """That result as it stands now. Its `input` is the query in normal form."""
-    found = get([id], read_providers(request.GET.getlist("to")) if to else None) if id.isalnum() else {}
+    found = (
+        lookups.get([id], read_providers(request.GET.getlist("to")) if to else None) if id.isalnum() else {}
+    )
     if id not in found:
         raise Refusal(404, "There is no lookup with this id. Finished ones are kept for some days only.")
     return _response(request, found[id])

@@ -5,6 +5,7 @@ from ninja import P, QueryEx, Router
 from pydantic import Field, TypeAdapter, ValidationError
 from typing_extensions import TypedDict
 
+from bridgebeats.db import in_thread
 from bridgebeats.radio import reads
 from bridgebeats.radio.cache import OnAir
 from bridgebeats.radio.shapes import PastPlay, TopSong, Track
@@ -13,7 +14,6 @@ from bridgebeats.web.api.base import Problem, json_response
 from bridgebeats.web.errors import Refusal
 from bridgebeats.web.events import event_stream
 from bridgebeats.web.radio import push
-from bridgebeats.web.threads import in_thread
 
 router = Router(tags=["Radio"], auth=Needs("radio"))
 on_loop = AsyncNeeds("radio")

@@ -7,6 +7,8 @@ from datetime import datetime
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
+from bridgebeats import lookups
+from bridgebeats.db import in_thread
 from bridgebeats.lookups.models import Item
 from bridgebeats.lookups.requests import (
     BadRequestError,
@@ -20,9 +22,8 @@ from bridgebeats.music.models import Music
 from bridgebeats.web.access import aadmit
 from bridgebeats.web.api.base import json_response
 from bridgebeats.web.errors import OUTAGE_RETRY, Refusal
-from bridgebeats.web.lookups import LONGEST_WAIT, USUAL_WAIT, look_up, origin_of
+from bridgebeats.web.lookups import LONGEST_WAIT, USUAL_WAIT, origin_of
 from bridgebeats.web.odesli import wire
-from bridgebeats.web.threads import in_thread
 
 CACHEABLE_FOR = 900  # seconds
 
@@ -31,7 +32,7 @@ CACHEABLE_FOR = 900  # seconds
 async def links(request: HttpRequest) -> HttpResponse:
     await aadmit(request, "lookup")
     ask, deadline = _read_ask(request), time.time() + _read_wait(request)
-    [answer] = await look_up([ask], deadline - time.time())
+    [answer] = await lookups.wait([ask], deadline - time.time())
     settled = answer.result["status"] == "complete"
     if request.GET.get("songIfSingle", "").lower() in ("true", "1") and (
         song := await _only_song(ask, answer, deadline)
@@ -71,7 +72,7 @@ async def _only_song(ask: LookupRequest, album: Answer, deadline: float) -> Answ
         return None
     hint = Music(title=music.title, artists=music.artists, album=music.title, explicit=music.explicit)
     ask = replace(ask, query=identify_names(music.artists[0], music.title), hint=hint)
-    [song] = await look_up([ask], deadline - time.time())
+    [song] = await lookups.wait([ask], deadline - time.time())
     # The platform that was asked about stays first, which makes its entity the one that the answer names.
     source = next(iter(album.result["links"]), None)
     result = song.result.copy()

@@ -12,6 +12,8 @@ from django.template.loader import render_to_string
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
+from bridgebeats import lookups
+from bridgebeats.db import in_thread
 from bridgebeats.lookups.requests import LookupRequest, read_country_or_default, read_providers
 from bridgebeats.lookups.results import Answer
 from bridgebeats.music.services import LABELS
@@ -19,10 +21,9 @@ from bridgebeats.runtime import providers
 from bridgebeats.web import access
 from bridgebeats.web.errors import explain
 from bridgebeats.web.events import event, event_stream
-from bridgebeats.web.lookups import LONGEST_WAIT, follow, look_up, origin_of
+from bridgebeats.web.lookups import LONGEST_WAIT, origin_of
 from bridgebeats.web.pages.cards import Card
 from bridgebeats.web.pages.pasted import queries_in
-from bridgebeats.web.threads import in_thread
 
 MOST_AT_ONCE = 10
 PAGE_WAIT = 3  # seconds; then the page is sent as it stands, and goes on by script or by reloading
@@ -54,7 +55,7 @@ async def home(request: HttpRequest) -> HttpResponse:
     }
     if context["q"]:
         search = await _admit_search(request)
-        context |= search.context(await look_up(search.asks, PAGE_WAIT))
+        context |= search.context(await lookups.wait(search.asks, PAGE_WAIT))
     elif "lookup" not in settings.PUBLIC_SCOPES:
         context["signed_out"] = not await in_thread(access.credentials_of, request)
     return render(request, "web/home.html", context)
@@ -76,7 +77,7 @@ async def _admit_search(request: HttpRequest) -> Search:
 
 async def _events(request: HttpRequest, search: Search) -> AsyncIterator[bytes]:
     try:
-        async with aclosing(follow(search.asks, LONGEST_WAIT)) as progress:
+        async with aclosing(lookups.follow(search.asks, LONGEST_WAIT)) as progress:
             async for answers in progress:
                 context = search.context(answers)
                 yield event("results", render_to_string("web/results.html", context))

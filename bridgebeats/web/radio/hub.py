@@ -12,11 +12,11 @@ from typing import TypeVar
 import redis
 from django.db import Error as DatabaseError
 
+from bridgebeats.db import in_thread
 from bridgebeats.radio.cache import CHANNEL, News
 from bridgebeats.radio.enrichment.enricher import notice_listeners
 from bridgebeats.radio.events import LISTENERS
-from bridgebeats.web.relay import relay
-from bridgebeats.web.threads import in_thread
+from bridgebeats.redis import PubSub
 
 MOST_UNSENT = 256
 HEARTBEAT_SECONDS = 15
@@ -48,6 +48,9 @@ class Subscription:
 
 class Hub:
     """Subscribes to Redis only while it has subscriptions of its own."""
+
+    pubsub: PubSub
+    """Set by the server as it starts."""
 
     def __init__(self) -> None:
         self.callers: Counter[str] = Counter()
@@ -116,7 +119,7 @@ class Hub:
 
     async def _run(self) -> None:
         renew_at = 0.0
-        with relay.listen(CHANNEL, self._hear):
+        with self.pubsub.listen(CHANNEL, self._hear):
             while self._subscriptions:
                 self._woken.clear()
                 new, self._newly_followed = self._newly_followed, set()
@@ -132,7 +135,7 @@ async def _declare_interest(station_ids: Collection[int], new: Collection[int]) 
     try:
         if station_ids:
             lapses_at = time.time() + INTEREST_SECONDS
-            await relay.client.zadd(LISTENERS, {str(id): lapses_at for id in station_ids})
+            await hub.pubsub.client.zadd(LISTENERS, {str(id): lapses_at for id in station_ids})
         if new:
             await in_thread(notice_listeners, new)
     except (redis.RedisError, DatabaseError) as error:

@@ -6,12 +6,11 @@ from contextlib import suppress
 
 import redis
 
+from bridgebeats.db import in_thread
 from bridgebeats.radio import cache, reads
 from bridgebeats.radio.cache import News, OnAir
 from bridgebeats.web.errors import Refusal
 from bridgebeats.web.radio.hub import Cue, Subscription, hub
-from bridgebeats.web.relay import relay
-from bridgebeats.web.threads import in_thread
 
 LONGEST_STREAM = 3600
 """Seconds. A client then reconnects and resumes, which a revoked key cannot."""
@@ -26,7 +25,7 @@ async def on_air(station_ids: Collection[int]) -> dict[int, OnAir]:
     """`reads.on_air`, which leaves the event loop only for what the cache lacks."""
     found: dict[int, OnAir] = {}
     with suppress(redis.RedisError):
-        async with relay.client.pipeline(transaction=False) as pipe:
+        async with hub.pubsub.client.pipeline(transaction=False) as pipe:
             for id in station_ids:
                 pipe.hmget(cache.key(id), cache.FIELDS)
             found = cache.decode(station_ids, await pipe.execute())

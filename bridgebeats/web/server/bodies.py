@@ -7,10 +7,10 @@ from django.conf import settings
 from django.core.exceptions import RequestAborted
 from django.http import HttpRequest
 
+from bridgebeats.db import in_thread
 from bridgebeats.web import access
 from bridgebeats.web.errors import Refusal
 from bridgebeats.web.server.asgi import Message, Receive
-from bridgebeats.web.threads import in_thread
 
 SMALL_BODY = 64 * 1024  # bytes that anyone may send; also the most that is kept in memory
 LONGEST_SILENCE = 30  # seconds

@@ -12,13 +12,14 @@ from django.core.handlers.wsgi import WSGIHandler
 from django.urls import Resolver404, ResolverMatch, get_resolver
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
+from bridgebeats import lookups
+from bridgebeats.redis import PubSub
 from bridgebeats.runtime.heartbeats import Heartbeat
 from bridgebeats.web import errors
-from bridgebeats.web.relay import relay
+from bridgebeats.web.radio.hub import hub
 from bridgebeats.web.server import bodies
 from bridgebeats.web.server.asgi import Receive, Scope, Send
 from bridgebeats.web.server.on_loop import OnLoop
-from bridgebeats.web.watcher import watcher
 
 VIEW_THREADS = 10
 
@@ -64,8 +65,8 @@ class Front:
     async def _live(self, receive: Receive, send: Send) -> None:
         await receive()
         self._routes.reverse_dict  # noqa: B018 - loads every view now, so that the first caller need not wait
-        with Heartbeat("web", lambda: {"awaited_lookups": len(watcher.waits)}):
-            async with relay.open(), watcher.open():
+        async with PubSub(settings.REDIS_URL).open() as hub.pubsub, lookups.watching(hub.pubsub) as watcher:
+            with Heartbeat("web", lambda: {"awaited_lookups": len(watcher.waiters)}):
                 await send({"type": "lifespan.startup.complete"})
                 await receive()
         await send({"type": "lifespan.shutdown.complete"})
