@@ -10,9 +10,9 @@ from typing_extensions import TypedDict
 
 from bridgebeats.firehose.buffer import PostBuffer
 from bridgebeats.firehose.posts import NO_LINKS, PostLinks, PostRecord, music_in
-from bridgebeats.providers.errors import ProviderError, RejectedError, ThrottledError, UnavailableError
-from bridgebeats.providers.http import Endpoint
-from bridgebeats.providers.wire import Reply, Wire
+from bridgebeats.providers.base import ProviderError, RejectedError, ThrottledError, UnavailableError
+from bridgebeats.providers.http import Endpoint, HttpResponse
+from bridgebeats.providers.wire import Wire
 from bridgebeats.queueing.policy import backoff
 from bridgebeats.runtime import tunables
 
@@ -114,7 +114,7 @@ def _is_hidden(view: PostView | QuotedView) -> bool:
     return any(label["val"] == HIDDEN for label in view.get("author", {}).get("labels", ()))
 
 
-def _posts_in(reply: Reply) -> list[PostView]:
+def _posts_in(reply: HttpResponse) -> list[PostView]:
     if reply.status == 429:
         reset = reply.limit_reset or ""
         wait = max(1, float(reset) - time.time()) if reset.isdecimal() else THROTTLE_SECONDS

@@ -11,7 +11,7 @@ from bridgebeats.lookups.docket import edit
 from bridgebeats.lookups.models import ProviderState
 from bridgebeats.lookups.offers import read_ticket
 from bridgebeats.lookups.twins import without_twins
-from bridgebeats.providers import errors
+from bridgebeats.providers import base
 from bridgebeats.queueing import errors as queue_errors
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.delivery import Delivery, StreamEntry
@@ -53,16 +53,16 @@ def calling(delivery: Delivery, operation: str) -> Iterator[None]:
     get_broker().confirm_turn(delivery, operation)
     try:
         yield
-    except errors.ThrottledError as error:
+    except base.ThrottledError as error:
         scope = EVERY_OPERATION if error.whole_provider else operation
         raise queue_errors.PauseError(str(error), error.seconds, Cause.RATE_LIMIT, scope) from None
-    except errors.AccessDeniedError as error:
+    except base.AccessDeniedError as error:
         raise queue_errors.PauseError(str(error), DENIED_FOR, Cause.DENIED) from None
-    except errors.BatchRefusedError as error:
+    except base.BatchRefusedError as error:
         raise queue_errors.NoBatchesError(str(error)) from None
-    except errors.RejectedError as error:
+    except base.RejectedError as error:
         raise queue_errors.BadValueError(str(error)) from None
-    except errors.ProviderError as error:
+    except base.ProviderError as error:
         raise queue_errors.CallFailedError(str(error)) from None
 
 

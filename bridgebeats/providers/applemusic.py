@@ -2,26 +2,31 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from pydantic import Field
 
 from bridgebeats.music.codes import canonical_barcode, read_isrc
-from bridgebeats.music.models import Kind, Music
-from bridgebeats.providers.apple import ARTWORK_PIXELS, AppleProvider, apple_link, split_album_name
-from bridgebeats.providers.base import Replies
+from bridgebeats.music.links import link_to
+from bridgebeats.music.models import Kind, Link, Music, Query
+from bridgebeats.providers.base import (
+    ID_OPERATIONS,
+    SEARCH_HITS,
+    AccessDeniedError,
+    Replies,
+    StandardProvider,
+    Step,
+    kind_of,
+)
 from bridgebeats.providers.config import ProviderSettings
-from bridgebeats.providers.errors import AccessDeniedError
-from bridgebeats.providers.http import Endpoint
-from bridgebeats.providers.standard import ID_OPERATIONS, SEARCH_HITS, kind_of
-from bridgebeats.providers.tokens import Token
+from bridgebeats.providers.http import Endpoint, HttpResponse, Token
 from bridgebeats.providers.wire import (
     CamelWire,
     Count,
     Id,
     Items,
     Name,
-    Reply,
     Wire,
     hits,
     pair,
@@ -31,7 +36,33 @@ from bridgebeats.providers.wire import (
 
 THROTTLE_SECONDS = 10.0
 TOKEN_SECONDS = 12 * 3600
+ARTWORK_PIXELS = "600"
 COLLECTIONS = {"track": "songs", "album": "albums"}
+
+
+class AppleProvider(StandardProvider):
+    """The Apple Music and iTunes APIs serve one catalogue, with the same ids, names and links."""
+
+    name = "applemusic"
+    label = "Apple Music"
+
+    def read(self, link: Query) -> Sequence[Step]:
+        """An id can be unknown outside the storefront that the link came from."""
+        steps = super().read(link)
+        return [*steps, *(replace(step, country=link.storefront) for step in steps if link.storefront)]
+
+
+def split_album_name(name: str) -> tuple[str, str | None]:
+    """An album's title, and the type that Apple appends to it."""
+    title, _, suffix = name.rpartition(" - ")
+    return (title, suffix.lower()) if title and suffix in ("Single", "EP") else (name, None)
+
+
+def apple_link(kind: Kind, id: str, url: str | None) -> Link:
+    """Apple's own address, which names the storefront, without its tracking parameter."""
+    if url := web_address(url):
+        return Link("applemusic", id, url.removesuffix("uo=4").rstrip("?&"))
+    return link_to("applemusic", kind, id)
 
 
 class Artwork(Wire):
@@ -90,14 +121,14 @@ class Meta(Wire):
     filters: dict[str, dict[str, list[Reference]]] = Field(default_factory=dict)
 
 
-class Page(Wire):
+class Resources(Wire):
     data: Items[Resource]
     meta: Meta | None = None
 
 
 class Results(Wire):
-    songs: Page | None = None
-    albums: Page | None = None
+    songs: Resources | None = None
+    albums: Resources | None = None
 
 
 class Search(Wire):
@@ -123,7 +154,7 @@ class AppleMusic(AppleProvider):
         if operation.endswith("-search"):
             return self._search(kind, values[0], country)
         parameter = "ids" if operation in ID_OPERATIONS else f"filter[{operation}]"
-        page = self._get(country, COLLECTIONS[kind], {parameter: ",".join(values)}).parse(Page)
+        page = self._get(country, COLLECTIONS[kind], {parameter: ",".join(values)}).parse(Resources)
         resources, unreadable = sift(page.data, Resource)
         found = {resource.id: resource.music(kind) for resource in resources}
         if operation in ID_OPERATIONS:
@@ -143,7 +174,7 @@ class AppleMusic(AppleProvider):
         resources, unreadable = sift(page.data if page else (), Resource)
         return hits(text, [resource.music(kind) for resource in resources], unreadable)
 
-    def _get(self, country: str, path: str, query: dict[str, str]) -> Reply:
+    def _get(self, country: str, path: str, query: dict[str, str]) -> HttpResponse:
         reply = self._api.get("catalog", country.lower(), path, query=query)
         if reply.status != 200:
             advice = "; check APPLEMUSIC_TEAM_ID, APPLEMUSIC_KEY_ID and APPLEMUSIC_PRIVATE_KEY"

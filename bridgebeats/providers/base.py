@@ -1,13 +1,20 @@
-"""What the lookup engine knows about a provider."""
+"""What the lookup engine knows about a provider: its steps, its answers and its errors."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
-from bridgebeats.music.models import Music, Query
+from bridgebeats.music.models import Kind, Music, Query
 
 MatchedBy = Literal["source", "isrc", "upc", "search", "musicbrainz", "manual"]
+
+MAX_SEARCHES = 2
+SEARCH_HITS = 10
+MAX_TERM_LENGTH = 120
+"""Of a title or an artist, so that both fit the shortest limit on a query: Tidal's 256 characters."""
+
+ID_OPERATIONS = ("track-id", "album-id")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +45,38 @@ class Step:
     by: MatchedBy
     country: str | None = None
     """The catalogue to ask, when it is not the lookup's own."""
+
+
+class ProviderError(Exception):
+    """Why a call gave no answer, in words that an operator can act on. It never means "not found".
+
+    No message holds a secret.
+    """
+
+
+class ThrottledError(ProviderError):
+    """The provider asks us to wait, for the operation that was called or for all of them."""
+
+    def __init__(self, message: str, seconds: float, *, whole_provider: bool = True) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+        self.whole_provider = whole_provider
+
+
+class UnavailableError(ProviderError):
+    """No connection, a timeout, a 5xx or a reply that cannot be read. Trying again may work."""
+
+
+class RejectedError(ProviderError):
+    """The provider objects to a value in the request. The same request will fail again."""
+
+
+class BatchRefusedError(ProviderError):
+    """The provider will not take several values in one call, but may take them singly."""
+
+
+class AccessDeniedError(ProviderError):
+    """The credentials or the account are refused. Only the operator can fix it."""
 
 
 class Provider(ABC):
@@ -90,3 +129,54 @@ class Provider(ABC):
             for value, answer in self.fetch(operation, values, country).items()
             if not isinstance(answer, Redirect)
         }
+
+
+def kind_of(operation: str) -> Kind:
+    return "album" if operation in ("album-id", "upc", "album-search") else "track"
+
+
+class StandardProvider(Provider):
+    """The steps that most services share, worked out from the operations that each declares."""
+
+    barcode_widths: ClassVar[Sequence[int]] = (12,)
+    """The paddings worth trying, likeliest first."""
+
+    def read(self, link: Query) -> Sequence[Step]:
+        if link.provider != self.name or link.kind not in ("track", "album") or not link.id:
+            return ()
+        return (Step(f"{link.kind}-id", link.id, "source"),)
+
+    def detail(self, step: Step, hit: Music, *, need_code: bool) -> Step | None:
+        if step.operation in ID_OPERATIONS or not hit.link or not self.is_partial(step, hit, need_code):
+            return None
+        return Step(f"{hit.kind}-id", hit.link.id, step.by, step.country)
+
+    def is_partial(self, step: Step, hit: Music, need_code: bool) -> bool:
+        """Whether the full record of a hit is worth a call."""
+        return need_code and self.states_codes and not hit.code
+
+    def search_text(self, kind: Kind, title: str, artist: str) -> str:
+        return f"{title} {artist}".strip()
+
+    def by_code(self, subject: Music) -> list[Step]:
+        if not subject.code:
+            return []
+        if subject.kind == "track":
+            steps = [Step("isrc", subject.code, "isrc")]
+        else:
+            digits = subject.code.lstrip("0")
+            forms = dict.fromkeys(digits.zfill(width) for width in self.barcode_widths)
+            steps = [Step("upc", form, "upc") for form in forms]
+        return [step for step in steps if step.operation in self.batch_sizes]
+
+    def by_name(self, subject: Music) -> list[Step]:
+        operation = f"{subject.kind}-search"
+        if not subject.title or operation not in self.batch_sizes:
+            return []
+        from bridgebeats.music.matching import search_terms
+
+        texts = dict.fromkeys(
+            self.search_text(subject.kind, terms.title[:MAX_TERM_LENGTH], terms.artist[:MAX_TERM_LENGTH])
+            for terms in search_terms(subject)
+        )
+        return [Step(operation, text, "search") for text in texts if text][:MAX_SEARCHES]

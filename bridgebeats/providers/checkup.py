@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from bridgebeats.music.models import Music
-from bridgebeats.providers.base import Missing, Provider
-from bridgebeats.providers.errors import (
+from bridgebeats.providers.base import (
     AccessDeniedError,
     BatchRefusedError,
+    Missing,
+    Provider,
     ProviderError,
     RejectedError,
     ThrottledError,
@@ -42,7 +43,7 @@ IDS: Mapping[str, Mapping[str, Sequence[str]]] = {
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class CheckResult:
     check: str
     level: Literal["ok", "note", "problem"]
     message: str
@@ -55,7 +56,7 @@ def samples(provider: Provider) -> dict[str, Sequence[str]]:
     return {operation: values[operation] for operation in provider.batch_sizes}
 
 
-def check_provider(provider: Provider, requests_per_second: float) -> Iterator[Finding]:
+def check_provider(provider: Provider, requests_per_second: float) -> Iterator[CheckResult]:
     """Stops at a throttle or at refused credentials, which further calls would only repeat."""
     waiting = list(samples(provider).items())
     while waiting:
@@ -64,30 +65,32 @@ def check_provider(provider: Provider, requests_per_second: float) -> Iterator[F
         try:
             yield _ask(check, provider, operation, values)
         except BatchRefusedError as error:
-            yield Finding(check, "note", f"{error}, so they will be asked singly")
+            yield CheckResult(check, "note", f"{error}, so they will be asked singly")
             waiting.insert(0, (operation, values[:1]))
         except ThrottledError as error:
-            yield Finding(check, "problem", f"{error}; check again in {error.seconds:,.0f} s")
+            yield CheckResult(check, "problem", f"{error}; check again in {error.seconds:,.0f} s")
             return
         except AccessDeniedError as error:
-            yield Finding(check, "problem", str(error))
+            yield CheckResult(check, "problem", str(error))
             return
         except RejectedError as error:
-            yield Finding(check, "problem", str(error))
+            yield CheckResult(check, "problem", str(error))
         except ProviderError as error:
             advice = "check the network, any proxy, and any address set for this service"
-            yield Finding(check, "problem", f"{error}; {advice}")
+            yield CheckResult(check, "problem", f"{error}; {advice}")
         if waiting:
             time.sleep(1 / requests_per_second)
 
 
-def _ask(check: str, provider: Provider, operation: str, values: Sequence[str]) -> Finding:
+def _ask(check: str, provider: Provider, operation: str, values: Sequence[str]) -> CheckResult:
     replies = provider.titles(operation, values, COUNTRY)
     if len(replies) < len(values):
-        return Finding(check, "problem", "the reply could not be read; the service may have changed its API")
+        return CheckResult(
+            check, "problem", "the reply could not be read; the service may have changed its API"
+        )
     for answer in replies.values():
         if isinstance(answer, Missing):
-            return Finding(check, "note", f"answered: {answer.reason}")
+            return CheckResult(check, "note", f"answered: {answer.reason}")
         if answer:
-            return Finding(check, "ok", f"found {answer[0]!r}")
-    return Finding(check, "note", "answered, but does not list the sample")
+            return CheckResult(check, "ok", f"found {answer[0]!r}")
+    return CheckResult(check, "note", "answered, but does not list the sample")

@@ -5,11 +5,18 @@ from collections.abc import Sequence
 from bridgebeats.music.codes import canonical_barcode, read_isrc
 from bridgebeats.music.links import link_to
 from bridgebeats.music.models import Kind, Music
-from bridgebeats.providers.base import Replies
+from bridgebeats.providers.base import (
+    ID_OPERATIONS,
+    SEARCH_HITS,
+    AccessDeniedError,
+    RejectedError,
+    Replies,
+    StandardProvider,
+    UnavailableError,
+    kind_of,
+)
 from bridgebeats.providers.config import ProviderSettings
-from bridgebeats.providers.errors import AccessDeniedError, RejectedError, UnavailableError
-from bridgebeats.providers.http import Endpoint
-from bridgebeats.providers.standard import ID_OPERATIONS, SEARCH_HITS, StandardProvider, kind_of
+from bridgebeats.providers.http import Endpoint, HttpResponse
 from bridgebeats.providers.wire import (
     Count,
     Duration,
@@ -17,7 +24,6 @@ from bridgebeats.providers.wire import (
     Items,
     Name,
     Named,
-    Reply,
     Wire,
     hits,
     milliseconds,
@@ -43,7 +49,7 @@ class Release(Wire):
     release_date: str | None = None
 
 
-class Listing(Release):
+class TrackOrAlbum(Release):
     """A track or an album. Search hits lack the code, the contributors and the genres."""
 
     id: Id
@@ -79,8 +85,8 @@ class Listing(Release):
         )
 
 
-class Page(Wire):
-    data: Items[Listing]
+class SearchHits(Wire):
+    data: Items[TrackOrAlbum]
 
 
 class Problem(Wire):
@@ -105,17 +111,19 @@ class Deezer(StandardProvider):
         kind, value = kind_of(operation), values[0]
         if operation.endswith("-search"):
             reply = self._api.get("search", kind, query={"q": value, "limit": SEARCH_HITS})
-            listings, unreadable = sift(reply.parse(Page).data if _has_data(reply) else (), Listing)
+            listings, unreadable = sift(
+                reply.parse(SearchHits).data if _has_data(reply) else (), TrackOrAlbum
+            )
             return hits(value, [listing.music(kind) for listing in listings], unreadable)
         reply = self._api.get(kind, value if operation in ID_OPERATIONS else f"{operation}:{value}")
         if not _has_data(reply):
             return {value: ()}
-        music = reply.parse(Listing).music(kind)
+        music = reply.parse(TrackOrAlbum).music(kind)
         another_edition = operation == "upc" and music.code != canonical_barcode(value)
         return {value: () if another_edition else (music,)}
 
 
-def _has_data(reply: Reply) -> bool:
+def _has_data(reply: HttpResponse) -> bool:
     """Deezer sends its errors with HTTP 200; any other status comes from the network in front of it."""
     if reply.status in (403, 429):
         raise reply.throttled(BLOCKED_SECONDS)

@@ -12,7 +12,7 @@ from requests.adapters import HTTPAdapter
 from urllib3.connection import HTTPConnection, HTTPSConnection
 
 from bridgebeats.networks import Network, is_allowed
-from bridgebeats.providers.errors import RejectedError, UnavailableError
+from bridgebeats.providers.base import RejectedError, UnavailableError
 
 
 class _Guard:

@@ -1,25 +1,212 @@
-"""A service's address, with the headers and token that every call to it carries."""
+"""Calling a service: one bounded HTTP call, the token that it carries, and what its response means."""
 
-from collections.abc import Mapping, Sequence
+import re
+import time
+from base64 import b64encode
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
 from functools import cached_property
-from typing import TYPE_CHECKING
+from threading import Lock
+from typing import TYPE_CHECKING, Annotated
 from urllib.parse import quote, urlencode
 
-from bridgebeats.providers.wire import Reply
+from pydantic import AliasChoices, Field, SecretStr, ValidationError
+
+from bridgebeats.providers.base import (
+    AccessDeniedError,
+    ProviderError,
+    RejectedError,
+    ThrottledError,
+    UnavailableError,
+)
+from bridgebeats.providers.wire import W, Wire
 
 if TYPE_CHECKING:
-    from bridgebeats.providers.tokens import Token
-    from bridgebeats.providers.transport import Transport
+    from urllib3 import BaseHTTPResponse
 
 USER_AGENT = "BridgeBeats/0.1"
 
+CONNECT_SECONDS = 5.0
+READ_SECONDS = 15.0
+TOTAL_SECONDS = 30.0
+MAX_BYTES = 32 * 2**20
+"""After decompression. A hundred Apple Music albums with their tracks take a few megabytes."""
+KEPT_CONNECTIONS = 64
+CHUNK_BYTES = 2**16
+
+USED_SHARE_OF_LIFETIME = 0.9
+TOKEN_THROTTLE_SECONDS = 30.0
+SHORTEST_WAIT_SECONDS = 1.0
+LONGEST_WAIT_SECONDS = 7 * 86400.0
+
+# NUL cannot be stored and half a surrogate pair cannot be parsed. The group keeps what only looks like them.
+_SUSPECT_ESCAPE = re.compile(rb"\\u(?:0000|[dD][89a-fA-F])")
+_BAD_ESCAPE = re.compile(rb"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\u0000|\\ud[89a-f]..", re.IGNORECASE)
+
 Parameters = Mapping[str, str | int | Sequence[str]]
 """A list of values repeats its parameter."""
+Issue = Callable[[], tuple[str, float]]
+"""Gives a new token and its lifetime in seconds."""
+
+
+class ErrorReport(Wire):
+    errors: object = Field(None, validation_alias=AliasChoices("errors", "error", "errorMessage"))
+
+
+@dataclass(frozen=True, slots=True)
+class HttpResponse:
+    label: str
+    status: int
+    body: bytes
+    retry_after: str | None = None
+    limit_reset: str | None = None
+    """`RateLimit-Reset`, whose unit differs from service to service."""
+
+    def parse(self, model: type[W]) -> W:
+        """The body of a success. One that also reports an error is none, whatever else it holds."""
+        if b'"error' in self.body and self.decode(ErrorReport).errors:
+            raise UnavailableError(f"{self.label} answered HTTP {self.status} with an error")
+        return self.decode(model)
+
+    def decode(self, model: type[W]) -> W:
+        body = self.body
+        if _SUSPECT_ESCAPE.search(body):
+            body = _BAD_ESCAPE.sub(rb"\1", body)
+        try:
+            return model.model_validate_json(body)
+        except ValidationError as error:
+            if body.lstrip().startswith(b"<"):
+                what = "HTML instead of JSON"
+            elif error.errors()[0]["type"] == "json_invalid":
+                what = "incomplete or invalid JSON"
+            else:
+                what = "JSON of an unexpected shape"
+            raise UnavailableError(f"{self.label} answered with {what}") from None
+
+    def says(self, status: int, words: str) -> bool:
+        """Whether this is the API's own error of that wording. A gateway sends the same statuses."""
+        return self.status == status and bool(re.search(words.encode(), self.body, re.IGNORECASE))
+
+    def wait(self, default: float) -> float:
+        """The seconds that `Retry-After` asks for, given as a number or a date."""
+        hint = (self.retry_after or "").strip()
+        try:
+            seconds = (
+                float(hint) if hint[:1].isdigit() else parsedate_to_datetime(hint).timestamp() - time.time()
+            )
+        except (ValueError, OverflowError):
+            return default
+        return min(max(seconds, SHORTEST_WAIT_SECONDS), LONGEST_WAIT_SECONDS)
+
+    def throttled(self, default_wait: float, *, whole_provider: bool = True) -> ThrottledError:
+        message = f"{self.label} is limiting our requests"
+        return ThrottledError(message, self.wait(default_wait), whole_provider=whole_provider)
+
+    def failure(self, default_wait: float, advice: str = "") -> ProviderError:
+        """What this status means wherever a service has no meaning of its own for it."""
+        if self.status == 429 or (self.status == 503 and self.retry_after):
+            return self.throttled(default_wait)
+        if self.status in (401, 403):
+            return AccessDeniedError(f"{self.label} refused access (HTTP {self.status}){advice}")
+        if self.status in (400, 414, 422):
+            return RejectedError(f"{self.label} rejected the request (HTTP {self.status})")
+        return UnavailableError(f"{self.label} answered HTTP {self.status}")
+
+
+class Transport:
+    """Calls one service. It follows no redirect, so credentials reach no other host.
+
+    A `requests.Session` would re-read the proxy variables and merge cookies on every call, which costs more
+    than the call itself. Here they are read once and requests go straight to the adapter.
+    """
+
+    def __init__(self, label: str, address: str) -> None:
+        import requests  # slow to import, and only a process that makes a call needs it
+
+        self._label = label
+        self._adapter = requests.adapters.HTTPAdapter(pool_connections=1, pool_maxsize=KEPT_CONNECTIONS)
+        with requests.Session() as session:
+            environment = session.merge_environment_settings(address, {}, None, None, None)
+        self._proxies = environment["proxies"]
+        self._verify = environment["verify"] or True
+
+    def send(self, url: str, headers: Mapping[str, str], form: str | None = None) -> HttpResponse:
+        """GET an encoded address, or POST a form to it."""
+        import requests
+        import urllib3
+
+        request = requests.PreparedRequest()
+        request.method, request.url, request.body = "POST" if form else "GET", url, form
+        request.headers = requests.structures.CaseInsensitiveDict({"Accept-Encoding": "gzip", **headers})
+        if form:
+            request.headers["Content-Type"] = "application/x-www-form-urlencoded"
+            request.prepare_content_length(form)
+        deadline = time.monotonic() + TOTAL_SECONDS
+        # The libraries' own messages quote the address and headers, which can hold a secret.
+        try:
+            with self._adapter.send(
+                request,
+                stream=True,
+                timeout=(CONNECT_SECONDS, READ_SECONDS),
+                verify=self._verify,
+                proxies=self._proxies,
+            ) as response:
+                body = self._read(response.raw, deadline)
+        except (TimeoutError, requests.Timeout, urllib3.exceptions.TimeoutError):
+            raise UnavailableError(f"{self._label} did not answer in time") from None
+        except requests.exceptions.SSLError:
+            raise UnavailableError(f"no secure connection to {self._label} could be made") from None
+        except ValueError:
+            raise AccessDeniedError(f"an address or credential set for {self._label} is malformed") from None
+        except (OSError, urllib3.exceptions.HTTPError):
+            raise UnavailableError(f"the connection to {self._label} failed") from None
+        waits = map(response.headers.get, ("Retry-After", "RateLimit-Reset"))
+        return HttpResponse(self._label, response.status_code, body, *waits)
+
+    def _read(self, stream: "BaseHTTPResponse", deadline: float) -> bytes:
+        body = bytearray()
+        while chunk := stream.read1(CHUNK_BYTES, decode_content=True):
+            body += chunk
+            if len(body) > MAX_BYTES:
+                raise UnavailableError(f"{self._label} sent more than {MAX_BYTES // 2**20} MB")
+            if time.monotonic() > deadline:
+                raise TimeoutError
+        return bytes(body)
+
+
+class Token:
+    """Issued once however many threads want it; those that waited for a failed attempt share its error."""
+
+    def __init__(self, issue: Issue) -> None:
+        self._issue = issue
+        self._lock = Lock()
+        self._value = ""
+        self._renew_at = 0.0
+        self._failure: ProviderError | None = None
+
+    def get(self, refused: str | None = None) -> str:
+        """The current token, or a newer one than that which was just refused."""
+        earlier_failure = self._failure
+        with self._lock:
+            if self._value and self._value != refused and time.time() < self._renew_at:
+                return self._value
+            if self._failure and self._failure is not earlier_failure:
+                raise self._failure
+            try:
+                self._value, lifetime = self._issue()
+            except ProviderError as error:
+                self._value, self._failure = "", error
+                raise
+            self._renew_at = time.time() + lifetime * USED_SHARE_OF_LIFETIME
+            return self._value
 
 
 class Endpoint:
+    """A service's address, with the headers and token that every call to it carries."""
+
     def __init__(
-        self, label: str, url: str, headers: Mapping[str, str] | None = None, token: "Token | None" = None
+        self, label: str, url: str, headers: Mapping[str, str] | None = None, token: Token | None = None
     ) -> None:
         self._label = label
         self._url = url.rstrip("/")
@@ -27,12 +214,10 @@ class Endpoint:
         self._token = token
 
     @cached_property
-    def _transport(self) -> "Transport":
-        from bridgebeats.providers.transport import Transport
-
+    def _transport(self) -> Transport:
         return Transport(self._label, self._url)
 
-    def get(self, *path: str, query: Parameters | None = None) -> Reply:
+    def get(self, *path: str, query: Parameters | None = None) -> HttpResponse:
         """One call, repeated once with a new token if the old one is refused."""
         url = "/".join([self._url, *(quote(part, safe=":", errors="ignore") for part in path)])
         if query:
@@ -43,8 +228,31 @@ class Endpoint:
         reply = self._send_with(token, url)
         return self._send_with(self._token.get(refused=token), url) if reply.status == 401 else reply
 
-    def post(self, form: str) -> Reply:
+    def post(self, form: str) -> HttpResponse:
         return self._transport.send(self._url, self._headers, form)
 
-    def _send_with(self, token: str, url: str) -> Reply:
+    def _send_with(self, token: str, url: str) -> HttpResponse:
         return self._transport.send(url, {**self._headers, "Authorization": f"Bearer {token}"})
+
+
+class Grant(Wire):
+    access_token: Annotated[str, Field(pattern=r"^[!-~]+$")]
+    expires_in: float = 3600
+
+
+def client_credentials(label: str, url: str, client_id: str, secret: SecretStr) -> Token:
+    """A token from OAuth's client-credentials grant."""
+    basic = b64encode(f"{client_id}:{secret.get_secret_value().strip()}".encode()).decode()
+    endpoint = Endpoint(label, url, {"Authorization": f"Basic {basic}"})
+
+    def issue() -> tuple[str, float]:
+        reply = endpoint.post("grant_type=client_credentials")
+        if reply.status in (400, 401, 403):
+            prefix = label.upper()
+            raise AccessDeniedError(f"{label} refused {prefix}_CLIENT_ID and {prefix}_CLIENT_SECRET")
+        if reply.status != 200:
+            raise reply.failure(TOKEN_THROTTLE_SECONDS)
+        grant = reply.parse(Grant)
+        return grant.access_token, grant.expires_in
+
+    return Token(issue)

@@ -5,11 +5,10 @@ from dataclasses import replace
 
 from bridgebeats.music.codes import canonical_barcode
 from bridgebeats.music.models import Kind, Music
-from bridgebeats.providers.apple import ARTWORK_PIXELS, AppleProvider, apple_link, split_album_name
-from bridgebeats.providers.base import Replies
+from bridgebeats.providers.applemusic import ARTWORK_PIXELS, AppleProvider, apple_link, split_album_name
+from bridgebeats.providers.base import ID_OPERATIONS, Replies, kind_of
 from bridgebeats.providers.config import ProviderSettings
 from bridgebeats.providers.http import Endpoint
-from bridgebeats.providers.standard import ID_OPERATIONS, kind_of
 from bridgebeats.providers.wire import CamelWire, Count, Items, Wire, hits, pair, sift, web_address
 
 THROTTLE_SECONDS = 120.0
@@ -72,7 +71,7 @@ class Row(CamelWire):
         )
 
 
-class Page(Wire):
+class Rows(Wire):
     results: Items[Row]
 
 
@@ -99,7 +98,7 @@ class ITunes(AppleProvider):
             candidates = [replace(candidates[0], code=canonical_barcode(values[0]))]
         return hits(values[0], candidates, unreadable)
 
-    def _call(self, operation: str, values: Sequence[str], country: str) -> Page:
+    def _call(self, operation: str, values: Sequence[str], country: str) -> Rows:
         if operation.endswith("-search"):
             entity = "song" if operation == "track-search" else "album"
             path, query = (
@@ -113,4 +112,4 @@ class ITunes(AppleProvider):
             raise reply.throttled(THROTTLE_SECONDS)
         if reply.status != 200:
             raise reply.failure(THROTTLE_SECONDS)
-        return reply.parse(Page)
+        return reply.parse(Rows)

@@ -10,17 +10,15 @@ from pydantic import ConfigDict, Field
 from bridgebeats.music.codes import canonical_barcode, read_isrc
 from bridgebeats.music.links import link_to, read_link, read_service_link
 from bridgebeats.music.models import Kind, Link, Music, Query
-from bridgebeats.providers.base import Replies, Step
+from bridgebeats.providers.base import ID_OPERATIONS, SEARCH_HITS, Replies, StandardProvider, Step, kind_of
 from bridgebeats.providers.config import ProviderSettings
-from bridgebeats.providers.http import USER_AGENT, Endpoint, Parameters
-from bridgebeats.providers.standard import ID_OPERATIONS, SEARCH_HITS, StandardProvider, kind_of
+from bridgebeats.providers.http import USER_AGENT, Endpoint, HttpResponse, Parameters
 from bridgebeats.providers.wire import (
     Count,
     Id,
     Items,
     Name,
     Named,
-    Reply,
     Wire,
     hits,
     pair,
@@ -195,7 +193,7 @@ class MusicBrainz(StandardProvider):
             found = [music for music in found if music.code == canonical_barcode(value)]
         return hits(value, found, unreadable)
 
-    def _call(self, operation: str, values: Sequence[str]) -> Reply:
+    def _call(self, operation: str, values: Sequence[str]) -> HttpResponse:
         kind, value = kind_of(operation), values[0]
         query: Parameters
         if operation == "link":
@@ -210,7 +208,7 @@ class MusicBrainz(StandardProvider):
         return self._api.get(*path, query={**query, "fmt": "json"})
 
 
-def _by_link(links: Sequence[str], reply: Reply) -> Replies:
+def _by_link(links: Sequence[str], reply: HttpResponse) -> Replies:
     if len(links) == 1:
         return {links[0]: reply.parse(Url).music()}
     urls, unreadable = sift(reply.parse(Urls).urls, Url)

@@ -8,8 +8,15 @@ from urllib.parse import parse_qs, urljoin, urlsplit
 from bridgebeats.music.links import SHORT_LINK_HOSTS, read_link
 from bridgebeats.music.models import Music, Query
 from bridgebeats.networks import Network
-from bridgebeats.providers.base import Missing, Provider, Redirect, Replies, Step
-from bridgebeats.providers.errors import ThrottledError, UnavailableError
+from bridgebeats.providers.base import (
+    Missing,
+    Provider,
+    Redirect,
+    Replies,
+    Step,
+    ThrottledError,
+    UnavailableError,
+)
 
 if TYPE_CHECKING:
     import requests

@@ -9,19 +9,23 @@ from pydantic import Field
 from bridgebeats.music.codes import canonical_barcode, read_isrc
 from bridgebeats.music.links import link_to
 from bridgebeats.music.models import Kind, Music
-from bridgebeats.providers.base import Answer, Missing, Replies
-from bridgebeats.providers.config import ProviderSettings
-from bridgebeats.providers.errors import (
+from bridgebeats.providers.base import (
+    ID_OPERATIONS,
+    SEARCH_HITS,
     AccessDeniedError,
+    Answer,
     BatchRefusedError,
+    Missing,
     ProviderError,
+    Replies,
+    StandardProvider,
     ThrottledError,
     UnavailableError,
+    kind_of,
 )
-from bridgebeats.providers.http import Endpoint
-from bridgebeats.providers.standard import ID_OPERATIONS, SEARCH_HITS, StandardProvider, kind_of
-from bridgebeats.providers.tokens import client_credentials
-from bridgebeats.providers.wire import Count, Id, Items, Name, Reply, Wire, hits, sift, web_address
+from bridgebeats.providers.config import ProviderSettings
+from bridgebeats.providers.http import Endpoint, HttpResponse, client_credentials
+from bridgebeats.providers.wire import Count, Id, Items, Name, Wire, hits, sift, web_address
 
 THROTTLE_SECONDS = 30.0
 QUOTA_SECONDS = 3600.0
@@ -57,7 +61,7 @@ class Release(Wire):
         return web_address(self.images[0].url) if self.images else None
 
 
-class Listing(Wire):
+class CatalogueObject(Wire):
     id: Id
     name: str
     artists: tuple[Credit, ...]
@@ -65,7 +69,7 @@ class Listing(Wire):
     is_playable: bool | None = None
 
 
-class Album(Listing, Release):
+class Album(CatalogueObject, Release):
     total_tracks: Count | None = None
 
     def music(self) -> Music:
@@ -84,7 +88,7 @@ class Album(Listing, Release):
         )
 
 
-class Track(Listing):
+class Track(CatalogueObject):
     album: Release = Field(default_factory=Release)
     duration_ms: Count | None = None
     explicit: bool | None = None
@@ -214,7 +218,7 @@ class Spotify(StandardProvider):
             listings, unreadable = sift(reply.parse(TrackSearch).tracks.items, Track)
         else:
             listings, unreadable = sift(reply.parse(AlbumSearch).albums.items, Album)
-        found = [listing.music() for listing in listings if listing.is_playable is not False]
+        found = [it.music() for it in listings if it.name and it.is_playable is not False]
         if operation == "isrc":
             found = [music for music in found if music.code == value]
         elif operation == "upc":
@@ -229,13 +233,13 @@ def _answer(item: Track | Album | None) -> Answer:
     return (item.music(),) if item.name else Missing("Spotify has taken this down")
 
 
-def _ok(reply: Reply, *, batch: bool = False) -> Reply:
+def _ok(reply: HttpResponse, *, batch: bool = False) -> HttpResponse:
     if reply.status != 200:
         raise _failure(reply, batch)
     return reply
 
 
-def _failure(reply: Reply, batch: bool) -> ProviderError:
+def _failure(reply: HttpResponse, batch: bool) -> ProviderError:
     if reply.says(429, "QUOTA_EXCEEDED"):
         # Quota is counted per group of endpoints, so the other operations may still have some.
         return ThrottledError("Spotify's quota is spent", reply.wait(QUOTA_SECONDS), whole_provider=False)

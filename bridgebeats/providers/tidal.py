@@ -7,11 +7,9 @@ from pydantic import AliasChoices, Field
 from bridgebeats.music.codes import canonical_barcode, read_isrc
 from bridgebeats.music.links import link_to
 from bridgebeats.music.models import Kind, Music
-from bridgebeats.providers.base import Replies
+from bridgebeats.providers.base import ID_OPERATIONS, Replies, StandardProvider, kind_of
 from bridgebeats.providers.config import ProviderSettings
-from bridgebeats.providers.http import Endpoint, Parameters
-from bridgebeats.providers.standard import ID_OPERATIONS, StandardProvider, kind_of
-from bridgebeats.providers.tokens import client_credentials
+from bridgebeats.providers.http import Endpoint, Parameters, client_credentials
 from bridgebeats.providers.wire import (
     CamelWire,
     Count,

@@ -8,18 +8,22 @@ from pydantic import Field
 
 from bridgebeats.music.links import link_to
 from bridgebeats.music.models import Music
-from bridgebeats.providers.base import Missing, Replies
+from bridgebeats.providers.base import (
+    AccessDeniedError,
+    Missing,
+    ProviderError,
+    Replies,
+    StandardProvider,
+    ThrottledError,
+)
 from bridgebeats.providers.config import ProviderSettings
-from bridgebeats.providers.errors import AccessDeniedError, ProviderError, ThrottledError
-from bridgebeats.providers.http import Endpoint
-from bridgebeats.providers.standard import StandardProvider
+from bridgebeats.providers.http import Endpoint, HttpResponse
 from bridgebeats.providers.wire import (
     CamelWire,
     Count,
     Duration,
     Items,
     Name,
-    Reply,
     Wire,
     milliseconds,
     pair,
@@ -122,7 +126,7 @@ class PageInfo(CamelWire):
     total_results: Count
 
 
-class Page(CamelWire):
+class VideoList(CamelWire):
     items: Items[Video]
     page_info: PageInfo | None = None
 
@@ -139,7 +143,7 @@ class YouTubeData(YouTube):
         if operation == "album-id":
             return self._album(values[0])
         reply = self._api.get("videos", query={"part": "snippet,contentDetails", "id": ",".join(values)})
-        videos, unreadable = sift(_page(reply).items, Video)
+        videos, unreadable = sift(_video_list(reply).items, Video)
         replies = pair(values, ((video.id, video.music()) for video in videos), unreadable)
         return {id: found or Missing(UNKNOWN.format(what="video")) for id, found in replies.items()}
 
@@ -150,7 +154,7 @@ class YouTubeData(YouTube):
             return {id: Missing(UNKNOWN.format(what="playlist"))}
         if reply.says(403, "playlistItemsNotAccessible"):
             return {id: Missing(PRIVATE.format(what="playlist"))}
-        page = _page(reply)
+        page = _video_list(reply)
         videos, unreadable = sift(page.items, Video)
         tracks = [music for video in videos if (music := video.music()).album]
         if not tracks:
@@ -166,13 +170,13 @@ class YouTubeData(YouTube):
         return {id: (album,)}
 
 
-def _page(reply: Reply) -> Page:
+def _video_list(reply: HttpResponse) -> VideoList:
     if reply.status != 200:
         raise _failure(reply)
-    return reply.parse(Page)
+    return reply.parse(VideoList)
 
 
-def _failure(reply: Reply) -> ProviderError:
+def _failure(reply: HttpResponse) -> ProviderError:
     if b"quotaExceeded" in reply.body or b"dailyLimitExceeded" in reply.body:
         wait = DAY_SECONDS - (time.time() - QUOTA_RESET_SECONDS) % DAY_SECONDS
         return ThrottledError("YouTube's daily quota is spent", wait)

@@ -7,8 +7,7 @@ from urllib.parse import quote
 import pytest
 
 from bridgebeats.music.links import read_link
-from bridgebeats.providers.base import Missing, Redirect
-from bridgebeats.providers.errors import RejectedError, ThrottledError, UnavailableError
+from bridgebeats.providers.base import Missing, Redirect, RejectedError, ThrottledError, UnavailableError
 from bridgebeats.providers.short_links import DEAD, MAX_BYTES, MAX_HOPS, ShortLinks
 from bridgebeats.simulator.catalogue import Catalogue
 from bridgebeats.simulator.runner import Simulator

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from bridgebeats.providers.applemusic import AppleMusic
+from bridgebeats.providers.base import AccessDeniedError, RejectedError, ThrottledError, UnavailableError
 from bridgebeats.providers.deezer import Deezer
-from bridgebeats.providers.errors import AccessDeniedError, RejectedError, ThrottledError, UnavailableError
 from bridgebeats.providers.itunes import ITunes
 from bridgebeats.providers.musicbrainz import MusicBrainz
 from bridgebeats.providers.spotify import Spotify

@@ -7,9 +7,7 @@ import pytest
 from bridgebeats.music.codes import canonical_barcode, read_isrc
 from bridgebeats.music.links import read_link
 from bridgebeats.music.models import Music, Query
-from bridgebeats.providers.base import Missing
-from bridgebeats.providers.errors import ThrottledError, UnavailableError
-from bridgebeats.providers.standard import ID_OPERATIONS, kind_of
+from bridgebeats.providers.base import ID_OPERATIONS, Missing, ThrottledError, UnavailableError, kind_of
 from bridgebeats.simulator.catalogue import REGIONAL_COUNTRY, Catalogue
 from tests.providers.clients import ROWS, recorded
 

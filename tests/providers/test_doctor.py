@@ -40,7 +40,7 @@ def test_every_operation_is_called_once_with_a_sample_that_is_accepted(simulator
 
 def test_a_sample_that_is_found_is_ok(replay):
     deezer = replay.serving(Deezer, {"id": 1, "title": "Song", "artist": {"name": "Artist"}})
-    assert next(checkup.check_provider(deezer, 1000)) == checkup.Finding(
+    assert next(checkup.check_provider(deezer, 1000)) == checkup.CheckResult(
         "deezer track-id", "ok", "found 'Song'"
     )
 

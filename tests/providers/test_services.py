@@ -5,14 +5,15 @@ import pytest
 from bridgebeats.music.links import read_link
 from bridgebeats.music.models import Link, Music
 from bridgebeats.providers.applemusic import AppleMusic
-from bridgebeats.providers.base import Missing, Step
-from bridgebeats.providers.deezer import Deezer
-from bridgebeats.providers.errors import (
+from bridgebeats.providers.base import (
     AccessDeniedError,
     BatchRefusedError,
+    Missing,
+    Step,
     ThrottledError,
     UnavailableError,
 )
+from bridgebeats.providers.deezer import Deezer
 from bridgebeats.providers.itunes import ITunes
 from bridgebeats.providers.musicbrainz import MusicBrainz, service_links
 from bridgebeats.providers.spotify import ArtistGenres, Spotify

@@ -7,11 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bridgebeats.music.models import Music
-from bridgebeats.providers.base import Missing
-from bridgebeats.providers.errors import ProviderError, UnavailableError
-from bridgebeats.providers.http import Endpoint
+from bridgebeats.providers.base import Missing, ProviderError, UnavailableError
+from bridgebeats.providers.http import LONGEST_WAIT_SECONDS, Endpoint, HttpResponse
 from bridgebeats.providers.musicbrainz import service_links
-from bridgebeats.providers.wire import LONGEST_WAIT_SECONDS, Named, Reply, pair, web_address, with_version
+from bridgebeats.providers.wire import Named, pair, web_address, with_version
 from bridgebeats.providers.youtube import describe_video
 from bridgebeats.simulator.catalogue import Catalogue
 from tests.providers.clients import ROWS
@@ -21,7 +20,7 @@ AWKWARD = st.text(st.sampled_from(["\0", "\\", "u", "0", "d", "8", "\ud800", "ðŸ
 
 @given(AWKWARD)
 def test_nul_and_lone_surrogates_are_dropped_and_nothing_else(text):
-    reply = Reply("Deezer", 200, json.dumps({"name": text}).encode())
+    reply = HttpResponse("Deezer", 200, json.dumps({"name": text}).encode())
     assert reply.parse(Named).name == text.replace("\0", "").replace("\ud800", "")
 
 
@@ -30,7 +29,7 @@ def test_nul_and_lone_surrogates_are_dropped_and_nothing_else(text):
 )
 def test_an_unreadable_reply_names_its_cause(body, cause):
     with pytest.raises(UnavailableError, match=cause):
-        Reply("Deezer", 200, body).parse(Named)
+        HttpResponse("Deezer", 200, body).parse(Named)
 
 
 @pytest.mark.parametrize(
@@ -46,11 +45,11 @@ def test_an_unreadable_reply_names_its_cause(body, cause):
     ],
 )
 def test_retry_after_is_read_within_bounds(hint, seconds):
-    assert Reply("Tidal", 429, b"", hint).wait(7) == seconds
+    assert HttpResponse("Tidal", 429, b"", hint).wait(7) == seconds
 
 
 def test_retry_after_may_be_a_date():
-    assert 3000 < Reply("Tidal", 429, b"", formatdate(time.time() + 3600, usegmt=True)).wait(7) <= 3600
+    assert 3000 < HttpResponse("Tidal", 429, b"", formatdate(time.time() + 3600, usegmt=True)).wait(7) <= 3600
 
 
 @pytest.mark.parametrize(
@@ -123,7 +122,7 @@ def test_no_damage_to_a_reply_escapes_as_another_kind_of_error(provider_settings
     @given(st.sampled_from(list(asked)), st.data())
     def check(operation, data):
         body = json.dumps(mutated(json.loads(bodies[operation]), data.draw)).encode()
-        monkeypatch.setattr(Endpoint, "get", lambda *_, **__: Reply(provider.label, 200, body))
+        monkeypatch.setattr(Endpoint, "get", lambda *_, **__: HttpResponse(provider.label, 200, body))
         try:
             replies = provider.fetch(operation, [asked[operation]], "US")
         except ProviderError:

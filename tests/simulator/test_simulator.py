@@ -8,8 +8,8 @@ import pytest
 import requests
 
 from bridgebeats.providers.applemusic import AppleMusic
+from bridgebeats.providers.base import RejectedError, ThrottledError, UnavailableError
 from bridgebeats.providers.deezer import Deezer
-from bridgebeats.providers.errors import RejectedError, ThrottledError, UnavailableError
 from bridgebeats.providers.itunes import ITunes
 from bridgebeats.providers.musicbrainz import MusicBrainz
 from bridgebeats.providers.spotify import Spotify

@@ -11,7 +11,7 @@ from django.db import DatabaseError, connection, connections
 from bridgebeats.management.base import BaseCommand, Unfinished
 from bridgebeats.management.outages import describe
 from bridgebeats.management.schema import migrate_if_needed
-from bridgebeats.providers.checkup import Finding, check_provider
+from bridgebeats.providers.checkup import CheckResult, check_provider
 from bridgebeats.providers.registry import NAMES
 from bridgebeats.queueing.policy import Cause
 from bridgebeats.redis import connect, problems
@@ -31,18 +31,18 @@ class Command(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         wrong = 0
         with local_servers(settings.ENVIRONMENT):
-            for finding in _findings():
-                wrong += finding.level == "problem"
+            for result in _results():
+                wrong += result.level == "problem"
                 if options["json"]:
-                    self.write_json(asdict(finding))
+                    self.write_json(asdict(result))
                 else:
-                    self.stdout.write(f"{finding.level:<9}{finding.check:<26}{finding.message}")
+                    self.stdout.write(f"{result.level:<9}{result.check:<26}{result.message}")
                 self.stdout.flush()
         if wrong:
             raise Unfinished(f"{wrong} {'problem' if wrong == 1 else 'problems'} to fix.")
 
 
-def _findings() -> Iterator[Finding]:
+def _results() -> Iterator[CheckResult]:
     database = _check_database()
     yield database
     if "replica" in settings.DATABASES:
@@ -51,44 +51,48 @@ def _findings() -> Iterator[Finding]:
     yield from _check_providers(has_database=database.level == "ok")
 
 
-def _check_database() -> Finding:
+def _check_database() -> CheckResult:
     try:
         migrate_if_needed()
     except DatabaseError as error:
-        return Finding("database", "problem", describe(error) or f"The migrations failed: {error}")
-    return Finding("database", "ok", f"{connection.display_name}, with every migration applied")
+        return CheckResult("database", "problem", describe(error) or f"The migrations failed: {error}")
+    return CheckResult("database", "ok", f"{connection.display_name}, with every migration applied")
 
 
-def _check_replica() -> Finding:
+def _check_replica() -> CheckResult:
     try:
         with connections["replica"].cursor() as cursor:
             cursor.execute("SELECT 1 FROM django_migrations LIMIT 1")
     except DatabaseError as error:
-        return Finding("replica", "problem", f"Cannot read the replica: {error}. Check DATABASE_REPLICA_URL.")
-    return Finding("replica", "ok", "readable")
+        return CheckResult(
+            "replica", "problem", f"Cannot read the replica: {error}. Check DATABASE_REPLICA_URL."
+        )
+    return CheckResult("replica", "ok", "readable")
 
 
-def _check_redis() -> list[Finding]:
+def _check_redis() -> list[CheckResult]:
     if settings.REDIS_URL == IN_MEMORY_URL:
-        return [Finding("redis", "note", "none: `lookup` works without it, but `up` needs Redis or Valkey")]
+        return [
+            CheckResult("redis", "note", "none: `lookup` works without it, but `up` needs Redis or Valkey")
+        ]
     try:
         client = connect(settings.REDIS_URL)
         client.ping()
-        found = [Finding("redis", "problem", problem) for problem in problems(client)]
+        found = [CheckResult("redis", "problem", problem) for problem in problems(client)]
     except redis.RedisError as error:
-        return [Finding("redis", "problem", describe(error) or f"Cannot use Redis: {error}")]
-    return found or [Finding("redis", "ok", "reachable, and set up to keep queues")]
+        return [CheckResult("redis", "problem", describe(error) or f"Cannot use Redis: {error}")]
+    return found or [CheckResult("redis", "ok", "reachable, and set up to keep queues")]
 
 
-def _check_providers(*, has_database: bool) -> Iterator[Finding]:
+def _check_providers(*, has_database: bool) -> Iterator[CheckResult]:
     try:
         providers = music_services()
     except SetupError as error:
-        yield Finding("providers", "problem", str(error))
+        yield CheckResult("providers", "problem", str(error))
         return
     waits = _waits() if has_database else {}
     with ThreadPoolExecutor(len(NAMES)) as threads:
-        checks: dict[str, Future[tuple[Finding, ...]]] = {}
+        checks: dict[str, Future[tuple[CheckResult, ...]]] = {}
         for name in providers.keys() - waits.keys():
             pace = tunables.of_provider(name).pace
             rate = pace.value if has_database else pace.default
@@ -97,9 +101,11 @@ def _check_providers(*, has_database: bool) -> Iterator[Finding]:
             if name in checks:
                 yield from checks[name].result()
             elif name in providers:
-                yield Finding(name, "problem", f"not called: it asked us to wait {waits[name]:,.0f} s more")
+                yield CheckResult(
+                    name, "problem", f"not called: it asked us to wait {waits[name]:,.0f} s more"
+                )
             else:
-                yield Finding(name, "note", f"off; to use it, {how_to_enable(name)}")
+                yield CheckResult(name, "note", f"off; to use it, {how_to_enable(name)}")
 
 
 def _waits() -> dict[str, float]:

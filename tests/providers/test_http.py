@@ -8,11 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from urllib3.connection import HTTPConnection
 
-from bridgebeats.providers import tokens, transport
+from bridgebeats.providers import http
 from bridgebeats.providers.applemusic import AppleMusic
+from bridgebeats.providers.base import AccessDeniedError, UnavailableError
 from bridgebeats.providers.config import ProviderSettings
 from bridgebeats.providers.deezer import Deezer
-from bridgebeats.providers.errors import AccessDeniedError, UnavailableError
 from bridgebeats.providers.spotify import Spotify
 from bridgebeats.providers.tidal import Tidal
 from bridgebeats.providers.youtube import YouTubeData
@@ -42,7 +42,7 @@ def test_a_slow_reply_is_given_up_and_does_not_reach_the_next_call(
     deezer = Deezer(provider_settings)
     simulator.inject("deezer", fault)
     with pytest.MonkeyPatch.context() as patch, pytest.raises(UnavailableError, match="in time"):
-        patch.setattr(transport, limit, 0.1)
+        patch.setattr(http, limit, 0.1)
         title_from(deezer)
     simulator.clear()
     assert title_from(deezer) == TRACK.title
@@ -54,7 +54,7 @@ def test_a_compressed_reply_is_read(replay):
 
 
 def test_a_reply_is_measured_after_decompression(replay, monkeypatch):
-    monkeypatch.setattr(transport, "MAX_BYTES", 2**20)
+    monkeypatch.setattr(http, "MAX_BYTES", 2**20)
     deezer = replay.serving(Deezer, gzip.compress(b" " * 2**21), headers={"Content-Encoding": "gzip"})
     with pytest.raises(UnavailableError, match="more than 1 MB"):
         title_from(deezer)
@@ -137,8 +137,8 @@ def test_an_outage_of_the_token_service_is_not_blamed_on_the_credentials(simulat
 
 def test_a_token_is_replaced_before_it_expires(monkeypatch):
     issued = iter("ab")
-    token = tokens.Token(lambda: (next(issued), 100))
+    token = http.Token(lambda: (next(issued), 100))
     for now, expected in [(0, "a"), (80, "a"), (95, "b")]:
         with monkeypatch.context() as patch:
-            patch.setattr(tokens.time, "time", lambda now=now: now)
+            patch.setattr(http.time, "time", lambda now=now: now)
             assert token.get() == expected
