@@ -1,15 +1,15 @@
 """The Apple Music API."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 
 from pydantic import Field
 
 from bridgebeats.music.codes import canonical_barcode, read_isrc
 from bridgebeats.music.links import link_to
 from bridgebeats.music.models import Kind, Link, Music, Query
+from bridgebeats.music.services import site_name
 from bridgebeats.providers.base import (
     ID_OPERATIONS,
     SEARCH_HITS,
@@ -19,7 +19,6 @@ from bridgebeats.providers.base import (
     Step,
     kind_of,
 )
-from bridgebeats.providers.config import ProviderSettings
 from bridgebeats.providers.http import Endpoint, HttpResponse, Token
 from bridgebeats.providers.wire import (
     CamelWire,
@@ -44,7 +43,8 @@ class AppleProvider(StandardProvider):
     """The Apple Music and iTunes APIs serve one catalogue, with the same ids, names and links."""
 
     name = "applemusic"
-    label = "Apple Music"
+    label = site_name(name)
+    samples = {"track-id": ("900032829",), "album-id": ("1728639278", "900721190")}
 
     def read(self, link: Query) -> Sequence[Step]:
         """An id can be unknown outside the storefront that the link came from."""
@@ -136,6 +136,8 @@ class Search(Wire):
 
 
 class AppleMusic(AppleProvider):
+    credentials = ("APPLEMUSIC_TEAM_ID", "APPLEMUSIC_KEY_ID", "APPLEMUSIC_PRIVATE_KEY")
+    defaults = {"APPLEMUSIC_API_URL": "https://api.music.apple.com/v1"}
     batch_sizes = {
         "track-id": 100,
         "album-id": 100,
@@ -146,8 +148,9 @@ class AppleMusic(AppleProvider):
     }
     requests_per_second = 5.0
 
-    def __init__(self, settings: ProviderSettings) -> None:
-        self._api = Endpoint(self.label, settings.applemusic_api_url, token=Token(partial(_sign, settings)))
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        super().__init__(environment)
+        self._api = Endpoint(self.label, self.settings["APPLEMUSIC_API_URL"], token=Token(self._sign))
 
     def fetch(self, operation: str, values: Sequence[str], country: str) -> Replies:
         kind = kind_of(operation)
@@ -181,15 +184,18 @@ class AppleMusic(AppleProvider):
             raise reply.failure(THROTTLE_SECONDS, advice)
         return reply
 
+    def _sign(self) -> tuple[str, float]:
+        import jwt
 
-def _sign(settings: ProviderSettings) -> tuple[str, float]:
-    import jwt
-
-    # Keys pasted into a one-line setting arrive with a literal backslash and n.
-    key = settings.applemusic_private_key.get_secret_value().replace("\\n", "\n")
-    now = int(time.time())
-    claims = {"iss": settings.applemusic_team_id, "iat": now, "exp": now + TOKEN_SECONDS}
-    try:
-        return jwt.encode(claims, key, "ES256", {"kid": settings.applemusic_key_id}), TOKEN_SECONDS
-    except (ValueError, TypeError, AttributeError, jwt.PyJWTError):
-        raise AccessDeniedError("APPLEMUSIC_PRIVATE_KEY must hold the whole text of the .p8 file") from None
+        # Keys pasted into a one-line setting arrive with a literal backslash and n.
+        key = self.settings["APPLEMUSIC_PRIVATE_KEY"].replace("\\n", "\n")
+        now = int(time.time())
+        claims = {"iss": self.settings["APPLEMUSIC_TEAM_ID"], "iat": now, "exp": now + TOKEN_SECONDS}
+        try:
+            return jwt.encode(
+                claims, key, "ES256", {"kid": self.settings["APPLEMUSIC_KEY_ID"]}
+            ), TOKEN_SECONDS
+        except (ValueError, TypeError, AttributeError, jwt.PyJWTError):
+            raise AccessDeniedError(
+                "APPLEMUSIC_PRIVATE_KEY must hold the whole text of the .p8 file"
+            ) from None

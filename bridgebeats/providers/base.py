@@ -84,6 +84,12 @@ class Provider(ABC):
 
     name: ClassVar[str]
     label: ClassVar[str]
+    credentials: ClassVar[Sequence[str]] = ()
+    """The variables that must all be set before it can be asked."""
+    defaults: ClassVar[Mapping[str, str]] = {}
+    """Its other variables, with their defaults. The name of each address that it calls ends in `_URL`."""
+    samples: ClassVar[Mapping[str, Sequence[str]]] = {}
+    """Well-known values for `doctor`, for each operation that `find` does not lead to."""
     batch_sizes: ClassVar[Mapping[str, int]]
     """Every operation, with the most values that one call takes."""
     requests_per_second: ClassVar[float]
@@ -95,6 +101,10 @@ class Provider(ABC):
     """A full record holds its ISRC or barcode."""
     source_only: ClassVar[bool] = False
     """Its links are read but never searched for, and its answers are names to look up, not listings."""
+
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        declared = {**dict.fromkeys(self.credentials, ""), **self.defaults}
+        self.settings = {name: environment.get(name, "").strip() or value for name, value in declared.items()}
 
     @abstractmethod
     def fetch(self, operation: str, values: Sequence[str], country: str) -> Replies:

@@ -1,7 +1,7 @@
 """One real call per operation of a provider, on well-known music."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -24,22 +24,6 @@ SUBJECTS = (
     Music("track", "Die With A Smile", ARTISTS, code="USUM72409273"),
     Music("album", "Die With A Smile", ARTISTS, code="602475093060"),
 )
-IDS: Mapping[str, Mapping[str, Sequence[str]]] = {
-    "spotify": {
-        "track-id": ("2plbrEY59IikOBgBGLjaoe", "3jfr0TF6DQcOLat8gGn7E2"),
-        "album-id": ("10FLjwfpbxLmW8c25Xyc2N", "41MnTivkwTO3UUJ8DrqEJJ"),
-        "artist-id": ("1HY2Jd0NmPuamShAr6KMms", "0oSGxfWSnnOXhD2fKuz2Gy"),
-    },
-    "applemusic": {"track-id": ("900032829",), "album-id": ("1728639278", "900721190")},
-    "tidal": {"track-id": ("381265362", "58756128"), "album-id": ("381265361", "396698918")},
-    "deezer": {"track-id": ("2947516331",), "album-id": ("629506181",)},
-    "musicbrainz": {
-        "link": ("https://www.deezer.com/track/3135556", "https://www.deezer.com/album/302127"),
-        "track-id": ("b9ad642e-b012-41c7-b72a-42cf4911f9ff",),
-        "album-id": ("c9d52105-5c20-3216-bc1b-e54918f8f688",),
-    },
-    "youtube": {"track-id": ("dQw4w9WgXcQ",), "album-id": ("OLAK5uy_lcx2mROj6Pf7bLJzgYWtl73ILCEKjnrKY",)},
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +36,7 @@ class CheckResult:
 def samples(provider: Provider) -> dict[str, Sequence[str]]:
     """What to ask of each operation."""
     steps = [step for subject in SUBJECTS for step in provider.find(subject)]
-    values = {**{step.operation: (step.value,) for step in reversed(steps)}, **IDS[provider.name]}
+    values = {**{step.operation: (step.value,) for step in reversed(steps)}, **provider.samples}
     return {operation: values[operation] for operation in provider.batch_sizes}
 
 

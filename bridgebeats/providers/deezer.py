@@ -1,10 +1,11 @@
 """The Deezer API, which needs no key. Its catalogue follows the caller's address, not a chosen country."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from bridgebeats.music.codes import canonical_barcode, read_isrc
 from bridgebeats.music.links import link_to
 from bridgebeats.music.models import Kind, Music
+from bridgebeats.music.services import site_name
 from bridgebeats.providers.base import (
     ID_OPERATIONS,
     SEARCH_HITS,
@@ -15,7 +16,6 @@ from bridgebeats.providers.base import (
     UnavailableError,
     kind_of,
 )
-from bridgebeats.providers.config import ProviderSettings
 from bridgebeats.providers.http import Endpoint, HttpResponse
 from bridgebeats.providers.wire import (
     Count,
@@ -99,13 +99,16 @@ class Envelope(Wire):
 
 class Deezer(StandardProvider):
     name = "deezer"
-    label = "Deezer"
+    label = site_name(name)
+    defaults = {"DEEZER_API_URL": "https://api.deezer.com"}
+    samples = {"track-id": ("2947516331",), "album-id": ("629506181",)}
     batch_sizes = dict.fromkeys(("track-id", "album-id", "isrc", "upc", "track-search", "album-search"), 1)
     requests_per_second = 9.0
 
-    def __init__(self, settings: ProviderSettings) -> None:
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        super().__init__(environment)
         # Genre names come in the language of the caller's address unless one is asked for.
-        self._api = Endpoint(self.label, settings.deezer_api_url, {"Accept-Language": "en"})
+        self._api = Endpoint(self.label, self.settings["DEEZER_API_URL"], {"Accept-Language": "en"})
 
     def fetch(self, operation: str, values: Sequence[str], country: str) -> Replies:
         kind, value = kind_of(operation), values[0]

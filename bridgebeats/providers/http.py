@@ -11,7 +11,7 @@ from threading import Lock
 from typing import TYPE_CHECKING, Annotated
 from urllib.parse import quote, urlencode
 
-from pydantic import AliasChoices, Field, SecretStr, ValidationError
+from pydantic import AliasChoices, Field, ValidationError
 
 from bridgebeats.providers.base import (
     AccessDeniedError,
@@ -209,17 +209,17 @@ class Endpoint:
         self, label: str, url: str, headers: Mapping[str, str] | None = None, token: Token | None = None
     ) -> None:
         self._label = label
-        self._url = url.rstrip("/")
+        self.url = url.rstrip("/")
         self._headers = {"User-Agent": USER_AGENT, "Accept": "application/json", **(headers or {})}
         self._token = token
 
     @cached_property
     def _transport(self) -> Transport:
-        return Transport(self._label, self._url)
+        return Transport(self._label, self.url)
 
     def get(self, *path: str, query: Parameters | None = None) -> HttpResponse:
         """One call, repeated once with a new token if the old one is refused."""
-        url = "/".join([self._url, *(quote(part, safe=":", errors="ignore") for part in path)])
+        url = "/".join([self.url, *(quote(part, safe=":", errors="ignore") for part in path)])
         if query:
             url += "?" + urlencode(query, doseq=True, safe=",:/", errors="ignore", quote_via=quote)
         if self._token is None:
@@ -229,7 +229,7 @@ class Endpoint:
         return self._send_with(self._token.get(refused=token), url) if reply.status == 401 else reply
 
     def post(self, form: str) -> HttpResponse:
-        return self._transport.send(self._url, self._headers, form)
+        return self._transport.send(self.url, self._headers, form)
 
     def _send_with(self, token: str, url: str) -> HttpResponse:
         return self._transport.send(url, {**self._headers, "Authorization": f"Bearer {token}"})
@@ -240,16 +240,16 @@ class Grant(Wire):
     expires_in: float = 3600
 
 
-def client_credentials(label: str, url: str, client_id: str, secret: SecretStr) -> Token:
-    """A token from OAuth's client-credentials grant."""
-    basic = b64encode(f"{client_id}:{secret.get_secret_value().strip()}".encode()).decode()
-    endpoint = Endpoint(label, url, {"Authorization": f"Basic {basic}"})
+def client_credentials(label: str, settings: Mapping[str, str]) -> Token:
+    """A token from OAuth's client-credentials grant, by the variables that begin with a service's label."""
+    id, secret, url = (f"{label.upper()}_{name}" for name in ("CLIENT_ID", "CLIENT_SECRET", "TOKEN_URL"))
+    basic = b64encode(f"{settings[id]}:{settings[secret]}".encode()).decode()
+    endpoint = Endpoint(label, settings[url], {"Authorization": f"Basic {basic}"})
 
     def issue() -> tuple[str, float]:
         reply = endpoint.post("grant_type=client_credentials")
         if reply.status in (400, 401, 403):
-            prefix = label.upper()
-            raise AccessDeniedError(f"{label} refused {prefix}_CLIENT_ID and {prefix}_CLIENT_SECRET")
+            raise AccessDeniedError(f"{label} refused {id} and {secret}")
         if reply.status != 200:
             raise reply.failure(TOKEN_THROTTLE_SECONDS)
         grant = reply.parse(Grant)

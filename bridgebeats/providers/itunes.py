@@ -1,13 +1,12 @@
 """Apple's catalogue through the iTunes API, which needs no key but knows no ISRCs and allows few calls."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from bridgebeats.music.codes import canonical_barcode
 from bridgebeats.music.models import Kind, Music
 from bridgebeats.providers.applemusic import ARTWORK_PIXELS, AppleProvider, apple_link, split_album_name
 from bridgebeats.providers.base import ID_OPERATIONS, Replies, kind_of
-from bridgebeats.providers.config import ProviderSettings
 from bridgebeats.providers.http import Endpoint
 from bridgebeats.providers.wire import CamelWire, Count, Items, Wire, hits, pair, sift, web_address
 
@@ -76,13 +75,15 @@ class Rows(Wire):
 
 
 class ITunes(AppleProvider):
+    defaults = {"ITUNES_API_URL": "https://itunes.apple.com"}
     batch_sizes = {"track-id": 200, "album-id": 200, "upc": 1, "track-search": 1, "album-search": 1}
     requests_per_second = 0.3
     slow = True
     states_codes = False
 
-    def __init__(self, settings: ProviderSettings) -> None:
-        self._api = Endpoint("iTunes", settings.itunes_api_url)
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        super().__init__(environment)
+        self._api = Endpoint("iTunes", self.settings["ITUNES_API_URL"])
 
     def fetch(self, operation: str, values: Sequence[str], country: str) -> Replies:
         kind = kind_of(operation)

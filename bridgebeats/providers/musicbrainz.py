@@ -1,7 +1,7 @@
 """MusicBrainz: a bridge from a service's link to its recording, and from a recording to other services."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from urllib.parse import quote
 
@@ -10,8 +10,8 @@ from pydantic import ConfigDict, Field
 from bridgebeats.music.codes import canonical_barcode, read_isrc
 from bridgebeats.music.links import link_to, read_link, read_service_link
 from bridgebeats.music.models import Kind, Link, Music, Query
+from bridgebeats.music.services import site_name
 from bridgebeats.providers.base import ID_OPERATIONS, SEARCH_HITS, Replies, StandardProvider, Step, kind_of
-from bridgebeats.providers.config import ProviderSettings
 from bridgebeats.providers.http import USER_AGENT, Endpoint, HttpResponse, Parameters
 from bridgebeats.providers.wire import (
     Count,
@@ -138,7 +138,13 @@ class Urls(Wire):
 
 class MusicBrainz(StandardProvider):
     name = "musicbrainz"
-    label = "MusicBrainz"
+    label = site_name(name)
+    defaults = {"MUSICBRAINZ_API_URL": "https://musicbrainz.org/ws/2", "MUSICBRAINZ_CONTACT": ""}
+    samples = {
+        "link": ("https://www.deezer.com/track/3135556", "https://www.deezer.com/album/302127"),
+        "track-id": ("b9ad642e-b012-41c7-b72a-42cf4911f9ff",),
+        "album-id": ("c9d52105-5c20-3216-bc1b-e54918f8f688",),
+    }
     batch_sizes = {
         "link": 100,
         "track-id": 1,
@@ -151,10 +157,11 @@ class MusicBrainz(StandardProvider):
     requests_per_second = 0.9
     slow = True
 
-    def __init__(self, settings: ProviderSettings) -> None:
-        contact = quote(settings.musicbrainz_contact, safe=":/@+?=&")
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        super().__init__(environment)
+        contact = quote(self.settings["MUSICBRAINZ_CONTACT"], safe=":/@+?=&")
         user_agent = f"{USER_AGENT} ( {contact} )" if contact else USER_AGENT
-        self._api = Endpoint(self.label, settings.musicbrainz_api_url, {"User-Agent": user_agent})
+        self._api = Endpoint(self.label, self.settings["MUSICBRAINZ_API_URL"], {"User-Agent": user_agent})
 
     def read(self, link: Query) -> Sequence[Step]:
         if link.provider != self.name and link.kind in ("track", "album") and link.url:

@@ -1,7 +1,7 @@
 """Short and prerelease links, followed until they name a page of their service."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 from urllib.parse import parse_qs, urljoin, urlsplit
 
@@ -41,14 +41,20 @@ class ShortLinks(Provider):
 
     name = "links"
     label = "Short links"
+    defaults = {"SHORT_LINK_GATEWAY_URL": ""}
     batch_sizes = {"follow": 1}
     requests_per_second = 10.0
     source_only = True
 
     def __init__(
-        self, allowed_networks: Sequence[Network] = (), gateway_url: str = "", seconds: float = MAX_SECONDS
+        self,
+        environment: Mapping[str, str],
+        allowed_networks: Sequence[Network] = (),
+        seconds: float = MAX_SECONDS,
     ) -> None:
         """With a gateway, `https://HOST/PATH` is asked for at `GATEWAY/HOST/PATH`."""
+        super().__init__(environment)
+        gateway_url = self.settings["SHORT_LINK_GATEWAY_URL"]
         self.allowed_networks = allowed_networks
         self.prefix = gateway_url.rstrip("/") + "/" if gateway_url else "https://"
         self.seconds = seconds

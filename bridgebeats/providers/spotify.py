@@ -9,6 +9,7 @@ from pydantic import Field
 from bridgebeats.music.codes import canonical_barcode, read_isrc
 from bridgebeats.music.links import link_to
 from bridgebeats.music.models import Kind, Music
+from bridgebeats.music.services import site_name
 from bridgebeats.providers.base import (
     ID_OPERATIONS,
     SEARCH_HITS,
@@ -23,7 +24,6 @@ from bridgebeats.providers.base import (
     UnavailableError,
     kind_of,
 )
-from bridgebeats.providers.config import ProviderSettings
 from bridgebeats.providers.http import Endpoint, HttpResponse, client_credentials
 from bridgebeats.providers.wire import Count, Id, Items, Name, Wire, hits, sift, web_address
 
@@ -148,7 +148,17 @@ Object = TypeVar("Object", bound=Track | Album | Artist)
 
 class Spotify(StandardProvider):
     name = "spotify"
-    label = "Spotify"
+    label = site_name(name)
+    credentials = ("SPOTIFY_CLIENT_ID", "SPOTIFY_CLIENT_SECRET")
+    defaults = {
+        "SPOTIFY_API_URL": "https://api.spotify.com/v1",
+        "SPOTIFY_TOKEN_URL": "https://accounts.spotify.com/api/token",
+    }
+    samples = {
+        "track-id": ("2plbrEY59IikOBgBGLjaoe", "3jfr0TF6DQcOLat8gGn7E2"),
+        "album-id": ("10FLjwfpbxLmW8c25Xyc2N", "41MnTivkwTO3UUJ8DrqEJJ"),
+        ARTIST_OPERATION: ("1HY2Jd0NmPuamShAr6KMms", "0oSGxfWSnnOXhD2fKuz2Gy"),
+    }
     batch_sizes = {
         "track-id": 50,
         "album-id": 20,
@@ -162,11 +172,10 @@ class Spotify(StandardProvider):
     daily_budget = 1000
     barcode_widths = (14, 13, 12)
 
-    def __init__(self, settings: ProviderSettings) -> None:
-        token = client_credentials(
-            self.label, settings.spotify_token_url, settings.spotify_client_id, settings.spotify_client_secret
-        )
-        self._api = Endpoint(self.label, settings.spotify_api_url, token=token)
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        super().__init__(environment)
+        token = client_credentials(self.label, self.settings)
+        self._api = Endpoint(self.label, self.settings["SPOTIFY_API_URL"], token=token)
 
     def search_text(self, kind: Kind, title: str, artist: str) -> str:
         # A colon inside a name would start another field.

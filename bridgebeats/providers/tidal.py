@@ -1,14 +1,14 @@
 """The Tidal API, version 2."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from pydantic import AliasChoices, Field
 
 from bridgebeats.music.codes import canonical_barcode, read_isrc
 from bridgebeats.music.links import link_to
 from bridgebeats.music.models import Kind, Music
+from bridgebeats.music.services import site_name
 from bridgebeats.providers.base import ID_OPERATIONS, Replies, StandardProvider, kind_of
-from bridgebeats.providers.config import ProviderSettings
 from bridgebeats.providers.http import Endpoint, Parameters, client_credentials
 from bridgebeats.providers.wire import (
     CamelWire,
@@ -112,7 +112,13 @@ class Included:
 
 class Tidal(StandardProvider):
     name = "tidal"
-    label = "Tidal"
+    label = site_name(name)
+    credentials = ("TIDAL_CLIENT_ID", "TIDAL_CLIENT_SECRET")
+    defaults = {
+        "TIDAL_API_URL": "https://openapi.tidal.com/v2",
+        "TIDAL_TOKEN_URL": "https://auth.tidal.com/v1/oauth2/token",
+    }
+    samples = {"track-id": ("381265362", "58756128"), "album-id": ("381265361", "396698918")}
     batch_sizes = {
         "track-id": 20,
         "album-id": 20,
@@ -124,12 +130,11 @@ class Tidal(StandardProvider):
     requests_per_second = 1.0
     barcode_widths = (13, 14, 12)
 
-    def __init__(self, settings: ProviderSettings) -> None:
-        token = client_credentials(
-            self.label, settings.tidal_token_url, settings.tidal_client_id, settings.tidal_client_secret
-        )
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        super().__init__(environment)
+        token = client_credentials(self.label, self.settings)
         self._api = Endpoint(
-            self.label, settings.tidal_api_url, {"Accept": "application/vnd.api+json"}, token
+            self.label, self.settings["TIDAL_API_URL"], {"Accept": "application/vnd.api+json"}, token
         )
 
     def fetch(self, operation: str, values: Sequence[str], country: str) -> Replies:

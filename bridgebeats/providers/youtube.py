@@ -1,13 +1,14 @@
 """YouTube as an input: what a video or album playlist is called, by oEmbed or, with a key, the Data API."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from pydantic import Field
 
 from bridgebeats.music.links import link_to
 from bridgebeats.music.models import Music
+from bridgebeats.music.services import site_name
 from bridgebeats.providers.base import (
     AccessDeniedError,
     Missing,
@@ -16,7 +17,6 @@ from bridgebeats.providers.base import (
     StandardProvider,
     ThrottledError,
 )
-from bridgebeats.providers.config import ProviderSettings
 from bridgebeats.providers.http import Endpoint, HttpResponse
 from bridgebeats.providers.wire import (
     CamelWire,
@@ -61,7 +61,8 @@ def describe_video(id: str, title: str, channel: str, description: str = "") -> 
 
 class YouTube(StandardProvider):
     name = "youtube"
-    label = "YouTube"
+    label = site_name(name)
+    samples = {"track-id": ("dQw4w9WgXcQ",), "album-id": ("OLAK5uy_lcx2mROj6Pf7bLJzgYWtl73ILCEKjnrKY",)}
     requests_per_second = 1.0
     slow = True
     source_only = True
@@ -73,10 +74,12 @@ class Embed(Wire):
 
 
 class YouTubeOEmbed(YouTube):
+    defaults = {"YOUTUBE_OEMBED_URL": "https://www.youtube.com/oembed"}
     batch_sizes = {"track-id": 1, "album-id": 1}
 
-    def __init__(self, settings: ProviderSettings) -> None:
-        self._api = Endpoint(self.label, settings.youtube_oembed_url)
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        super().__init__(environment)
+        self._api = Endpoint(self.label, self.settings["YOUTUBE_OEMBED_URL"])
 
     def fetch(self, operation: str, values: Sequence[str], country: str) -> Replies:
         id = values[0]
@@ -132,12 +135,15 @@ class VideoList(CamelWire):
 
 
 class YouTubeData(YouTube):
+    credentials = ("YOUTUBE_API_KEY",)
+    defaults = {"YOUTUBE_API_URL": "https://www.googleapis.com/youtube/v3"}
     batch_sizes = {"track-id": 50, "album-id": 1}
 
-    def __init__(self, settings: ProviderSettings) -> None:
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        super().__init__(environment)
         # In a header, the key stays out of every log of addresses.
-        key = {"X-Goog-Api-Key": settings.youtube_api_key.get_secret_value().strip()}
-        self._api = Endpoint(self.label, settings.youtube_api_url, key)
+        key = {"X-Goog-Api-Key": self.settings["YOUTUBE_API_KEY"]}
+        self._api = Endpoint(self.label, self.settings["YOUTUBE_API_URL"], key)
 
     def fetch(self, operation: str, values: Sequence[str], country: str) -> Replies:
         if operation == "album-id":

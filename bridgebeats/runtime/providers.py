@@ -6,14 +6,14 @@ from functools import cache
 from django.conf import settings
 
 from bridgebeats.providers.base import Provider
-from bridgebeats.providers.config import ProviderSettings
 from bridgebeats.providers.registry import enabled_providers, missing_settings
 from bridgebeats.providers.short_links import ShortLinks
+from bridgebeats.supervisor.environment import read_environment
 
 
 @cache
-def provider_settings() -> ProviderSettings:
-    return ProviderSettings()
+def provider_settings() -> Mapping[str, str]:
+    return read_environment()
 
 
 @cache
@@ -25,7 +25,7 @@ def music_services() -> Mapping[str, Provider]:
 @cache
 def with_queues() -> Mapping[str, Provider]:
     """Those, and the follower of short links. Each has a queue of the same name."""
-    follower = ShortLinks(settings.ALLOWED_NETWORKS, provider_settings().short_link_gateway_url)
+    follower = ShortLinks(provider_settings(), settings.ALLOWED_NETWORKS)
     return {**music_services(), follower.name: follower}
 
 

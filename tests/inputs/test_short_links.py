@@ -54,7 +54,8 @@ def redirect(location):
 
 
 def follow(hosts, url, networks=LOOPBACK, **options):
-    return destination(ShortLinks(networks, f"http://127.0.0.1:{hosts.server_port}", **options), url)
+    environment = {"SHORT_LINK_GATEWAY_URL": f"http://127.0.0.1:{hosts.server_port}"}
+    return destination(ShortLinks(environment, networks, **options), url)
 
 
 def destination(provider, url):
@@ -165,7 +166,7 @@ def test_an_empty_page_is_not_a_dead_link(hosts):
 
 def test_the_simulators_short_links_lead_to_its_music():
     with Simulator(Catalogue.tidy()) as simulator:
-        provider = ShortLinks(LOOPBACK, simulator.environment()["SHORT_LINK_GATEWAY_URL"])
+        provider = ShortLinks(simulator.environment(), LOOPBACK)
         track, album = simulator.catalogue.track(1), simulator.catalogue.album(1)
         expected = {
             short_link(track): Redirect(track.url("spotify")),

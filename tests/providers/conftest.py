@@ -5,7 +5,6 @@ from threading import Thread
 import pytest
 
 from bridgebeats.simulator.credentials import environment
-from tests.fixtures.simulator import settings_from
 
 
 class Replay(BaseHTTPRequestHandler):
@@ -34,7 +33,7 @@ class ReplayServer(ThreadingHTTPServer):
     def serving(self, client, body, status=200, headers=None):
         self.reply = status, body if isinstance(body, bytes) else json.dumps(body).encode(), headers or {}
         self.requests = []
-        return client(settings_from(environment(f"http://127.0.0.1:{self.server_port}")))
+        return client(environment(f"http://127.0.0.1:{self.server_port}"))
 
 
 @pytest.fixture(scope="session")

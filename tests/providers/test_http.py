@@ -11,13 +11,11 @@ from urllib3.connection import HTTPConnection
 from bridgebeats.providers import http
 from bridgebeats.providers.applemusic import AppleMusic
 from bridgebeats.providers.base import AccessDeniedError, UnavailableError
-from bridgebeats.providers.config import ProviderSettings
 from bridgebeats.providers.deezer import Deezer
 from bridgebeats.providers.spotify import Spotify
 from bridgebeats.providers.tidal import Tidal
 from bridgebeats.providers.youtube import YouTubeData
 from bridgebeats.simulator.catalogue import Catalogue
-from tests.fixtures.simulator import settings_from
 
 TRACK = Catalogue.tidy().track(0)
 
@@ -79,14 +77,14 @@ def test_a_value_stays_inside_its_part_of_the_address(replay):
 def test_the_proxy_variables_are_honoured(replay, simulator, monkeypatch):
     replay.serving(Deezer, {"data": []})
     monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{replay.server_port}")
-    Deezer(settings_from(simulator.environment())).fetch("track-search", ["x"], "US")
+    Deezer(simulator.environment()).fetch("track-search", ["x"], "US")
     assert replay.requests[0].path.startswith(simulator.url)
 
 
 def test_a_refused_connection_is_an_outage():
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
-        settings = ProviderSettings(deezer_api_url=f"http://127.0.0.1:{unheard.getsockname()[1]}")
+        settings = {"DEEZER_API_URL": f"http://127.0.0.1:{unheard.getsockname()[1]}"}
         with pytest.raises(UnavailableError, match="connection to Deezer failed"):
             title_from(Deezer(settings))
 
@@ -105,7 +103,7 @@ def test_a_refused_connection_is_an_outage():
 )
 def test_a_wrong_credential_is_named_but_never_shown(simulator, client, variable, value, message):
     with pytest.raises(AccessDeniedError, match=message) as raised:
-        title_from(client(settings_from({**simulator.environment(), variable: value})))
+        title_from(client({**simulator.environment(), variable: value}))
     assert "hunter2" not in "".join(traceback.format_exception(raised.value))
 
 

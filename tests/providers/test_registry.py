@@ -1,20 +1,26 @@
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from bridgebeats.music.services import LABELS
-from bridgebeats.providers.config import ProviderSettings
-from bridgebeats.providers.registry import NAMES, enabled_providers, missing_settings
+from bridgebeats.providers.registry import CLIENTS, NAMES, enabled_providers, missing_settings
+from bridgebeats.providers.short_links import ShortLinks
+from bridgebeats.providers.tidal import Tidal
+from bridgebeats.supervisor.environment import read_environment
 from bridgebeats.supervisor.errors import SetupError
+from tests.fixtures.environment import provider_classes, provider_variables
+from tests.providers.clients import ROWS
 
 
-def test_with_no_credentials_the_keyless_providers_are_on_and_itunes_serves_apple_music():
-    providers = enabled_providers(ProviderSettings())
+def test_with_no_credentials_the_keyless_providers_are_on_and_itunes_serves_apple_music(keyless_settings):
+    providers = enabled_providers(keyless_settings)
     assert list(providers) == ["applemusic", "deezer", "musicbrainz", "youtube"]
     assert providers["applemusic"].slow
-    assert missing_settings("applemusic", ProviderSettings()) == []
-    assert missing_settings("spotify", ProviderSettings()) == ["SPOTIFY_CLIENT_ID", "SPOTIFY_CLIENT_SECRET"]
+    assert missing_settings("applemusic", {}) == []
+    assert missing_settings("spotify", {}) == ["SPOTIFY_CLIENT_ID", "SPOTIFY_CLIENT_SECRET"]
 
 
 def test_with_all_credentials_every_provider_is_on(provider_settings):
@@ -22,26 +28,25 @@ def test_with_all_credentials_every_provider_is_on(provider_settings):
     assert tuple(providers) == NAMES == tuple(provider.name for provider in providers.values())
     assert not providers["applemusic"].slow
     assert set(NAMES) <= set(LABELS)
-    assert "simulated-secret" not in repr(provider_settings)
 
 
 def test_a_choice_of_providers_is_read_loosely_and_keeps_our_order():
-    settings = ProviderSettings(bridgebeats_providers=" YouTube, deezer,", tidal_client_id="unused")
+    settings = {**os.environ, "BRIDGEBEATS_PROVIDERS": " YouTube, deezer,", "TIDAL_CLIENT_ID": "unused"}
     assert list(enabled_providers(settings)) == ["deezer", "youtube"]
 
 
 @pytest.mark.parametrize(
     ("given", "message"),
     [
-        ({"bridgebeats_providers": "deezer,napster"}, "unknown provider: napster"),
-        ({"bridgebeats_providers": "tidal"}, "TIDAL_CLIENT_ID and TIDAL_CLIENT_SECRET"),
-        ({"spotify_client_id": "id"}, "needs SPOTIFY_CLIENT_SECRET"),
-        ({"applemusic_key_id": "id"}, "needs APPLEMUSIC_TEAM_ID and APPLEMUSIC_PRIVATE_KEY"),
+        ({"BRIDGEBEATS_PROVIDERS": "deezer,napster"}, "unknown provider: napster"),
+        ({"BRIDGEBEATS_PROVIDERS": "tidal"}, "TIDAL_CLIENT_ID and TIDAL_CLIENT_SECRET"),
+        ({"SPOTIFY_CLIENT_ID": "id"}, "needs SPOTIFY_CLIENT_SECRET"),
+        ({"APPLEMUSIC_KEY_ID": "id"}, "needs APPLEMUSIC_TEAM_ID and APPLEMUSIC_PRIVATE_KEY"),
     ],
 )
 def test_wrong_settings_are_named(given, message):
     with pytest.raises(SetupError, match=message):
-        enabled_providers(ProviderSettings(**given))
+        enabled_providers({**os.environ, **given})
 
 
 def test_the_env_file_is_read_and_an_empty_variable_unsets_it(tmp_path, monkeypatch):
@@ -49,16 +54,31 @@ def test_the_env_file_is_read_and_an_empty_variable_unsets_it(tmp_path, monkeypa
     file.write_text("TIDAL_CLIENT_SECRET=a${b}\nTIDAL_CLIENT_ID=saved\n", encoding="utf-8-sig")
     monkeypatch.setenv("BRIDGEBEATS_ENV_FILE", str(file))
     monkeypatch.setenv("TIDAL_CLIENT_ID", "")
-    settings = ProviderSettings()
-    assert (settings.tidal_client_id, settings.tidal_client_secret.get_secret_value()) == ("", "a${b}")
+    settings = Tidal(read_environment()).settings
+    assert (settings["TIDAL_CLIENT_ID"], settings["TIDAL_CLIENT_SECRET"]) == ("", "a${b}")
 
 
 def test_planning_imports_no_http_or_signing_library(simulator):
     script = """
-import sys
-from bridgebeats.providers import config, registry
-registry.enabled_providers(config.ProviderSettings())
+import os, sys
+from bridgebeats.providers import registry
+registry.enabled_providers(os.environ)
 assert not {"requests", "jwt", "django"} & set(sys.modules)
 """
     environment = {**simulator.environment(), "BRIDGEBEATS_ENV_FILE": "/dev/null"}
     assert subprocess.run([sys.executable, "-c", script], env=environment).returncode == 0
+
+
+def test_every_provider_that_is_written_is_registered_and_held_to_the_contract():
+    assert provider_classes() - {ShortLinks} == set(CLIENTS) == {row.client for row in ROWS}
+
+
+def test_the_simulator_stands_in_for_every_address_and_credential(simulator):
+    needed = {name for name in provider_variables() if name.endswith("_URL")}
+    needed.update(*(client.credentials for client in CLIENTS))
+    assert needed - set(simulator.environment()) == set()
+
+
+def test_every_variable_is_documented():
+    manual = (Path(__file__).parents[2] / "docs/providers.md").read_text()
+    assert {name for name in provider_variables() if f"`{name}`" not in manual} == set()

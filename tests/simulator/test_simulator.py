@@ -17,7 +17,7 @@ from bridgebeats.providers.tidal import Tidal
 from bridgebeats.providers.youtube import YouTubeData
 from bridgebeats.simulator.catalogue import Catalogue
 from bridgebeats.simulator.runner import simulator_process
-from tests.fixtures.simulator import settings_from
+from bridgebeats.supervisor.environment import read_environment
 
 TRACK = Catalogue.tidy().track(0)
 
@@ -116,7 +116,7 @@ def test_the_artwork_that_it_names_is_served(provider_settings, client):
 def test_it_runs_as_a_process_without_django():
     with simulator_process("--tidy", "--size", "50", "--seed", "7") as simulator:
         track = simulator.catalogue.track(49)
-        assert fetch(AppleMusic(settings_from(simulator.environment())), track).title == track.title
+        assert fetch(AppleMusic(simulator.environment()), track).title == track.title
         assert track.title != Catalogue.tidy().track(49).title
 
 
@@ -137,4 +137,4 @@ def test_the_environment_that_it_prints_is_a_working_env_file(simulator, tmp_pat
     monkeypatch.setenv("BRIDGEBEATS_ENV_FILE", str(tmp_path / ".env"))
     for name in simulator.environment():
         monkeypatch.delenv(name, raising=False)
-    assert fetch(AppleMusic(settings_from({}))).title == TRACK.title
+    assert fetch(AppleMusic(read_environment())).title == TRACK.title

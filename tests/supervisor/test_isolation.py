@@ -4,7 +4,9 @@ from urllib.parse import urlsplit
 from django.contrib.auth.models import User
 from django.db import connection
 
-from bridgebeats.providers.config import ProviderSettings
+from bridgebeats.providers.http import Endpoint
+from settings.environment import Environment
+from tests.fixtures.environment import provider_classes
 from tests.fixtures.isolation import RUN_DIR
 
 
@@ -14,8 +16,12 @@ def test_the_suite_has_a_data_folder_and_a_redis_of_its_own(settings, redis_serv
 
 
 def test_every_outside_address_is_on_loopback(settings):
-    names = [name.upper() for name in ProviderSettings.model_fields if name.endswith("_url")]
-    addresses = [settings.ENVIRONMENT[name] for name in (*names, "JETSTREAM_URL", "BLUESKY_API_URL")]
+    defaults = {name.upper(): field.default for name, field in Environment.model_fields.items()}
+    addresses = [settings.ENVIRONMENT[name] for name, default in defaults.items() if "://" in str(default)]
+    for client in provider_classes():
+        provider = client(settings.ENVIRONMENT)
+        addresses += [it for name, it in provider.settings.items() if name.endswith("_URL") or "://" in it]
+        addresses += [it.url for it in vars(provider).values() if isinstance(it, Endpoint)]
     assert {urlsplit(url).hostname for url in addresses} == {"127.0.0.1"}
 
 
