@@ -1,9 +1,8 @@
 import dramatiq
 
-from bridgebeats.radio import retention
+from bridgebeats.radio import retention, writer
 from bridgebeats.radio.enrichment import admission, enricher
 from bridgebeats.radio.events import QUEUE
-from bridgebeats.radio.writing import writer
 from bridgebeats.runtime.periodic import HOUSEKEEPING
 
 

@@ -16,7 +16,7 @@ SONGS = 10_000
 
 WRITE_PLAYS = """
 import time
-from bridgebeats.radio.writing.writer import write_batch
+from bridgebeats.radio.writer import write_batch
 from bridgebeats.simulator.catalogue import Catalogue
 from bridgebeats.simulator.stations_schedule import Schedule
 from tests.now_playing import probes

@@ -22,9 +22,9 @@ import uvloop
 
 from benchmarks.idle import MEGABYTE, cpu_seconds
 from bridgebeats.radio.events import SHARDS, NowPlayingProbed, probe_stream
-from bridgebeats.radio.streams.dialer import Dialer
+from bridgebeats.radio.streams.http import Dialer
 from bridgebeats.radio.streams.playlists import read_playlist
-from bridgebeats.radio.streams.tuner import Tuner
+from bridgebeats.radio.streams.reader import Tuner
 from bridgebeats.simulator.stations import stations_process
 from bridgebeats.simulator.stations_schedule import Schedule
 from tests.fixtures.service import Service

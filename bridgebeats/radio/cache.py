@@ -10,9 +10,8 @@ from typing import Any, Literal, NamedTuple, Self
 import orjson
 
 from bridgebeats.queueing.broker import get_broker
-from bridgebeats.radio.ids import milliseconds
-from bridgebeats.radio.models import NowPlaying
-from bridgebeats.radio.shapes import Links, Track, track_of
+from bridgebeats.radio.models import NowPlaying, milliseconds
+from bridgebeats.radio.responses import Links, Track, track_of
 from bridgebeats.redis import script
 
 SECONDS = 600
@@ -86,7 +85,7 @@ def show_links(states: Iterable[NowPlaying], links_by_song: Mapping[str, Links])
         keys.append(key(state.pk))
         arguments += [str(revision).encode(), heading(state.pk, "links", revision).encode(), body]
     if keys:
-        script(get_broker().client, "bridgebeats.radio", "links")(keys, [CHANNEL, *arguments])
+        script(get_broker().client, "bridgebeats.radio.lua", "links")(keys, [CHANNEL, *arguments])
 
 
 def forget(station_ids: Iterable[int]) -> None:

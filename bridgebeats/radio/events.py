@@ -5,7 +5,7 @@ from typing import Literal, Self
 from pydantic import AwareDatetime, BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
-from bridgebeats.radio.streams.outcomes import Status
+from bridgebeats.radio.streams.results import Status
 from bridgebeats.radio.titles.types import TitleKind
 
 QUEUE = "radio"

@@ -15,9 +15,8 @@ from bridgebeats.lookups.catalogue import Catalogue
 from bridgebeats.music.inputs import tidy
 from bridgebeats.radio import cache
 from bridgebeats.radio.cache import OnAir
-from bridgebeats.radio.ids import milliseconds, play_id, start_of
-from bridgebeats.radio.models import NowPlaying, Play, Song, Station
-from bridgebeats.radio.shapes import (
+from bridgebeats.radio.models import NowPlaying, Play, Song, Station, milliseconds, play_id, start_of
+from bridgebeats.radio.responses import (
     Links,
     PastPlay,
     TopSong,

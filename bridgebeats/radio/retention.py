@@ -8,8 +8,7 @@ from django.utils import timezone
 from bridgebeats.db import delete_in_pages
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.radio.events import LISTENERS
-from bridgebeats.radio.ids import milliseconds, play_id
-from bridgebeats.radio.models import Play, Song
+from bridgebeats.radio.models import Play, Song, milliseconds, play_id
 from bridgebeats.runtime import tunables
 
 SONG_GRACE = timedelta(days=1)  # probes arrive out of order, so a song's `played_at` can trail its last play

@@ -6,7 +6,7 @@ from bridgebeats.queueing.broker import get_broker
 from bridgebeats.radio import reads
 from bridgebeats.radio.events import LISTENERS, QUEUE, NowPlayingProbed, probe_stream, shard_of
 from bridgebeats.radio.models import Play, Station
-from bridgebeats.radio.writing.writer import write_batch
+from bridgebeats.radio.writer import write_batch
 from bridgebeats.runtime.periodic import wake
 
 START = time.time() - 3000

@@ -5,7 +5,7 @@ import signal
 import pytest
 from playwright.sync_api import expect
 
-from bridgebeats.radio.writing.batch import STREAMS
+from bridgebeats.radio.writer import STREAMS
 from tests.now_playing.probes import add_station, playing, probe, send, wake_writer
 
 PATIENCE = 60_000

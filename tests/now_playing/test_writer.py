@@ -6,10 +6,9 @@ import pytest
 from django.db import OperationalError
 from django.utils import timezone
 
-from bridgebeats.radio import cache, reads, retention
+from bridgebeats.radio import cache, reads, retention, writer
 from bridgebeats.radio.models import NowPlaying, Song
-from bridgebeats.radio.writing import batch, writer
-from bridgebeats.radio.writing.batch import STREAMS, Batch
+from bridgebeats.radio.writer import STREAMS, Batch
 from bridgebeats.runtime import tunables
 from tests.now_playing.probes import (
     START,
@@ -128,7 +127,7 @@ def test_bad_probes_do_not_hold_up_good_ones(station, redis_client):
 
 
 def test_one_wake_up_drains_a_backlog(station, engine, redis_client, monkeypatch, wait_until):
-    monkeypatch.setattr(batch, "BATCH_SIZE", 7)
+    monkeypatch.setattr(writer, "BATCH_SIZE", 7)
     stations = [station, *(add_station() for _ in range(5))]
     send(*(probe(one.id, f"Song {n}", n) for n in range(10) for one in stations))
     wake_writer()

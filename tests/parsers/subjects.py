@@ -18,19 +18,15 @@ from bridgebeats.firehose.posts import music_in, quoted_by
 from bridgebeats.jobs.rows import read_row
 from bridgebeats.jobs.sheets import read_sheet
 from bridgebeats.music.inputs import MAX_INPUT_LENGTH, identify
-from bridgebeats.radio.importing.lists import read_list
-from bridgebeats.radio.reports import read_report
+from bridgebeats.radio.importing import read_list
 from bridgebeats.radio.streams.addresses import Address
-from bridgebeats.radio.streams.hls import read_hls
-from bridgebeats.radio.streams.icy import IcyTags
-from bridgebeats.radio.streams.id3 import last_tag
-from bridgebeats.radio.streams.ogg import OggTags
-from bridgebeats.radio.streams.outcomes import ProbeFailed
+from bridgebeats.radio.streams.hls import last_tag, read_hls
 from bridgebeats.radio.streams.playlists import read_playlist
-from bridgebeats.radio.streams.status_pages import PAGES
-from bridgebeats.radio.streams.tuner import MIRRORS_LENGTH, Tuner
-from bridgebeats.radio.titles.block import read_block
-from bridgebeats.radio.titles.reading import MAX_RAW_LENGTH, raw_text, read_title
+from bridgebeats.radio.streams.reader import MIRRORS_LENGTH, Tuner, read_report
+from bridgebeats.radio.streams.results import ProbeFailed
+from bridgebeats.radio.streams.status_formats import PAGES
+from bridgebeats.radio.streams.tags import IcyTags, OggTags, read_block
+from bridgebeats.radio.titles.parsing import MAX_RAW_LENGTH, raw_text, read_title
 from bridgebeats.radio.titles.types import Rules
 from bridgebeats.tables import TableError
 from tests.radio.containers import CODECS, id3, mpeg_ts, ogg

@@ -6,9 +6,8 @@ import threading
 from contextlib import suppress
 from ipaddress import ip_network
 
-from bridgebeats.radio.reports import read_report
-from bridgebeats.radio.streams.dialer import Dialer
-from bridgebeats.radio.streams.tuner import Tuner
+from bridgebeats.radio.streams.http import Dialer
+from bridgebeats.radio.streams.reader import Tuner, read_report
 from bridgebeats.radio.titles.types import Rules
 from bridgebeats.simulator.stations_server import icy_block
 

@@ -8,7 +8,7 @@ from django.core.management import CommandError, call_command
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bridgebeats.radio.importing import lists
+from bridgebeats.radio import importing
 from bridgebeats.radio.models import Station
 from bridgebeats.tables import TableError
 from tests.radio.scripted import LOOPBACK, icy, icy_body, icy_head
@@ -202,7 +202,7 @@ def test_the_cost_is_printed(load):
     ids=lambda value: value[:12],
 )
 def test_a_file_that_cannot_be_used_is_refused_with_the_cause(load, content, cause, monkeypatch):
-    monkeypatch.setattr(lists, "MAX_ROWS", 3)
+    monkeypatch.setattr(importing, "MAX_ROWS", 3)
     with pytest.raises(CommandError, match=cause) as caught:
         load(content)
     assert (caught.value.returncode, stations()) == (2, [])
@@ -234,7 +234,7 @@ PIECES = [
 def test_any_file_gives_stations_or_a_message(data):
     try:
         assert all(
-            listing.url.lower().startswith("http") for listing in lists.read_list(BytesIO(data)).listings
+            listing.url.lower().startswith("http") for listing in importing.read_list(BytesIO(data)).listings
         )
     except TableError as error:
         assert str(error)
@@ -245,5 +245,5 @@ def test_real_directories_are_read_whole(name, count):
     if not (folder := os.environ.get("BRIDGEBEATS_PUBLIC_DATA")):
         pytest.skip("BRIDGEBEATS_PUBLIC_DATA is not set.")
     # Parsed only: these addresses are real, and must not reach a database that a prober might read.
-    found = lists.read_list(BytesIO(Path(folder, name).read_bytes()))
+    found = importing.read_list(BytesIO(Path(folder, name).read_bytes()))
     assert (len(found.listings), found.problems) == (count, [])

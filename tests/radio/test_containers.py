@@ -9,14 +9,11 @@ from hypothesis import strategies as st
 from mutagen.id3 import APIC, PRIV, TIT2, TPE1
 
 from bridgebeats.radio.streams.addresses import Address
-from bridgebeats.radio.streams.hls import read_hls
-from bridgebeats.radio.streams.icy import IcyTags
-from bridgebeats.radio.streams.id3 import last_tag
-from bridgebeats.radio.streams.ogg import OggTags
-from bridgebeats.radio.streams.outcomes import ProbeFailed
+from bridgebeats.radio.streams.hls import last_tag, read_hls
 from bridgebeats.radio.streams.playlists import read_playlist
-from bridgebeats.radio.streams.status_pages import PAGES, find_mount
-from bridgebeats.radio.titles.block import read_block
+from bridgebeats.radio.streams.results import ProbeFailed
+from bridgebeats.radio.streams.status_formats import PAGES, find_mount
+from bridgebeats.radio.streams.tags import IcyTags, OggTags, read_block
 from bridgebeats.radio.titles.types import Tag
 from tests.radio.containers import CODECS, id3, mpeg_ts, ogg
 from tests.radio.scripted import INTERVAL, icy_body, icy_head, page, probe, song

@@ -2,11 +2,10 @@ import asyncio
 
 import pytest
 
-from bridgebeats.radio.streams import status_pages
+from bridgebeats.radio.streams import status_formats
 from bridgebeats.radio.streams.addresses import Address
-from bridgebeats.radio.streams.dialer import Dialer
-from bridgebeats.radio.streams.http import Visit
-from bridgebeats.radio.streams.outcomes import About
+from bridgebeats.radio.streams.http import Dialer, Visit
+from bridgebeats.radio.streams.results import About
 from bridgebeats.radio.titles.types import Tag
 from tests.radio.scripted import LOOPBACK, probe, song
 
@@ -28,11 +27,11 @@ def test_the_status_page_lists_each_mount(icecast, wait_until):
 
     async def listed():
         visit = Visit(Dialer(LOOPBACK))
-        mounts = await status_pages.fetch(
-            visit, streams[0].server, *status_pages.likely_pages(b"Icecast 2.4.4")
+        mounts = await status_formats.fetch(
+            visit, streams[0].server, *status_formats.likely_pages(b"Icecast 2.4.4")
         )
         visit.close()
-        return [status_pages.find_mount(mounts, stream) for stream in streams]
+        return [status_formats.find_mount(mounts, stream) for stream in streams]
 
     assert wait_until(lambda: asyncio.run(listed()) == [Tag("Blur - Parklife"), Tag("Blur - Song 2")])
 

@@ -11,7 +11,7 @@ from redis.asyncio import Redis
 
 from bridgebeats.radio import events
 from bridgebeats.radio.models import Station
-from bridgebeats.radio.prober import crew, producer, service
+from bridgebeats.radio.prober import assignment, producer, service
 from bridgebeats.runtime import tunables
 from bridgebeats.runtime.tunable import overrides
 from bridgebeats.simulator.stations import stations_thread
@@ -127,9 +127,9 @@ def test_probers_share_the_stations_and_take_over_from_one_that_dies(
     probers = [start_prober(), start_prober()]
     wait_until(lambda: sum(shares()) == 24 and all(shares()))
 
-    redis_client.zadd(crew.PROBERS, {f"other-{n}": time.time() + 600 for n in range(9)})
+    redis_client.zadd(assignment.PROBERS, {f"other-{n}": time.time() + 600 for n in range(9)})
     wait_until(lambda: sum(shares()) < 24)
-    redis_client.zadd(crew.PROBERS, {f"other-{n}": time.time() - 1 for n in range(9)})
+    redis_client.zadd(assignment.PROBERS, {f"other-{n}": time.time() - 1 for n in range(9)})
     wait_until(lambda: sum(shares()) == 24)
 
 
@@ -184,10 +184,10 @@ def test_a_prober_process_takes_over_from_a_killed_one_and_leaves_cleanly(servic
     doomed, survivor = service.start("prober"), service.start("prober")
     assert "24 added" in service.run("stations", "import", "-", input=on_air.playlist()).stdout
     with service.redis.client() as client:
-        wait_until(lambda: client.zcard(crew.PROBERS) == 2)
+        wait_until(lambda: client.zcard(assignment.PROBERS) == 2)
         wait_until(lambda: sum(shares()) == 24 and all(shares()))
         doomed.kill()
         wait_until(lambda: 24 in shares())
         wait_until(lambda: len({event.radio_id for event in sent(client) if event.kind == "track"}) == 24)
         assert (survivor.stop(), survivor.output) == (0, "")
-        assert not client.exists(crew.PROBERS)
+        assert not client.exists(assignment.PROBERS)

@@ -4,9 +4,9 @@ import threading
 
 import pytest
 
-from bridgebeats.radio.streams import audio, http, tuner
-from bridgebeats.radio.streams.dialer import Dialer
-from bridgebeats.radio.streams.outcomes import About
+from bridgebeats.radio.streams import http, reader
+from bridgebeats.radio.streams.http import Dialer
+from bridgebeats.radio.streams.results import About
 from tests.fixtures.certificate import write_certificate
 from tests.radio.scripted import (
     LOOPBACK,
@@ -80,7 +80,7 @@ def test_the_previous_song_in_the_opening_burst_is_not_reported(server):
 
 @pytest.mark.parametrize("opening", [None, "", PREROLL])
 def test_it_listens_on_past_blank_blocks_and_a_preroll(server, opening, monkeypatch):
-    monkeypatch.setattr(audio, "LULL_SECONDS", 0.01)
+    monkeypatch.setattr(reader, "LULL_SECONDS", 0.01)
 
     def reply(connection):
         connection.sendall(icy(opening))
@@ -170,7 +170,7 @@ def test_playlists_are_read_whatever_their_content_type_and_mirrors_tried_in_ord
 
 
 def test_a_hanging_mirror_does_not_use_up_the_deadline(server, monkeypatch):
-    monkeypatch.setattr(tuner, "SECONDS_PER_MIRROR", 0.05)
+    monkeypatch.setattr(reader, "SECONDS_PER_MIRROR", 0.05)
     playlist = f"{server.serve('/hangs', hang)}\n{server.serve('/live', PLAYING)}"
     assert song(probe(server.serve("/list", page(playlist)))) == SONG
 
@@ -204,7 +204,7 @@ def test_a_held_connection_hears_each_change_and_then_the_end(server):
         go_on.acquire()
 
     async def listen():
-        with tuner.Tuner(Dialer(LOOPBACK), 30) as held:
+        with reader.Tuner(Dialer(LOOPBACK), 30) as held:
             assert song(await held.tune_in(server.serve("/", reply))) == ("Pulp", "Babies")
             go_on.release()
             assert song(await held.listen(30)) == SONG

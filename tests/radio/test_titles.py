@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bridgebeats.radio.titles.block import read_block
-from bridgebeats.radio.titles.reading import MAX_NAME_LENGTH, raw_text, read_title
+from bridgebeats.radio.streams.tags import read_block
+from bridgebeats.radio.titles.parsing import MAX_NAME_LENGTH, raw_text, read_title
 from bridgebeats.radio.titles.types import Rules, Tag
 
 CASES = [json.loads(line) for line in Path(__file__).with_name("icy-titles.jsonl").read_text().splitlines()]

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 from django.contrib.auth.hashers import check_password
 
-from bridgebeats.radio.ids import play_id
+from bridgebeats.radio.models import play_id
 from tests.fixtures.service import ADMIN_PASSWORD
 from tests.stored.reading import VARIABLES, Reader
 from tests.stored.snapshot import SAVED_AT, SNAPSHOTS, Snapshot, moved

@@ -6,10 +6,9 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 
 from bridgebeats.management.base import BaseCommand
-from bridgebeats.radio.reports import read_report
-from bridgebeats.radio.streams.dialer import Dialer
-from bridgebeats.radio.streams.outcomes import Heard
-from bridgebeats.radio.streams.tuner import Tuner
+from bridgebeats.radio.streams.http import Dialer
+from bridgebeats.radio.streams.reader import Tuner, read_report
+from bridgebeats.radio.streams.results import Heard
 from bridgebeats.radio.titles.text import decode
 from bridgebeats.radio.titles.types import Order, Rules, is_charset
 from bridgebeats.runtime.tunables import PROBE_TIMEOUT

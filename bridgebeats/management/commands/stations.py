@@ -7,9 +7,7 @@ from django.core.management.base import CommandParser
 from django.template.defaultfilters import filesizeformat, pluralize
 
 from bridgebeats.management.base import BaseCommand, UsageError
-from bridgebeats.radio.importing.costs import estimate
-from bridgebeats.radio.importing.lists import MAX_FILE_BYTES, read_list
-from bridgebeats.radio.importing.saving import Outcome, save_stations
+from bridgebeats.radio.importing import MAX_FILE_BYTES, Outcome, estimate, read_list, save_stations
 from bridgebeats.radio.models import Station
 from bridgebeats.runtime import tunables
 from bridgebeats.tables import TableError

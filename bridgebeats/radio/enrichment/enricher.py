@@ -19,7 +19,7 @@ from bridgebeats.radio import cache
 from bridgebeats.radio.enrichment import admission, inbox
 from bridgebeats.radio.events import LISTENERS
 from bridgebeats.radio.models import NowPlaying, Song
-from bridgebeats.radio.shapes import links_of
+from bridgebeats.radio.responses import links_of
 from bridgebeats.redis import Lease
 
 LEASE_SECONDS = 10

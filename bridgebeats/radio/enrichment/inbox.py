@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.radio.events import QUEUE
-from bridgebeats.radio.ids import song_id
+from bridgebeats.radio.models import song_id
 from bridgebeats.runtime.periodic import wake
 
 if TYPE_CHECKING:  # every process imports this module, and most never load the engine

@@ -15,13 +15,11 @@ from redis.asyncio import Redis
 from bridgebeats.db import release_connection
 from bridgebeats.networks import Network
 from bridgebeats.radio.events import LISTENERS
-from bridgebeats.radio.prober.crew import Crew
-from bridgebeats.radio.prober.desk import Desk
+from bridgebeats.radio.prober.assignment import Assignment, Crew, Roster
 from bridgebeats.radio.prober.pacing import Limits, slowdown_turns
+from bridgebeats.radio.prober.poller import Desk, Watch
 from bridgebeats.radio.prober.producer import Producer
-from bridgebeats.radio.prober.roster import Assignment, Roster
-from bridgebeats.radio.prober.watch import Watch
-from bridgebeats.radio.streams.dialer import Dialer
+from bridgebeats.radio.streams.http import Dialer
 from bridgebeats.redis import cancel_until_done
 from bridgebeats.runtime import tunables
 

@@ -5,7 +5,7 @@ from base64 import b64encode
 from typing import NamedTuple, Self
 from urllib.parse import quote, unquote_to_bytes, urljoin, urlsplit
 
-from bridgebeats.radio.streams.outcomes import ProbeFailed
+from bridgebeats.radio.streams.results import ProbeFailed
 
 _PORTS = {"http": 80, "https": 443}
 _HOST = re.compile(r"[\w.:-]{1,253}", re.ASCII)

@@ -1,20 +1,34 @@
-"""HLS: the title of the newest segment, from the playlist if it is there, else from the segment."""
+"""HLS: the title of the newest segment, from the playlist if it is there, else from the segment's ID3."""
 
 import asyncio
+import re
+from collections import defaultdict
+from io import BytesIO
+from itertools import islice
 
 import m3u8  # type: ignore[import-untyped]
+from mutagen import MutagenError
+from mutagen.id3 import ID3
 from pydantic import BaseModel
 
 from bridgebeats.radio.streams.addresses import Address
 from bridgebeats.radio.streams.http import MAX_BYTES, Visit
-from bridgebeats.radio.streams.id3 import last_tag
-from bridgebeats.radio.streams.outcomes import ProbeFailed
+from bridgebeats.radio.streams.results import ProbeFailed
 from bridgebeats.radio.titles.types import Tag
 
 SEGMENT_BYTES = 256 * 1024
 RELOAD_SECONDS = 1.5
 _END_LENGTH = 16 * 1024
 _NAMES_A_SONG = ('title="', 'text="', " - ")
+
+MAX_TAGS = 8
+MAX_TAG_BYTES = 32 * 1024 - 1
+"""A frame may be compressed, so this also bounds what one can unpack to."""
+
+_TAG_HEADER = re.compile(rb"ID3[\x02-\x04]\x00.[\x00-\x7f]{4}", re.DOTALL)
+_TS_PACKET = 188
+_TS_SYNC = b"\x47"
+_PRIVATE_STREAM = b"\x00\x00\x01\xbd"
 
 
 class _Key(BaseModel):
@@ -101,3 +115,38 @@ class HlsFeed:
             if not written:
                 raise
             return written
+
+
+def last_tag(segment: bytes) -> Tag | None:
+    """ID3 tags are at a segment's start, in `emsg` boxes, or in a stream of MPEG-TS."""
+    if segment[: 3 * _TS_PACKET : _TS_PACKET] == _TS_SYNC * 3:
+        segment = _private_streams(segment)
+    tags = [_read_id3(segment, header) for header in islice(_TAG_HEADER.finditer(segment), MAX_TAGS)]
+    return next((tag for tag in reversed(tags) if tag), None)
+
+
+def _read_id3(segment: bytes, header: re.Match[bytes]) -> Tag | None:
+    size = sum(byte << 7 * place for place, byte in enumerate(reversed(header[0][6:])))
+    frames = segment[header.end() : header.end() + min(size, MAX_TAG_BYTES)]
+    # The header must own up to the cut, or the frames before it would be lost too.
+    cut_size = bytes(len(frames) >> shift & 0x7F for shift in (21, 14, 7, 0))
+    try:
+        found = ID3(BytesIO(header[0][:6] + cut_size + frames), load_v1=False)  # type: ignore[no-untyped-call]
+    except MutagenError:
+        return None
+    title, artist = (", ".join(found[key].text) if key in found else "" for key in ("TIT2", "TPE1"))
+    return Tag(title, artist) if title else None
+
+
+def _private_streams(segment: bytes) -> bytes:
+    """Joins the pieces of the streams that carry metadata, as a tag can span packets."""
+    streams: dict[int, bytearray] = defaultdict(bytearray)
+    for at in range(0, len(segment) - _TS_PACKET + 1, _TS_PACKET):
+        packet = segment[at : at + _TS_PACKET]
+        stream = (packet[1] & 0x1F) << 8 | packet[2]
+        payload = packet[5 + packet[4] :] if packet[3] & 0x20 else packet[4:]
+        if packet[1] & 0x40 and payload.startswith(_PRIVATE_STREAM) and len(payload) > 8:
+            streams[stream] += payload[9 + payload[8] :]
+        elif stream in streams:
+            streams[stream] += payload
+    return b"".join(streams.values())

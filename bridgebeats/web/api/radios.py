@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 from bridgebeats.db import in_thread
 from bridgebeats.radio import reads
 from bridgebeats.radio.cache import OnAir
-from bridgebeats.radio.shapes import PastPlay, TopSong, Track
+from bridgebeats.radio.responses import PastPlay, TopSong, Track
 from bridgebeats.web.api.auth import AsyncNeeds, Needs, caller_of
 from bridgebeats.web.api.base import Problem, json_response
 from bridgebeats.web.errors import Refusal

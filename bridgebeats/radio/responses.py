@@ -11,8 +11,7 @@ from bridgebeats.lookups.models import Item, Listing
 from bridgebeats.lookups.results import LinkResult, link_of, page_path
 from bridgebeats.music.matching import BY_NAME
 from bridgebeats.music.services import LABELS
-from bridgebeats.radio.ids import play_id, time_of
-from bridgebeats.radio.models import NowPlaying, Play
+from bridgebeats.radio.models import NowPlaying, Play, play_id, time_of
 
 
 class Links(TypedDict):

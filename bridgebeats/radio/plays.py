@@ -1,8 +1,7 @@
 """What one probe means for its station. Nothing here touches a store."""
 
 from bridgebeats.radio.events import NowPlayingProbed
-from bridgebeats.radio.ids import milliseconds, play_id, song_id, time_of
-from bridgebeats.radio.models import Airing, NowPlaying, Play
+from bridgebeats.radio.models import Airing, NowPlaying, Play, milliseconds, play_id, song_id, time_of
 
 Status = NowPlaying.Status
 

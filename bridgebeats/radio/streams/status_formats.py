@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from bridgebeats.radio.streams.addresses import Address, Server
 from bridgebeats.radio.streams.http import MAX_BYTES, USER_AGENT, Visit
-from bridgebeats.radio.streams.outcomes import ProbeFailed
+from bridgebeats.radio.streams.results import ProbeFailed
 from bridgebeats.radio.titles.types import Tag
 
 Mounts = dict[str, Tag]

@@ -2,9 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bridgebeats.radio.ids import EPOCH
-from bridgebeats.radio.models import NowPlaying
-from bridgebeats.radio.writing.rules import Logbook
+from bridgebeats.radio.models import EPOCH, NowPlaying
+from bridgebeats.radio.plays import Logbook
 from tests.now_playing.probes import probe
 
 

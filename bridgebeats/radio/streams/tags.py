@@ -1,11 +1,77 @@
-"""The comments of a chained Ogg stream: Vorbis, Opus or FLAC.
+"""Picks the titles out of a live audio stream: ICY metadata blocks and Ogg comments."""
 
-Tag libraries want a whole file that they can seek in; a live stream has neither end nor way back.
-"""
-
+import re
 from collections.abc import Iterator
 
 from bridgebeats.radio.titles.types import Tag
+
+
+class IcyTags:
+    """Reads an ICY stream in pieces of any size, and keeps the latest tag."""
+
+    def __init__(self, interval: int, is_ogg: bool = False) -> None:
+        self._interval = interval
+        self._audio_left = interval
+        self._block_size: int | None = None
+        self._block = b""
+        self._last_block = b""
+        self._tag: Tag | None = None
+        self._ogg = OggTags() if is_ogg else None
+        self.chances = 0
+        """How often the stream has had the chance to send a title."""
+
+    @property
+    def tag(self) -> Tag | None:
+        """Some Ogg streams have blocks too, and leave them blank."""
+        if self._ogg and self._ogg.tag and not (self._tag and self._tag.tells_what_is_on_air):
+            return self._ogg.tag
+        return self._tag
+
+    def feed(self, data: bytes) -> None:
+        at = 0
+        while at < len(data):
+            if self._audio_left:
+                audio = min(self._audio_left, len(data) - at)
+                if self._ogg:
+                    self._ogg.feed(data[at : at + audio])
+                self._audio_left -= audio
+                at += audio
+                continue
+            if self._block_size is None:
+                self._block_size = data[at] * 16
+                at += 1
+            piece = data[at : at + self._block_size - len(self._block)]
+            self._block += piece
+            at += len(piece)
+            if len(self._block) == self._block_size:
+                self._end_block()
+
+    def _end_block(self) -> None:
+        # An empty block means "unchanged".
+        if self._block and self._block != self._last_block:
+            self._tag = read_block(self._block) or self._tag
+            self._last_block = self._block
+        self._block, self._block_size, self._audio_left = b"", None, self._interval
+        self.chances += 1
+
+
+# Nothing is escaped, so a value ends only where another key, or the end of the block, follows.
+_PAIR = re.compile(
+    rb"""\b(?P<key>\w{1,40})=(?P<quote>['"])(?P<value>.*?)
+         (?: (?P=quote);(?=\s?\w{1,40}=['"]) | (?:(?P=quote);{0,2}\s{0,8})?\Z )""",
+    re.DOTALL | re.VERBOSE,
+)
+
+
+def read_block(block: bytes) -> Tag | None:
+    """Reads a block's `Key='value';` pairs. None if it has no title, as with only an artwork address."""
+    pairs = {m["key"].lower(): m["value"] for m in _PAIR.finditer(block.partition(b"\0")[0])}
+    insertion = pairs.get(b"insertiontype", b"").lower()
+    advert = pairs.get(b"adw_ad", b"").lower() == b"true" or insertion.endswith(b"roll")
+    if not advert and b"streamtitle" not in pairs:
+        return None
+    return Tag(pairs.get(b"streamtitle", b""), advert=advert, preroll=insertion == b"preroll")
+
 
 OGG_MAGIC = b"OggS"
 MAX_COMMENT_BYTES = 512 * 1024
@@ -18,7 +84,10 @@ _CODECS = {b"\x01vorbis": len(b"\x03vorbis"), b"OpusHead": len(b"OpusTags"), b"\
 
 
 class OggTags:
-    """Fed the body in pieces of any size, it keeps the latest tag."""
+    """Reads the comments of a chained Vorbis, Opus or FLAC stream as it arrives, and keeps the latest tag.
+
+    Tag libraries need a whole file in which they can seek.
+    """
 
     def __init__(self) -> None:
         self._buffer = bytearray()

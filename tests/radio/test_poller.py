@@ -4,14 +4,16 @@ import asyncio
 import json
 import threading
 from dataclasses import replace
+from unittest.mock import Mock
 
 import pytest
 
-from bridgebeats.radio.prober import boards, shortcut, watch
-from bridgebeats.radio.prober.desk import Desk
+from bridgebeats.radio.prober import poller, status_pages
+from bridgebeats.radio.prober.assignment import Assignment
 from bridgebeats.radio.prober.pacing import Limits
-from bridgebeats.radio.prober.roster import Assignment
-from bridgebeats.radio.streams.dialer import Dialer
+from bridgebeats.radio.prober.poller import Desk
+from bridgebeats.radio.streams.addresses import Address
+from bridgebeats.radio.streams.http import Dialer
 from bridgebeats.radio.titles.types import Rules
 from tests.radio.scripted import LOOPBACK, icy, icy_body, icy_head, page
 
@@ -27,7 +29,7 @@ class Rig:
     def watch(self, *urls, follow=False, rules=None):
         async def start():
             for id, url in enumerate(urls, 1):
-                one = watch.Watch(Assignment(id, url, "one server", rules or Rules()), self.desk)
+                one = poller.Watch(Assignment(id, url, "one server", rules or Rules()), self.desk)
                 one.follow() if follow else one.poll(len(urls))
 
         self.runner.run(start())
@@ -53,9 +55,9 @@ class Rig:
 
 @pytest.fixture
 def rig(monkeypatch):
-    monkeypatch.setattr(boards, "FRESH_SECONDS", 0.05)
-    monkeypatch.setattr(watch, "QUICK_POLL_SECONDS", 0.1)
-    monkeypatch.setattr(watch, "RECONNECT_SECONDS", 0)
+    monkeypatch.setattr(status_pages, "FRESH_SECONDS", 0.05)
+    monkeypatch.setattr(poller, "QUICK_POLL_SECONDS", 0.1)
+    monkeypatch.setattr(poller, "RECONNECT_SECONDS", 0)
     with asyncio.Runner() as runner:
         yield Rig(runner)
 
@@ -100,6 +102,23 @@ def test_a_server_without_a_status_page_is_not_asked_again(rig, server):
         "/statistics?json=1",
         "/7.html",
     ]
+
+
+def test_a_missing_status_page_is_tried_again_after_five_minutes(rig, monkeypatch):
+    fetched_at, clock = set(), Mock()
+
+    async def fetch(server, page):
+        fetched_at.add(clock.monotonic())
+        return {}, 0
+
+    monkeypatch.setattr(status_pages, "time", clock)
+    stream = Address.parse("http://127.0.0.1/a")
+    status_page = status_pages.Board(stream.server, b"", fetch)
+    for now in (0, 299, 300, 899, 900):
+        clock.monotonic.return_value = now
+        rig.runner.run(status_page.read(stream))
+
+    assert fetched_at == {0, 300, 900}
 
 
 def test_a_dead_station_is_tried_less_and_less_until_it_is_back(rig, server):
@@ -164,7 +183,7 @@ def test_a_page_that_goes_away_is_replaced_by_the_stream_with_no_gap(rig, server
 
 @pytest.mark.parametrize("wait", ["FROZEN_SECONDS", "TRUST_SECONDS"])
 def test_a_page_that_has_frozen_is_found_out(rig, server, monkeypatch, wait):
-    monkeypatch.setattr(shortcut, wait, 0.4)
+    monkeypatch.setattr(status_pages, wait, 0.4)
     list_on_page(server, a="Pulp - Babies")
     rig.watch(server.serve("/a", icy("Pulp - Babies")))
     rig.next_event()

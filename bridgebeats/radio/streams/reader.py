@@ -1,18 +1,22 @@
 """From a station's address to what it is playing, through any redirects and playlists."""
 
 import asyncio
+import re
 import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Protocol, Self
 
 from bridgebeats.radio.streams.addresses import Address
-from bridgebeats.radio.streams.audio import AudioFeed, describe
-from bridgebeats.radio.streams.dialer import Dialer
-from bridgebeats.radio.streams.http import MAX_BYTES, MAX_REQUESTS, Response, Visit
-from bridgebeats.radio.streams.icy import IcyTags
-from bridgebeats.radio.streams.ogg import OGG_MAGIC, OggTags
-from bridgebeats.radio.streams.outcomes import About, Heard, ProbeFailed, Status
+from bridgebeats.radio.streams.http import MAX_BYTES, MAX_REQUESTS, Dialer, Response, Visit
 from bridgebeats.radio.streams.playlists import read_playlist, starts_like_playlist
-from bridgebeats.radio.titles.types import Tag
+from bridgebeats.radio.streams.results import About, Heard, ProbeFailed, Status
+from bridgebeats.radio.streams.tags import OGG_MAGIC, IcyTags, OggTags
+from bridgebeats.radio.titles.parsing import raw_text, read_title
+from bridgebeats.radio.titles.text import decode, repair
+from bridgebeats.radio.titles.types import Meaning, Rules, Tag
 
 SECONDS_PER_MIRROR = 3
 """Before the next entry of a playlist is tried."""
@@ -20,6 +24,19 @@ MIRRORS_LENGTH = 32 * 1024
 """Only the first entries of a playlist can be tried."""
 _SNIFF_BYTES = 32
 _NOT_AUDIO = (b"html", b"json", b"xml", b"image/")
+
+LULL_SECONDS = 0.3
+"""The opening burst is over once audio has come no faster than it plays for this long."""
+BLANK_SECONDS = 3
+"""How long after the burst a stream with no title yet is given to send one."""
+ASSUMED_BITRATE = 320
+
+# What servers and encoders say until somebody fills the field in.
+_FACTORY_SETTING = re.compile(
+    r"no name|unspecified(?: name)?|unknown|null|undefined|n/a|-|genre|various|unnamed (?:server|stream)"
+    r"|(?:this is )?my (?:server|station|stream)(?: name)?",
+    re.IGNORECASE,
+)
 
 
 class Feed(Protocol):
@@ -120,3 +137,87 @@ class Tuner:
         telling = ["no_metadata", "offline", "refused", "unsupported"]
         nothing = ProbeFailed("unsupported", "The address leads to neither a stream nor a playlist.")
         raise min(failures, key=lambda failure: telling.index(failure.status), default=nothing)
+
+
+def describe(response: Response) -> About:
+    in_audio_info = re.search(rb"bitrate=(\d{1,9})", response.headers.get(b"ice-audio-info", b""))
+    bitrate = response.number(b"icy-br") or (int(in_audio_info[1]) if in_audio_info else 0)
+    if bitrate >= 8000:  # some encoders give bits rather than kilobits
+        bitrate //= 1000
+    name, genre = (response.headers.get(key, b"")[:400] for key in (b"icy-name", b"icy-genre"))
+    return About(name, genre, bitrate if 0 < bitrate < 10_000 else None)
+
+
+class AudioFeed:
+    """An ICY or Ogg stream, which is read only until its current title is known."""
+
+    def __init__(self, response: Response, tags: IcyTags | OggTags) -> None:
+        self.address = response.address
+        self._bitrate = describe(response).bitrate or ASSUMED_BITRATE
+        self.software = response.headers.get(b"server") or response.headers.get(b"icy-notice2", b"")
+        self._response = response
+        self._tags = tags
+
+    @property
+    def tag(self) -> Tag | None:
+        return self._tags.tag
+
+    async def catch_up(self, linger: float) -> None:
+        """Reads until the tag is that of the present. `linger` waits that long for one more block."""
+        await self._read_burst()
+        chances = self._tags.chances
+        await self._read_while(lambda: not self._tags.chances)
+        await self._read_while(lambda: self._tags.chances == chances, linger)
+        await self._read_while(lambda: bool(self.tag and self.tag.preroll))
+        await self._read_while(lambda: not (self.tag and self.tag.tells_what_is_on_air), BLANK_SECONDS)
+
+    async def advance(self) -> bool:
+        """False once the stream has ended."""
+        data = await self._response.read()
+        self._tags.feed(data)
+        return bool(data)
+
+    async def _read_burst(self) -> None:
+        """A new listener is first sent the last few seconds, with the titles of their time."""
+        lull = max(LULL_SECONDS, min(2 * self._response.visit.round_trip, 1.5))
+        while await self._is_bursting(lull):
+            pass
+
+    async def _is_bursting(self, lull: float) -> bool:
+        visit, started = self._response.visit, time.monotonic()
+        twice_real_time = visit.bytes_read + 2 * lull * self._bitrate * 1000 / 8
+        await self._read_while(lambda: visit.bytes_read < twice_real_time, lull)
+        # A timer that rang late means that this process was busy, not that the server was quiet.
+        return visit.bytes_read >= twice_real_time or time.monotonic() - started > 1.5 * lull
+
+    async def _read_while(self, wanted: Callable[[], bool], seconds: float | None = None) -> None:
+        if seconds == 0 or not wanted():
+            return
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while wanted() and await self.advance():
+                    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    meaning: Meaning
+    raw: str | None
+    station: str | None
+    """The name that the stream gives itself."""
+    genre: str | None
+
+
+def read_report(heard: Heard, rules: Rules) -> Report:
+    name, genre = _header(heard.about.name, rules.charset), _header(heard.about.genre, rules.charset)
+    if heard.tag is None:
+        return Report(Meaning("empty"), None, name, genre)
+    if name and name not in rules.names:
+        rules = replace(rules, names=(*rules.names, name))
+    return Report(read_title(heard.tag, rules), raw_text(heard.tag, rules.charset), name, genre)
+
+
+@lru_cache(maxsize=20_000)
+def _header(value: bytes, charset: str) -> str | None:
+    text = repair(decode(value, charset), charset)
+    return text if text and not _FACTORY_SETTING.fullmatch(text) else None

@@ -1,0 +1,333 @@
+"""Imports station lists: JSON, CSV, M3U, PLS, XSPF and ASX. The content decides which, not the name."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from io import SEEK_END
+from itertools import islice
+from typing import IO, Annotated, Any, NamedTuple
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
+
+from bridgebeats.db import writing
+from bridgebeats.radio.models import Station
+from bridgebeats.radio.streams.addresses import Address
+from bridgebeats.radio.streams.playlists import read_playlist
+from bridgebeats.radio.streams.results import ProbeFailed
+from bridgebeats.radio.titles.types import Order, is_charset
+from bridgebeats.tables import TableError, column_key, read_lines, read_table
+
+# Best first. A bare `id` is left out: two lists that both count from 1 would overwrite each other.
+_NAMES = {
+    "external_id": "stationuuid uuid externalid",
+    "name": "name stationname radioname station radio title stationtitle sender nom nombre nome naam",
+    "resolved_url": "urlresolved",
+    "url": "streamurl streamuri streamaddress streamlink streamingurl listenurl stream stationurl radiourl"
+    " url uri address link adresse",
+    "homepage": "homepage website",
+    "country": "country countrycode",
+    "language": "language languages",
+    "genre": "genre genres tags",
+    "codec": "codec",
+    "bitrate": "bitrate",
+    "order": "titleorder order",
+    "charset": "charset",
+    "ignore": "ignore ignorelist",
+}
+_CONTROLS = re.compile("[\0-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
+
+MAX_FILE_BYTES = 128 * 1024 * 1024
+MAX_ROWS = 200_000
+
+# Also below a comment or a code fence, so that the message names the real fault.
+_JSON = re.compile(r"(?:\s*+(?://|/\*|#|```).*+)*+\s*(?:\{|\[\s*(?:[{\[\]\"\d]|$))")
+_PLAYLIST = re.compile(
+    r"^\s*(?:#EXT(?:M3U|INF)|\[playlist\]|<(?:\?xml|playlist|asx))", re.IGNORECASE | re.MULTILINE
+)
+_ONLY_AN_ADDRESS = re.compile(r"\s*(?:#.*|\w+://[^\s,;|]*(?:/;\S*)?)?\s*")
+
+Record = tuple[str, dict[str, object]]
+"""Where a row is, and its values under our names for them."""
+
+STREAM_PROBE_BYTES = 70_000
+"""The usual opening burst of 64 KiB, and a little more."""
+PAGE_PROBE_BYTES = 2_000
+"""A station's share of a status page, and of the comparisons with its stream."""
+PLAY_BYTES = 300
+"""`benchmarks.disk` finds 230 on SQLite and 270 on PostgreSQL. The rest is a play's share of the songs."""
+SECONDS_PER_SONG = 210
+_DAY = 24 * 3600
+
+
+def find_fields(names: Iterable[str]) -> dict[str, str]:
+    """Which of a list's columns or keys holds each of our fields."""
+    by_key = {column_key(name): name for name in reversed(list(names))}
+    found = {field: [by_key[key] for key in keys.split() if key in by_key] for field, keys in _NAMES.items()}
+    return {field: names[0] for field, names in found.items() if names}
+
+
+def _stream_url(url: str) -> str:
+    if len(url) > _longest("url"):
+        raise ValueError(f"The address is longer than {_longest('url')} characters.")
+    try:
+        Address.parse(url)
+    except ProbeFailed as error:
+        raise ValueError(str(error)) from None
+    return _CONTROLS.sub("", url.strip())
+
+
+def _bitrate(value: object) -> int | None:
+    found = re.match(r"\d+(\.\d+)?(e\+?\d+)?", str(value).strip(), re.IGNORECASE)
+    return round(float(found[0])) if found and 8 <= float(found[0]) < 10_000 else None
+
+
+def _order(value: object) -> str | None:
+    """A column of numbers is the list's own sort order."""
+    return None if str(value).isdigit() else "-".join(re.findall("[a-z]+", str(value).lower()))
+
+
+def _charset(name: str) -> str:
+    if len(name) > _longest("charset") or not is_charset(name):
+        raise ValueError("The charset is not a known one.")
+    return name
+
+
+def _longest(field: str) -> int:
+    return int(getattr(Station._meta.get_field(field), "max_length", 0))
+
+
+class Listing(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    url: Annotated[str, AfterValidator(_stream_url)]
+    external_id: str = ""
+    name: str = ""
+    homepage: str = ""
+    country: str = ""
+    language: str = ""
+    genre: str = ""
+    codec: str = ""
+    bitrate: Annotated[int | None, BeforeValidator(_bitrate)] = None
+    order: Annotated[Order | None, BeforeValidator(_order)] = None
+    charset: Annotated[str, AfterValidator(_charset)] = ""
+    ignore: str = ""
+
+    @field_validator("external_id", "name", "homepage", "country", "language", "genre", "codec", "ignore")
+    @classmethod
+    def _tidy(cls, text: str, info: ValidationInfo) -> str:
+        text = _CONTROLS.sub("", text)
+        if info.field_name != "ignore":
+            text = " ".join(text.split())
+        return text[: _longest(info.field_name or "")].strip()
+
+    @field_validator("language", "genre", mode="before")
+    @classmethod
+    def _join(cls, value: object) -> object:
+        return ",".join(map(str, value)) if isinstance(value, list) else value
+
+    def given(self) -> dict[str, Any]:
+        """What the list leaves empty does not erase what is known."""
+        return {field: value for field, value in self if value}
+
+
+@dataclass
+class StationList:
+    listings: list[Listing] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+
+def read_list(file: IO[bytes]) -> StationList:
+    """Raises `TableError` if the file as a whole cannot be used."""
+    if file.seek(0, SEEK_END) > MAX_FILE_BYTES:
+        raise TableError(f"the file is larger than {MAX_FILE_BYTES >> 20} MiB: split it")
+    result = StationList()
+    for count, (place, values) in enumerate(_records(file), 1):
+        if count > MAX_ROWS:
+            raise TableError(f"the file has more than {MAX_ROWS:,} rows: split it")
+        values = {key: value for key, value in values.items() if value is not None and str(value).strip()}
+        if "resolved_url" in values:
+            values["url"] = values["resolved_url"]
+        try:
+            result.listings.append(Listing.model_validate(values))
+        except ValidationError as error:
+            name = f" ({str(values['name']).strip()[:60]!r})" if "name" in values else ""
+            result.problems.append(f"{place}{name}: {_explain(error)}")
+    return result
+
+
+def _explain(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    if problem["type"] == "missing":
+        return "There is no stream address."
+    if problem["type"] == "value_error":
+        return str(problem["ctx"]["error"])
+    return f"{problem['loc'][0]}: {problem['msg']}."
+
+
+def _records(file: IO[bytes]) -> Iterator[Record]:
+    file.seek(0)
+    sample = list(islice(read_lines(file), 50))
+    start = "".join(sample)[:100_000]
+    file.seek(0)
+    if "#EXT-X-" in start:
+        raise TableError("this is one HLS stream, not a list of stations: list its address instead")
+    if _JSON.match(start):
+        return _from_json(file)
+    if _PLAYLIST.search(start) or all(map(_ONLY_AN_ADDRESS.fullmatch, sample)):
+        return _from_playlist(file)
+    return _from_table(file)
+
+
+def _from_json(file: IO[bytes]) -> Iterator[Record]:
+    try:
+        items = json.load(file)
+    except (ValueError, RecursionError) as error:
+        raise TableError(f"the file is not valid JSON: {error}") from None
+    if isinstance(items, dict):
+        items = next((value for value in items.values() if _is_list_of_objects(value)), [items])
+    fields_of = lru_cache(find_fields)
+    for number, item in enumerate(items, 1):
+        fields = fields_of(tuple(item)) if isinstance(item, dict) else {}
+        yield f"Item {number}", {ours: item[theirs] for ours, theirs in fields.items()}
+
+
+def _is_list_of_objects(value: object) -> bool:
+    return isinstance(value, list) and any(isinstance(item, dict) for item in value)
+
+
+def _from_playlist(file: IO[bytes]) -> Iterator[Record]:
+    for entry in read_playlist("".join(read_lines(file))):
+        yield f"Line {entry.line}", entry._asdict()
+
+
+def _from_table(file: IO[bytes]) -> Iterator[Record]:
+    table = read_table(
+        file, lambda cells: -1 if _addresses(cells) and len(cells) > 1 else len(find_fields(cells))
+    )
+    header = table.header or []
+    columns = {ours: header.index(theirs) for ours, theirs in find_fields(header).items()}
+    for line, cells in table.rows:
+        values: dict[str, object] = {ours: cells[at] for ours, at in columns.items() if at < len(cells)}
+        if not {"url", "resolved_url"} & columns.keys():
+            values["url"] = _only_address(line, [cell for cell in cells if cell != values.get("homepage")])
+        if not header:
+            values["name"] = next(
+                (cell for cell in cells if cell != values["url"] and not cell.isdigit()), ""
+            )
+        yield f"Line {line}", values
+
+
+def _addresses(cells: list[str]) -> list[str]:
+    return [cell for cell in cells if re.match(r"\w+://", cell)]
+
+
+def _only_address(line: int, cells: list[str]) -> str:
+    addresses = _addresses(cells)
+    if len(addresses) > 1:
+        raise TableError(f'line {line} has several addresses: add a header that calls the stream\'s "url"')
+    return addresses[0] if addresses else ""
+
+
+@dataclass
+class Outcome:
+    added: list[Station] = field(default_factory=list)
+    updated: list[Station] = field(default_factory=list)
+    unchanged: int = 0
+    repeated: int = 0
+
+
+class _Index:
+    """A station is known by its id in its list, or else by its address."""
+
+    def __init__(self, stations: Iterable[Station]) -> None:
+        self._by_id: dict[str, Station] = {}
+        self._by_url: dict[Address | str, Station] = {}
+        for station in stations:
+            self.add(station)
+
+    def add(self, station: Station) -> None:
+        if station.external_id:
+            self._by_id[station.external_id] = station
+        self._by_url.setdefault(_normalised(station.url), station)
+
+    def find(self, listing: Listing) -> Station | None:
+        if listing.external_id in self._by_id:
+            return self._by_id[listing.external_id]
+        station = self._by_url.get(_normalised(listing.url))
+        # A directory can list one stream under two ids, and its clients ask for each of them.
+        return None if station and station.external_id and listing.external_id else station
+
+
+def save_stations(listings: Iterable[Listing]) -> Outcome:
+    with writing():
+        outcome = _compare(listings, _Index(Station.objects.order_by("id")))
+        Station.objects.bulk_create(outcome.added, batch_size=500)
+        Station.objects.bulk_create(
+            outcome.updated,
+            batch_size=500,
+            update_conflicts=True,
+            unique_fields=["id"],
+            update_fields=[*Listing.model_fields, "edited_at"],
+        )
+    return outcome
+
+
+def _compare(listings: Iterable[Listing], index: _Index) -> Outcome:
+    outcome, seen = Outcome(), set()
+    # Rows with an id go first, or a second import could pair the others differently.
+    for listing in sorted(listings, key=lambda listing: not listing.external_id):
+        station, given = index.find(listing), listing.given()
+        if station is None:
+            station = Station(**{"name": _name_from(listing.url), **given})
+            outcome.added.append(station)
+        elif id(station) in seen:
+            outcome.repeated += 1
+        elif any(getattr(station, name) != value for name, value in given.items()):
+            vars(station).update(given)
+            outcome.updated.append(station)
+        else:
+            outcome.unchanged += 1
+        seen.add(id(station))
+        index.add(station)
+    return outcome
+
+
+def _normalised(url: str) -> Address | str:
+    try:
+        return Address.parse(url)
+    except ProbeFailed:
+        return url
+
+
+def _name_from(url: str) -> str:
+    """Without the query or login, which may be secret."""
+    address = Address.parse(url)
+    return f"{address.server.netloc}{address.target.partition('?')[0]}".rstrip("/;")[:400]
+
+
+class Costs(NamedTuple):
+    traffic_per_day: int
+    traffic_per_day_with_status_pages: int
+    disk_per_day: int
+    disk_at_most: int
+
+
+def estimate(stations: int, interval: float, days_kept: float, plays_kept: int) -> Costs:
+    probes = stations * _DAY / interval
+    plays = stations * _DAY / max(interval, SECONDS_PER_SONG)
+    return Costs(
+        round(probes * STREAM_PROBE_BYTES),
+        round(probes * PAGE_PROBE_BYTES),
+        round(min(plays, plays_kept) * PLAY_BYTES),
+        round(min(plays * days_kept, plays_kept) * PLAY_BYTES),
+    )

@@ -1,1 +1,0 @@
-"""Adding stations from the lists that people have."""

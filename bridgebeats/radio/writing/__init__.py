@@ -1,1 +1,0 @@
-"""Turns probes into what each station is playing, and into plays."""
