@@ -22,9 +22,9 @@ import uvloop
 
 from benchmarks.idle import MEGABYTE, cpu_seconds
 from bridgebeats.radio.events import SHARDS, NowPlayingProbed, probe_stream
-from bridgebeats.radio.streams.http import Dialer
+from bridgebeats.radio.streams.http import Connector
 from bridgebeats.radio.streams.playlists import read_playlist
-from bridgebeats.radio.streams.reader import Tuner
+from bridgebeats.radio.streams.reader import StationReader
 from bridgebeats.simulator.stations import stations_process
 from bridgebeats.simulator.stations_schedule import Schedule
 from tests.fixtures.service import Service
@@ -117,11 +117,11 @@ def bytes_per_probe() -> None:
 
 async def compare_clients(urls: list[str]) -> None:
     """The peer is told how long the burst is, and cannot read `ICY 200 OK`."""
-    dialer, turns = Dialer([ip_network(LOOPBACK)]), asyncio.Semaphore(100)
+    connector, turns = Connector([ip_network(LOOPBACK)]), asyncio.Semaphore(100)
 
     async def ours(url: str) -> object:
-        with Tuner(dialer, 8) as tuner:
-            return (await tuner.tune_in(url)).tag
+        with StationReader(connector, 8) as reader:
+            return (await reader.probe(url)).tag
 
     async def with_aiohttp(url: str) -> object:
         title = None

@@ -1,4 +1,4 @@
-"""What each station is playing, as Redis holds it, and the channel that tells of changes.
+"""What each station is playing, as Redis holds it, and the channel on which changes are published.
 
 `now-playing:{id}` is a hash. `track` and `links` are JSON; `probed` and `revision` are the Unix times, in
 milliseconds, of the last probe and the last change.
@@ -15,13 +15,13 @@ from bridgebeats.radio.responses import Links, Track, track_of
 from bridgebeats.redis import script
 
 SECONDS = 600
-"""After this long with no probe, readers turn to SQL, which knows when a title is too old to show."""
+"""After this long with no probe, the entry expires and readers use SQL, where old titles are hidden."""
 FIELDS = ["revision", "track", "links"]
 CHANNEL = "radio:changed"
 _IN_LINKS_EVENT = {"radio_id", "play_id", *Links.__annotations__}
 
 
-class News(NamedTuple):
+class StationChange(NamedTuple):
     """A message on the channel. `body` is JSON: a `Track`, or the `Links` of that revision's play."""
 
     station_id: int
@@ -39,11 +39,11 @@ class OnAir(NamedTuple):
     revision: int
     track: Track
 
-    def as_news(self) -> list[News]:
-        """What the channel has said, or will say, about this state."""
+    def as_changes(self) -> list[StationChange]:
+        """This state as the messages that the channel carries for it."""
         id = int(self.track["radio_id"])
-        track = News(id, "track", self.revision, orjson.dumps(self.track))
-        links = News(id, "links", self.revision, _links_event(self.track))
+        track = StationChange(id, "track", self.revision, orjson.dumps(self.track))
+        links = StationChange(id, "links", self.revision, _links_event(self.track))
         return [track, links] if self.track["page_path"] else [track]
 
 
@@ -77,7 +77,7 @@ def _links_event(track: Track) -> bytes:
 
 
 def show_links(states: Iterable[NowPlaying], links_by_song: Mapping[str, Links]) -> None:
-    """Give these stations' songs their links, and tell of those that are new."""
+    """Give these stations' songs their links, and publish those that are new."""
     keys, arguments = [], []
     for state in states:
         revision = milliseconds(state.changed_at)

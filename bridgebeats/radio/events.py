@@ -1,9 +1,8 @@
 """What the prober tells the writer, and the Redis keys and the queue that the parts of radio share."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict
-from pydantic.alias_generators import to_camel
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 from bridgebeats.radio.streams.results import Status
 from bridgebeats.radio.titles.types import TitleKind
@@ -19,6 +18,8 @@ MAX_EVENTS_PER_SHARD = 50_000
 LISTENERS = "radio:listeners"
 """A sorted set of the ids of stations with listeners, each scored with the Unix time when that lapses."""
 
+Source = Literal["stream", "status_page"]
+
 
 def shard_of(radio_id: int) -> int:
     return radio_id % SHARDS
@@ -30,34 +31,31 @@ def probe_stream(shard: int) -> str:
 
 
 class NowPlayingProbed(BaseModel):
-    """One look at one station, whether or not anything changed. Its text is safe to store in SQL."""
+    """One probe of one station, whether or not anything changed. Its text is safe to store in SQL.
 
-    model_config = ConfigDict(
-        alias_generator=to_camel,
-        validate_by_name=True,
-        serialize_by_alias=True,
-        frozen=True,
-        defer_build=True,
-    )
+    The aliases are the names in the JSON, which waits in Redis across upgrades.
+    """
 
-    radio_id: int
-    stream_url: str
-    status: Status
-    kind: TitleKind = "empty"
-    raw_icy_title: str = ""
-    parsed_artist: str | None = None
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True, frozen=True, defer_build=True)
+
+    radio_id: Annotated[int, Field(alias="radioId")]
+    stream_url: Annotated[str, Field(alias="streamUrl")]
+    status: Annotated[Status, Field(alias="status")]
+    kind: Annotated[TitleKind, Field(alias="kind")] = "empty"
+    raw_icy_title: Annotated[str, Field(alias="rawIcyTitle")] = ""
+    parsed_artist: Annotated[str | None, Field(alias="parsedArtist")] = None
     """With `parsed_track`: set if and only if `kind` is `track`, and at most 300 characters."""
-    parsed_track: str | None = None
-    station: str | None = None
-    genre: str | None = None
-    bitrate: int | None = None
-    probed_at: AwareDatetime
-    probe_latency_ms: int = 0
-    bytes_read: int = 0
-    source: Literal["stream", "status_page"] = "stream"
-    preroll: bool = False
+    parsed_track: Annotated[str | None, Field(alias="parsedTrack")] = None
+    station: Annotated[str | None, Field(alias="station")] = None
+    genre: Annotated[str | None, Field(alias="genre")] = None
+    bitrate: Annotated[int | None, Field(alias="bitrate")] = None
+    probed_at: Annotated[AwareDatetime, Field(alias="probedAt")]
+    probe_latency_ms: Annotated[int, Field(alias="probeLatencyMs")] = 0
+    bytes_read: Annotated[int, Field(alias="bytesRead")] = 0
+    source: Annotated[Source, Field(alias="source")] = "stream"
+    preroll: Annotated[bool, Field(alias="preroll")] = False
     """An advert played to each new listener, which says nothing about what is on air."""
-    detail: str = ""
+    detail: Annotated[str, Field(alias="detail")] = ""
     """Why the status is not `ok`, for an operator."""
 
     def to_entry(self) -> dict[bytes, bytes]:

@@ -49,14 +49,14 @@ _CONTROLS = re.compile("[\0-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 MAX_FILE_BYTES = 128 * 1024 * 1024
 MAX_ROWS = 200_000
 
-# Also below a comment or a code fence, so that the message names the real fault.
+# JSON is recognised below a comment or a code fence too, so that the error says it is invalid JSON.
 _JSON = re.compile(r"(?:\s*+(?://|/\*|#|```).*+)*+\s*(?:\{|\[\s*(?:[{\[\]\"\d]|$))")
 _PLAYLIST = re.compile(
     r"^\s*(?:#EXT(?:M3U|INF)|\[playlist\]|<(?:\?xml|playlist|asx))", re.IGNORECASE | re.MULTILINE
 )
 _ONLY_AN_ADDRESS = re.compile(r"\s*(?:#.*|\w+://[^\s,;|]*(?:/;\S*)?)?\s*")
 
-Record = tuple[str, dict[str, object]]
+Row = tuple[str, dict[str, object]]
 """Where a row is, and its values under our names for them."""
 
 STREAM_PROBE_BYTES = 70_000
@@ -106,7 +106,9 @@ def _longest(field: str) -> int:
     return int(getattr(Station._meta.get_field(field), "max_length", 0))
 
 
-class Listing(BaseModel):
+class ListedStation(BaseModel):
+    """One station as a list describes it."""
+
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     url: Annotated[str, AfterValidator(_stream_url)]
@@ -136,29 +138,29 @@ class Listing(BaseModel):
         return ",".join(map(str, value)) if isinstance(value, list) else value
 
     def given(self) -> dict[str, Any]:
-        """What the list leaves empty does not erase what is known."""
+        """The fields that have a value. An empty one must not erase what is stored."""
         return {field: value for field, value in self if value}
 
 
 @dataclass
-class StationList:
-    listings: list[Listing] = field(default_factory=list)
+class ParsedList:
+    stations: list[ListedStation] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
 
-def read_list(file: IO[bytes]) -> StationList:
+def read_list(file: IO[bytes]) -> ParsedList:
     """Raises `TableError` if the file as a whole cannot be used."""
     if file.seek(0, SEEK_END) > MAX_FILE_BYTES:
         raise TableError(f"the file is larger than {MAX_FILE_BYTES >> 20} MiB: split it")
-    result = StationList()
-    for count, (place, values) in enumerate(_records(file), 1):
+    result = ParsedList()
+    for count, (place, values) in enumerate(_rows(file), 1):
         if count > MAX_ROWS:
             raise TableError(f"the file has more than {MAX_ROWS:,} rows: split it")
         values = {key: value for key, value in values.items() if value is not None and str(value).strip()}
         if "resolved_url" in values:
             values["url"] = values["resolved_url"]
         try:
-            result.listings.append(Listing.model_validate(values))
+            result.stations.append(ListedStation.model_validate(values))
         except ValidationError as error:
             name = f" ({str(values['name']).strip()[:60]!r})" if "name" in values else ""
             result.problems.append(f"{place}{name}: {_explain(error)}")
@@ -174,7 +176,7 @@ def _explain(error: ValidationError) -> str:
     return f"{problem['loc'][0]}: {problem['msg']}."
 
 
-def _records(file: IO[bytes]) -> Iterator[Record]:
+def _rows(file: IO[bytes]) -> Iterator[Row]:
     file.seek(0)
     sample = list(islice(read_lines(file), 50))
     start = "".join(sample)[:100_000]
@@ -188,7 +190,7 @@ def _records(file: IO[bytes]) -> Iterator[Record]:
     return _from_table(file)
 
 
-def _from_json(file: IO[bytes]) -> Iterator[Record]:
+def _from_json(file: IO[bytes]) -> Iterator[Row]:
     try:
         items = json.load(file)
     except (ValueError, RecursionError) as error:
@@ -205,12 +207,12 @@ def _is_list_of_objects(value: object) -> bool:
     return isinstance(value, list) and any(isinstance(item, dict) for item in value)
 
 
-def _from_playlist(file: IO[bytes]) -> Iterator[Record]:
+def _from_playlist(file: IO[bytes]) -> Iterator[Row]:
     for entry in read_playlist("".join(read_lines(file))):
-        yield f"Line {entry.line}", entry._asdict()
+        yield f"Line {entry.line}", {"url": entry.url, "name": entry.name, "external_id": entry.external_id}
 
 
-def _from_table(file: IO[bytes]) -> Iterator[Record]:
+def _from_table(file: IO[bytes]) -> Iterator[Row]:
     table = read_table(
         file, lambda cells: -1 if _addresses(cells) and len(cells) > 1 else len(find_fields(cells))
     )
@@ -239,7 +241,7 @@ def _only_address(line: int, cells: list[str]) -> str:
 
 
 @dataclass
-class Outcome:
+class ImportResult:
     added: list[Station] = field(default_factory=list)
     updated: list[Station] = field(default_factory=list)
     unchanged: int = 0
@@ -260,46 +262,47 @@ class _Index:
             self._by_id[station.external_id] = station
         self._by_url.setdefault(_normalised(station.url), station)
 
-    def find(self, listing: Listing) -> Station | None:
-        if listing.external_id in self._by_id:
-            return self._by_id[listing.external_id]
-        station = self._by_url.get(_normalised(listing.url))
+    def find(self, listed: ListedStation) -> Station | None:
+        if listed.external_id in self._by_id:
+            return self._by_id[listed.external_id]
+        station = self._by_url.get(_normalised(listed.url))
         # A directory can list one stream under two ids, and its clients ask for each of them.
-        return None if station and station.external_id and listing.external_id else station
+        return None if station and station.external_id and listed.external_id else station
 
 
-def save_stations(listings: Iterable[Listing]) -> Outcome:
+def save_stations(listed_stations: Iterable[ListedStation]) -> ImportResult:
+    """Adds and updates stations, so that importing a list twice changes nothing."""
     with writing():
-        outcome = _compare(listings, _Index(Station.objects.order_by("id")))
-        Station.objects.bulk_create(outcome.added, batch_size=500)
+        result = _compare(listed_stations, _Index(Station.objects.order_by("id")))
+        Station.objects.bulk_create(result.added, batch_size=500)
         Station.objects.bulk_create(
-            outcome.updated,
+            result.updated,
             batch_size=500,
             update_conflicts=True,
             unique_fields=["id"],
-            update_fields=[*Listing.model_fields, "edited_at"],
+            update_fields=[*ListedStation.model_fields, "edited_at"],
         )
-    return outcome
+    return result
 
 
-def _compare(listings: Iterable[Listing], index: _Index) -> Outcome:
-    outcome, seen = Outcome(), set()
+def _compare(listed_stations: Iterable[ListedStation], index: _Index) -> ImportResult:
+    result, seen = ImportResult(), set()
     # Rows with an id go first, or a second import could pair the others differently.
-    for listing in sorted(listings, key=lambda listing: not listing.external_id):
-        station, given = index.find(listing), listing.given()
+    for listed in sorted(listed_stations, key=lambda listed: not listed.external_id):
+        station, given = index.find(listed), listed.given()
         if station is None:
-            station = Station(**{"name": _name_from(listing.url), **given})
-            outcome.added.append(station)
+            station = Station(**{"name": _name_from(listed.url), **given})
+            result.added.append(station)
         elif id(station) in seen:
-            outcome.repeated += 1
+            result.repeated += 1
         elif any(getattr(station, name) != value for name, value in given.items()):
             vars(station).update(given)
-            outcome.updated.append(station)
+            result.updated.append(station)
         else:
-            outcome.unchanged += 1
+            result.unchanged += 1
         seen.add(id(station))
         index.add(station)
-    return outcome
+    return result
 
 
 def _normalised(url: str) -> Address | str:
@@ -323,6 +326,7 @@ class Costs(NamedTuple):
 
 
 def estimate(stations: int, interval: float, days_kept: float, plays_kept: int) -> Costs:
+    """Roughly what probing this many stations costs, in bytes."""
     probes = stations * _DAY / interval
     plays = stations * _DAY / max(interval, SECONDS_PER_SONG)
     return Costs(

@@ -99,7 +99,7 @@ class Station(models.Model):
 
 
 class Song(models.Model):
-    """An artist and title, on however many stations, and what the catalogue makes of them."""
+    """An artist and title, on however many stations, and their item in the catalogue."""
 
     id = models.CharField(max_length=20, primary_key=True)
     artist = models.TextField()
@@ -138,7 +138,7 @@ class Play(models.Model):
 
 
 class Airing(TypedDict):
-    """A play, as its station remembers it. Times are Unix times in milliseconds."""
+    """A recent play, as JSON in its station's row. Times are Unix times in milliseconds."""
 
     song: str
     artist: str
@@ -149,7 +149,7 @@ class Airing(TypedDict):
 
 
 class NowPlaying(models.Model):
-    """A station's state and health. It has a row of its own, so that edits and the writer never collide."""
+    """A station's state and health. It has a row of its own, so that the writer never overwrites an edit."""
 
     class Status(models.TextChoices):
         TRACK = "track", "Playing"

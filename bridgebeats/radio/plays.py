@@ -1,4 +1,4 @@
-"""What one probe means for its station. Nothing here touches a store."""
+"""Turns a station's probes into its state and its plays. Nothing here touches a store."""
 
 from bridgebeats.radio.events import NowPlayingProbed
 from bridgebeats.radio.models import Airing, NowPlaying, Play, milliseconds, play_id, song_id, time_of
@@ -6,18 +6,18 @@ from bridgebeats.radio.models import Airing, NowPlaying, Play, milliseconds, pla
 Status = NowPlaying.Status
 
 FLICKER_MS = 150_000
-"""A song that is back this soon never ended. At a probe a minute, one stray title fits in between."""
+"""A song that returns this soon is the same play. At a probe a minute, that allows one stray title."""
 
 
-class Logbook:
-    """Takes in probes, and gathers the plays to store and the ones to take back."""
+class PlayTracker:
+    """Applies probes to stations' states, and collects the plays to store and the ones to delete."""
 
     def __init__(self, expiry_seconds: float) -> None:
         self.plays: dict[int, Play] = {}
         self.withdrawn: set[int] = set()
         self._expiry = expiry_seconds * 1000
 
-    def hear(self, state: NowPlaying, probe: NowPlayingProbed) -> None:
+    def apply(self, state: NowPlaying, probe: NowPlayingProbed) -> None:
         """A probe that is no later than the last one changes nothing."""
         now = milliseconds(probe.probed_at)
         if now <= milliseconds(state.probed_at):
@@ -27,19 +27,19 @@ class Logbook:
         if not probe.preroll:
             state.status, state.raw = _status_of(probe), probe.raw_icy_title
             if state.status == Status.TRACK:
-                self._hear_song(state, _airing_of(probe, now))
+                self._apply_song(state, _airing_of(probe, now))
         if state.airing and now - state.airing["started"] > self._expiry:
             state.status = Status.EXPIRED
         state.song_id = state.airing["song"] if state.airing else None
         if before != (state.status, state.song_id) or (state.airing and state.airing["started"] == now):
             state.changed_at = state.probed_at
 
-    def _hear_song(self, state: NowPlaying, new: Airing) -> None:
+    def _apply_song(self, state: NowPlaying, new: Airing) -> None:
         match state.airings:
             case [last, *_] if last["song"] == new["song"]:  # only another song ends a play
                 last["heard"] = new["heard"]
             case [last, earlier] if _flickers_back(earlier, new):
-                # Of two titles that take turns, the later one counts only while it has the last word.
+                # When two titles alternate, the newer is a play only while it is the one last reported.
                 if earlier["started"] < last["started"]:
                     self._withdraw(state.pk, last)
                 else:

@@ -21,13 +21,13 @@ from bridgebeats.radio.responses import (
     PastPlay,
     TopSong,
     Track,
+    empty_track,
+    iso_time,
     links_of,
     no_links,
     past_play,
-    replayed,
-    silence,
-    stamp,
     track_of,
+    track_of_play,
 )
 from bridgebeats.runtime import tunables
 
@@ -76,7 +76,9 @@ def missed(station_id: int, since: int, current: OnAir) -> list[OnAir]:
         return []
     before = int(current.track["play_id"] or play_id(current.revision))
     plays = history(station_id, MOST_MISSED, before, after=play_id(since, station_id))
-    return [OnAir(start_of(int(play["play_id"])), replayed(station_id, play)) for play in reversed(plays)]
+    return [
+        OnAir(start_of(int(play["play_id"])), track_of_play(station_id, play)) for play in reversed(plays)
+    ]
 
 
 def top(station_id: int, days: float, limit: int) -> list[TopSong]:
@@ -97,7 +99,7 @@ def top(station_id: int, days: float, limit: int) -> list[TopSong]:
             "artist": play.artist,
             "title": play.title,
             "plays": count,
-            "last_played_at": stamp(play.started_at),
+            "last_played_at": iso_time(play.started_at),
             **(links.get(play.song_id) or no_links()),
         }
         for id, count in counts.items()
@@ -112,13 +114,15 @@ def _plays(station_id: int) -> QuerySet[Play]:
 def stored(station_ids: Collection[int]) -> dict[int, OnAir]:
     """`on_air`, without the cache."""
     enabled = stations().filter(id__in=[id for id in station_ids if 0 < id <= GREATEST_ID])
-    found = {id: OnAir(0, silence(id, Status.UNKNOWN.value)) for id in enabled.values_list("id", flat=True)}
+    found = {
+        id: OnAir(0, empty_track(id, Status.UNKNOWN.value)) for id in enabled.values_list("id", flat=True)
+    }
     states = db.select(NowPlaying, "id", found, using=settings.READ_DATABASE)
     links = _links(state.song_id for state in states)
     too_old = timezone.now() - timedelta(seconds=tunables.TITLE_EXPIRY.value)
     for state in states:
         if state.probed_at < too_old and not state.failures:  # nobody is probing it
-            found[state.pk] = OnAir(0, silence(state.pk, Status.UNKNOWN.value, state.probed_at))
+            found[state.pk] = OnAir(0, empty_track(state.pk, Status.UNKNOWN.value, state.probed_at))
         else:
             track = track_of(state, links.get(state.song_id or ""))
             found[state.pk] = OnAir(milliseconds(state.changed_at), track)

@@ -1,4 +1,4 @@
-"""What callers are told about a station."""
+"""The JSON objects in which the API and the pages show a station's songs."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -54,13 +54,13 @@ def no_links() -> Links:
 def links_of(item: Item, listings: Mapping[str, Listing]) -> Links:
     links = {name: link_of(listings[name]) for name in LABELS if name in listings and listings[name].url}
     for link in links.values():
-        if link["matched_by"] == "source":  # of someone's lookup; a station gives only a name
+        if link["matched_by"] == "source":  # someone else pasted it; the station gave only a name
             link["matched_by"], link["confidence"] = "search", BY_NAME
     path = page_path(item.id, settings.COUNTRY)
     return {"links": links, "artwork_url": item.music.artwork_url, "page_path": path}
 
 
-def silence(station_id: int, status: str, updated_at: datetime | None = None) -> Track:
+def empty_track(station_id: int, status: str, updated_at: datetime | None = None) -> Track:
     return {
         "radio_id": str(station_id),
         "status": status,
@@ -68,17 +68,17 @@ def silence(station_id: int, status: str, updated_at: datetime | None = None) ->
         "artist": None,
         "title": None,
         "started_at": None,
-        "updated_at": stamp(updated_at) if updated_at else None,
+        "updated_at": iso_time(updated_at) if updated_at else None,
         **no_links(),
     }
 
 
 def track_of(state: NowPlaying, links: Links | None = None) -> Track:
-    track: Track = {**silence(state.pk, state.status, state.probed_at), **(links or no_links())}
+    track: Track = {**empty_track(state.pk, state.status, state.probed_at), **(links or no_links())}
     if airing := state.airing:
         track["play_id"] = str(play_id(airing["started"], state.pk))
         track["artist"], track["title"] = airing["artist"], airing["title"]
-        track["started_at"] = stamp(time_of(airing["started"]))
+        track["started_at"] = iso_time(time_of(airing["started"]))
     return track
 
 
@@ -88,16 +88,16 @@ def past_play(play: Play, links: Links) -> PastPlay:
         "artist": play.artist,
         "title": play.title,
         "raw": play.raw,
-        "started_at": stamp(play.started_at),
+        "started_at": iso_time(play.started_at),
         **links,
     }
 
 
-def replayed(station_id: int, play: PastPlay) -> Track:
-    track = silence(station_id, NowPlaying.Status.TRACK.value)
+def track_of_play(station_id: int, play: PastPlay) -> Track:
+    track = empty_track(station_id, NowPlaying.Status.TRACK.value)
     shared = {name: value for name, value in play.items() if name in track}
     return cast(Track, track | shared | {"updated_at": play["started_at"]})
 
 
-def stamp(time: datetime) -> str:
+def iso_time(time: datetime) -> str:
     return time.isoformat(timespec="milliseconds").replace("+00:00", "Z")

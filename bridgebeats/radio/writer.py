@@ -1,7 +1,7 @@
-"""Writes one batch of probes: SQL first, and only then the cache, the news and the acknowledgement.
+"""Writes one batch of probes: SQL first, and only then the cache, the channel and the acknowledgement.
 
-Plays are decided against SQL, so a wiped cache or a batch that comes again adds none. News is decided
-against the cache, so a crash after the commit skips none.
+A probe is compared with SQL to find new plays, so a wiped cache or a repeated batch adds none. The result
+is compared with the cache to find what to publish, so a crash after the commit skips no change.
 """
 
 import logging
@@ -25,7 +25,7 @@ from bridgebeats.radio import cache
 from bridgebeats.radio.enrichment import inbox
 from bridgebeats.radio.events import QUEUE, SHARDS, NowPlayingProbed, probe_stream
 from bridgebeats.radio.models import EPOCH, NowPlaying, Play, Song, Station, milliseconds
-from bridgebeats.radio.plays import Logbook
+from bridgebeats.radio.plays import PlayTracker
 from bridgebeats.radio.responses import track_of
 from bridgebeats.redis import script
 from bridgebeats.runtime import tunables
@@ -44,7 +44,7 @@ class Settled(NamedTuple):
     new_songs: bool
 
 
-class Batch:
+class ProbeBatch:
     """The oldest probes of the shards that no other writer holds."""
 
     def __init__(self) -> None:
@@ -67,14 +67,15 @@ class Batch:
                     continue
                 if probe.probed_at <= latest:
                     yield probe
-                else:  # it would make every true probe look late
+                else:  # every correct probe would then be ignored as older
                     logger.warning("Dropping a probe from %s: check the prober's clock", probe.probed_at)
 
     def settle(self, states: Iterable[NowPlaying]) -> Settled:
+        """Acknowledge the probes, cache these states and publish those that changed."""
         ids = {stream: [id.decode() for id, _ in entries] for stream, entries in self._entries.items()}
         return self._end(ids, [_cached(state) for state in states])
 
-    def give_back(self) -> None:
+    def release(self) -> None:
         self._end({}, [])
 
     def _end(self, acknowledged: dict[str, list[str]], states: list[dict[str, str]]) -> Settled:
@@ -87,12 +88,8 @@ class Batch:
             "songs": inbox.STREAM,
             "most_songs": inbox.MOST_NOTES,
         }
-        return Settled(
-            *map(
-                bool,
-                _script("settle")(STREAMS, [orjson.dumps(request)]),
-            )
-        )
+        more_probes, new_songs = _script("settle")(STREAMS, [orjson.dumps(request)])
+        return Settled(bool(more_probes), bool(new_songs))
 
 
 def _cached(state: NowPlaying) -> dict[str, str]:
@@ -114,12 +111,12 @@ def _script(name: str) -> Script:
 
 
 def write_batch() -> None:
-    if not (batch := Batch()):
+    if not (batch := ProbeBatch()):
         return
     try:
         states = record(list(batch.probes()))
     except Exception:
-        batch.give_back()
+        batch.release()
         raise
     release_connection()
     settled = batch.settle(states)
@@ -130,7 +127,7 @@ def write_batch() -> None:
 
 
 def record(probes: Sequence[NowPlayingProbed]) -> Collection[NowPlaying]:
-    """Store what these probes change, and return how their stations stand.
+    """Store what these probes change, and return their stations' states.
 
     A probe that SQL refuses is dropped, or it would stay at the head of its shard for ever.
     """
@@ -145,16 +142,16 @@ def record(probes: Sequence[NowPlayingProbed]) -> Collection[NowPlaying]:
 
 
 def _record_together(probes: Sequence[NowPlayingProbed]) -> Collection[NowPlaying]:
-    logbook = Logbook(tunables.TITLE_EXPIRY.value)
+    tracker = PlayTracker(tunables.TITLE_EXPIRY.value)
     with writing():
         states = _lock_states({probe.radio_id for probe in probes})
         for probe in sorted(probes, key=attrgetter("probed_at")):
             if state := states.get(probe.radio_id):
-                logbook.hear(state, probe)
-        _store_songs(logbook.plays.values())
-        db.upsert(logbook.plays.values())
-        if logbook.withdrawn:
-            Play.objects.filter(id__in=logbook.withdrawn).delete()
+                tracker.apply(state, probe)
+        _store_songs(tracker.plays.values())
+        db.upsert(tracker.plays.values())
+        if tracker.withdrawn:
+            Play.objects.filter(id__in=tracker.withdrawn).delete()
         db.upsert(states.values())
     return states.values()
 
@@ -162,15 +159,15 @@ def _record_together(probes: Sequence[NowPlayingProbed]) -> Collection[NowPlayin
 def _lock_states(station_ids: set[int]) -> dict[int, NowPlaying]:
     """Stations that have been deleted are left out."""
     states = {state.pk: state for state in db.select(NowPlaying, "id", station_ids, lock=True)}
-    if newcomers := station_ids - states.keys():
+    if missing := station_ids - states.keys():
         NowPlaying.objects.bulk_create(
             (
                 NowPlaying(station_id=id, changed_at=EPOCH, probed_at=EPOCH)
-                for id in Station.objects.filter(id__in=newcomers).order_by("id").values_list("id", flat=True)
+                for id in Station.objects.filter(id__in=missing).order_by("id").values_list("id", flat=True)
             ),
             ignore_conflicts=True,
         )
-        states |= {state.pk: state for state in db.select(NowPlaying, "id", newcomers, lock=True)}
+        states |= {state.pk: state for state in db.select(NowPlaying, "id", missing, lock=True)}
     return states
 
 

@@ -49,7 +49,7 @@ def subscriptions(simulator):
     return [call.operation.removeprefix("subscribe-") for call in simulator.log("jetstream")]
 
 
-def test_each_format_is_asked_in_its_own_words_and_a_little_early():
+def test_a_subscription_has_its_formats_parameters_and_a_rewound_cursor():
     defaults = Environment.checked({}).jetstream_url
     v2, v1 = (parse_qs(urlsplit(subscription(url, 2 * 10**15)).query) for url in defaults[1:3])
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bridgebeats.radio.models import EPOCH, NowPlaying
-from bridgebeats.radio.plays import Logbook
+from bridgebeats.radio.plays import PlayTracker
 from tests.now_playing.probes import probe
 
 
@@ -11,10 +11,10 @@ def outcome(*batches):
     """The titles played and the last state. Each batch is pairs of a second and what was heard."""
     state, plays = NowPlaying(station_id=1, changed_at=EPOCH, probed_at=EPOCH), {}
     for batch in batches:
-        logbook = Logbook(expiry_seconds=3600)
+        tracker = PlayTracker(expiry_seconds=3600)
         for second, heard in batch:
-            logbook.hear(state, probe(1, heard, second))
-        plays = {id: play for id, play in (plays | logbook.plays).items() if id not in logbook.withdrawn}
+            tracker.apply(state, probe(1, heard, second))
+        plays = {id: play for id, play in (plays | tracker.plays).items() if id not in tracker.withdrawn}
     return [plays[id].title for id in sorted(plays)], str(state), state.changed_at
 
 

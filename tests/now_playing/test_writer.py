@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from bridgebeats.radio import cache, reads, retention, writer
 from bridgebeats.radio.models import NowPlaying, Song
-from bridgebeats.radio.writer import STREAMS, Batch
+from bridgebeats.radio.writer import STREAMS, ProbeBatch
 from bridgebeats.runtime import tunables
 from tests.now_playing.probes import (
     START,
@@ -25,7 +25,7 @@ DAY = 86_400
 
 
 @pytest.fixture
-def news(redis_client):
+def published(redis_client):
     """Gives the titles announced since it was last called."""
     with redis_client.pubsub() as channel:
         channel.subscribe(cache.CHANNEL)
@@ -34,7 +34,7 @@ def news(redis_client):
         def announced():
             redis_client.publish(cache.CHANNEL, "end")
             messages = iter(lambda: channel.get_message(timeout=10)["data"], b"end")
-            return [json.loads(cache.News.parse(message).body)["title"] for message in messages]
+            return [json.loads(cache.StationChange.parse(message).body)["title"] for message in messages]
 
         yield announced
 
@@ -47,22 +47,22 @@ def end_leases(client):
     client.delete(*(f"lease:{stream}" for stream in STREAMS))
 
 
-def test_a_change_is_stored_cached_announced_and_acknowledged(station, news, redis_client):
+def test_a_change_is_stored_cached_announced_and_acknowledged(station, published, redis_client):
     hear(station, "Blur - Parklife")
 
     [play] = station.plays.all()
     assert (play.artist, play.title, play.raw) == ("Blur", "Parklife", "Blur - Parklife")
     assert cache.read([station.id])[station.id].track["play_id"] == str(play.id)
-    assert (news(), backlog(redis_client)) == (["Parklife"], 0)
+    assert (published(), backlog(redis_client)) == (["Parklife"], 0)
 
 
-def test_an_unchanged_probe_moves_only_the_timestamp(station, news):
+def test_an_unchanged_probe_moves_only_the_timestamp(station, published):
     hear(station, "Parklife")
     before = playing(station)
     hear(station, "Parklife", 60)
 
     assert [name for name, value in playing(station).items() if value != before[name]] == ["updated_at"]
-    assert news() == titles_played() == ["Parklife"]
+    assert published() == titles_played() == ["Parklife"]
 
 
 def test_a_wiped_cache_loses_no_answer_and_adds_no_play(station, redis_client):
@@ -76,30 +76,30 @@ def test_a_wiped_cache_loses_no_answer_and_adds_no_play(station, redis_client):
     assert cache.read([station.id])[station.id].track["play_id"] == before["play_id"]
 
 
-def test_a_crash_after_the_commit_skips_no_news_and_doubles_no_play(station, news, redis_client):
+def test_a_crash_after_the_commit_skips_no_change_and_doubles_no_play(station, published, redis_client):
     send(probe(station.id, "A"), probe(station.id, "B", 200))
-    writer.record(list(Batch().probes()))
-    assert (news(), backlog(redis_client)) == ([], 2)
+    writer.record(list(ProbeBatch().probes()))
+    assert (published(), backlog(redis_client)) == ([], 2)
 
     end_leases(redis_client)
     writer.write_batch()
-    assert (titles_played(), news(), backlog(redis_client)) == (["A", "B"], ["B"], 0)
+    assert (titles_played(), published(), backlog(redis_client)) == (["A", "B"], ["B"], 0)
 
 
-def test_a_writer_that_outlived_its_lease_puts_nothing_back(station, news, redis_client):
+def test_a_writer_that_outlived_its_lease_puts_nothing_back(station, published, redis_client):
     send(probe(station.id, "A"))
-    slow = Batch()
+    slow = ProbeBatch()
     states = writer.record(list(slow.probes()))
     end_leases(redis_client)
     hear(station, "B", 200)
 
     slow.settle(states)
-    assert (playing(station)["title"], news()) == ("B", ["B"])
+    assert (playing(station)["title"], published()) == ("B", ["B"])
 
 
 def test_a_probe_sent_during_a_lease_is_seen_by_its_holder(station):
     send(probe(station.id, "A"))
-    holder = Batch()
+    holder = ProbeBatch()
     hear(station, "B", 200)
     assert titles_played() == []
     assert holder.settle([]).more_probes

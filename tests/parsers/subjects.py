@@ -22,9 +22,9 @@ from bridgebeats.radio.importing import read_list
 from bridgebeats.radio.streams.addresses import Address
 from bridgebeats.radio.streams.hls import last_tag, read_hls
 from bridgebeats.radio.streams.playlists import read_playlist
-from bridgebeats.radio.streams.reader import MIRRORS_LENGTH, Tuner, read_report
+from bridgebeats.radio.streams.reader import MIRRORS_LENGTH, StationReader, read_metadata
 from bridgebeats.radio.streams.results import ProbeFailed
-from bridgebeats.radio.streams.status_formats import PAGES
+from bridgebeats.radio.streams.status_formats import PAGE_FORMATS
 from bridgebeats.radio.streams.tags import IcyTags, OggTags, read_block
 from bridgebeats.radio.titles.parsing import MAX_RAW_LENGTH, raw_text, read_title
 from bridgebeats.radio.titles.types import Rules
@@ -77,7 +77,7 @@ def _job_file(data):
 
 def _station_list(data):
     with suppress(TableError):
-        return [str(value) for one in read_list(BytesIO(data)).listings for value in one.given().values()]
+        return [str(value) for one in read_list(BytesIO(data)).stations for value in one.given().values()]
     return []
 
 
@@ -105,14 +105,14 @@ def _hls(data):
 
 def _status_page(data):
     tags = []
-    for one in PAGES:
+    for one in PAGE_FORMATS:
         with suppress(ValueError):
             tags += one.read(data).values()
     return [text for tag in tags[:3] for text in _tag(tag)]
 
 
 class Replaying:
-    """In place of a `Dialer`: every address answers with the same bytes, from memory."""
+    """In place of a `Connector`: every address answers with the same bytes, from memory."""
 
     def __init__(self, reply):
         self.reply = reply
@@ -125,13 +125,13 @@ class Replaying:
 
 
 def _stream_reply(data):
-    async def tune_in():
-        with Tuner(Replaying(data), timeout=60) as tuner:
-            return await tuner.tune_in("http://127.0.0.1/live")
+    async def probe():
+        with StationReader(Replaying(data), timeout=60) as reader:
+            return await reader.probe("http://127.0.0.1/live")
 
-    heard = asyncio.run(tune_in())
-    report = read_report(heard, STATION)
-    return [heard.detail, report.raw, report.station, report.genre, *report.meaning]
+    result = asyncio.run(probe())
+    metadata = read_metadata(result, STATION)
+    return [result.detail, metadata.raw, metadata.station, metadata.genre, *metadata.parsed]
 
 
 def _lines(name):

@@ -6,8 +6,8 @@ import threading
 from contextlib import suppress
 from ipaddress import ip_network
 
-from bridgebeats.radio.streams.http import Dialer
-from bridgebeats.radio.streams.reader import Tuner, read_report
+from bridgebeats.radio.streams.http import Connector
+from bridgebeats.radio.streams.reader import StationReader, read_metadata
 from bridgebeats.radio.titles.types import Rules
 from bridgebeats.simulator.stations_server import icy_block
 
@@ -87,13 +87,13 @@ def redirect(location, status=302):
 
 
 def probe(url, *, timeout=30, linger=0, allowed=LOOPBACK):
-    async def tune_in():
-        with Tuner(Dialer(allowed), timeout) as tuner:
-            return await tuner.tune_in(url, linger)
+    async def once():
+        with StationReader(Connector(allowed), timeout) as reader:
+            return await reader.probe(url, linger)
 
-    return asyncio.run(tune_in())
+    return asyncio.run(once())
 
 
-def song(heard):
-    assert heard.status == "ok", heard.detail
-    return read_report(heard, Rules()).meaning[1:]
+def song(result):
+    assert result.status == "ok", result.detail
+    return read_metadata(result, Rules()).parsed[1:]

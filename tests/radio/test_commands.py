@@ -234,7 +234,7 @@ PIECES = [
 def test_any_file_gives_stations_or_a_message(data):
     try:
         assert all(
-            listing.url.lower().startswith("http") for listing in importing.read_list(BytesIO(data)).listings
+            listed.url.lower().startswith("http") for listed in importing.read_list(BytesIO(data)).stations
         )
     except TableError as error:
         assert str(error)
@@ -246,4 +246,4 @@ def test_real_directories_are_read_whole(name, count):
         pytest.skip("BRIDGEBEATS_PUBLIC_DATA is not set.")
     # Parsed only: these addresses are real, and must not reach a database that a prober might read.
     found = importing.read_list(BytesIO(Path(folder, name).read_bytes()))
-    assert (len(found.listings), found.problems) == (count, [])
+    assert (len(found.stations), found.problems) == (count, [])

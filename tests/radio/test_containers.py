@@ -12,7 +12,7 @@ from bridgebeats.radio.streams.addresses import Address
 from bridgebeats.radio.streams.hls import last_tag, read_hls
 from bridgebeats.radio.streams.playlists import read_playlist
 from bridgebeats.radio.streams.results import ProbeFailed
-from bridgebeats.radio.streams.status_formats import PAGES, find_mount
+from bridgebeats.radio.streams.status_formats import PAGE_FORMATS, find_mount
 from bridgebeats.radio.streams.tags import IcyTags, OggTags, read_block
 from bridgebeats.radio.titles.types import Tag
 from tests.radio.containers import CODECS, id3, mpeg_ts, ogg
@@ -92,7 +92,7 @@ def test_hls_that_cannot_be_read_is_not_called_offline(server):
 
 
 def listed(page_number, body, path):
-    return find_mount(PAGES[page_number].read(body), Address.parse(f"http://127.0.0.1{path}"))
+    return find_mount(PAGE_FORMATS[page_number].read(body), Address.parse(f"http://127.0.0.1{path}"))
 
 
 def test_icecasts_page_is_read_despite_its_faults():

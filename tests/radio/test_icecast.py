@@ -4,8 +4,8 @@ import pytest
 
 from bridgebeats.radio.streams import status_formats
 from bridgebeats.radio.streams.addresses import Address
-from bridgebeats.radio.streams.http import Dialer, Visit
-from bridgebeats.radio.streams.results import About
+from bridgebeats.radio.streams.http import Connector, ProbeConnection
+from bridgebeats.radio.streams.results import StreamInfo
 from bridgebeats.radio.titles.types import Tag
 from tests.radio.scripted import LOOPBACK, probe, song
 
@@ -13,9 +13,9 @@ from tests.radio.scripted import LOOPBACK, probe, song
 @pytest.mark.parametrize("kind", ["mp3", "ogg"])
 def test_a_new_title_is_reported_while_the_old_one_is_still_in_the_burst(icecast, kind):
     source = getattr(icecast, kind)("Édith Piaf", "L'Accordéoniste; live")
-    heard = probe(source.url)
-    assert song(heard) == ("Édith Piaf", "L'Accordéoniste; live")
-    assert heard.about == About(b"Lantern FM", b"Jazz", 128)
+    result = probe(source.url)
+    assert song(result) == ("Édith Piaf", "L'Accordéoniste; live")
+    assert result.info == StreamInfo(b"Lantern FM", b"Jazz", 128)
 
     source.set_title("Кино", "Кукушка")
     source.play(seconds=2)
@@ -26,11 +26,11 @@ def test_the_status_page_lists_each_mount(icecast, wait_until):
     streams = [Address.parse(icecast.mp3("Blur", title).url) for title in ("Parklife", "Song 2")]
 
     async def listed():
-        visit = Visit(Dialer(LOOPBACK))
+        connection = ProbeConnection(Connector(LOOPBACK))
         mounts = await status_formats.fetch(
-            visit, streams[0].server, *status_formats.likely_pages(b"Icecast 2.4.4")
+            connection, streams[0].server, *status_formats.likely_formats(b"Icecast 2.4.4")
         )
-        visit.close()
+        connection.close()
         return [status_formats.find_mount(mounts, stream) for stream in streams]
 
     assert wait_until(lambda: asyncio.run(listed()) == [Tag("Blur - Parklife"), Tag("Blur - Song 2")])

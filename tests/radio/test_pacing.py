@@ -29,9 +29,9 @@ def test_a_few_new_stations_start_at_once_and_many_are_spread_out():
 
 
 def test_back_off_starts_at_the_third_failure_and_doubles_to_its_limit():
-    turns = [pacing.back_off_turns(failures, pacing.Limits()) for failures in (0, 2, 3, 4, 5, 7, 10**6)]
+    turns = [pacing.back_off_turns(failures, pacing.ProbeLimits()) for failures in (0, 2, 3, 4, 5, 7, 10**6)]
     assert turns == [1, 1, 2, 4, 8, 30, 30]
-    assert pacing.back_off_turns(9, pacing.Limits(longest_back_off=0)) == 1
+    assert pacing.back_off_turns(9, pacing.ProbeLimits(longest_back_off=0)) == 1
 
 
 def test_a_writer_that_is_away_for_a_minute_slows_nothing_but_a_long_backlog_does():

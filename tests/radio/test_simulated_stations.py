@@ -32,9 +32,9 @@ def test_as_a_process_they_play_the_schedule_until_a_title_is_set():
     schedule = Schedule(stations=4, servers=2, song_seconds=1e9)
     with stations_process(schedule) as playlist:
         url = read_playlist(playlist)[3].url
-        heard = probe(url)
-        assert " - ".join(song(heard)) == schedule.title(3, time.time())
-        assert heard.bytes_read > schedule.burst_bytes
+        result = probe(url)
+        assert " - ".join(song(result)) == schedule.title(3, time.time())
+        assert result.bytes_read > schedule.burst_bytes
         set_title(url, "Björk - Jóga")
         assert song(probe(url, linger=30)) == ("Björk", "Jóga")
 

@@ -5,8 +5,8 @@ import threading
 import pytest
 
 from bridgebeats.radio.streams import http, reader
-from bridgebeats.radio.streams.http import Dialer
-from bridgebeats.radio.streams.results import About
+from bridgebeats.radio.streams.http import Connector
+from bridgebeats.radio.streams.results import StreamInfo
 from tests.fixtures.certificate import write_certificate
 from tests.radio.scripted import (
     LOOPBACK,
@@ -45,8 +45,8 @@ def test_sloppy_heads_are_read(server, head):
 )
 def test_the_stream_describes_itself(server, bitrate):
     reply = icy_head("icy-name: Lantern FM", "icy-genre:Jazz", bitrate) + icy_body("A - B")
-    heard = probe(server.serve("/", reply))
-    assert (heard.about, heard.bytes_read) == (About(b"Lantern FM", b"Jazz", 128), len(reply))
+    result = probe(server.serve("/", reply))
+    assert (result.info, result.bytes_read) == (StreamInfo(b"Lantern FM", b"Jazz", 128), len(reply))
 
 
 def test_the_request_asks_for_titles_and_keeps_outside_text_out_of_its_headers(server):
@@ -100,8 +100,8 @@ def test_an_endless_flood_stops_at_the_byte_cap_with_the_title_in_hand(server):
         while True:
             connection.sendall(icy_body(*[None] * 100))
 
-    heard = probe(server.serve("/", flood))
-    assert (song(heard), heard.bytes_read) == (SONG, http.MAX_BYTES)
+    result = probe(server.serve("/", flood))
+    assert (song(result), result.bytes_read) == (SONG, http.MAX_BYTES)
 
 
 def test_a_server_that_trickles_its_head_meets_the_one_deadline(server):
@@ -135,9 +135,9 @@ def test_a_server_that_trickles_its_head_meets_the_one_deadline(server):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_each_failure_has_its_status_and_cause(server, reply, status, detail):
-    heard = probe(server.serve("/", reply))
-    assert heard.status == status
-    assert detail in heard.detail
+    result = probe(server.serve("/", reply))
+    assert result.status == status
+    assert detail in result.detail
 
 
 @pytest.mark.parametrize(
@@ -204,12 +204,12 @@ def test_a_held_connection_hears_each_change_and_then_the_end(server):
         go_on.acquire()
 
     async def listen():
-        with reader.Tuner(Dialer(LOOPBACK), 30) as held:
-            assert song(await held.tune_in(server.serve("/", reply))) == ("Pulp", "Babies")
+        with reader.StationReader(Connector(LOOPBACK), 30) as held:
+            assert song(await held.probe(server.serve("/", reply))) == ("Pulp", "Babies")
             go_on.release()
-            assert song(await held.listen(30)) == SONG
+            assert song(await held.follow(30)) == SONG
             go_on.release()
-            assert await held.listen(30) is None
+            assert await held.follow(30) is None
 
     asyncio.run(listen())
 

@@ -138,6 +138,7 @@ NOT_SONGS = {
     ],
     "other": [
         "News - Weather",
+        "Traffic Report - Weather Update",
         "Breakfast hosted by Sam",
         "Stand by Me",
         "Parklife",

@@ -6,16 +6,16 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 
 from bridgebeats.management.base import BaseCommand
-from bridgebeats.radio.streams.http import Dialer
-from bridgebeats.radio.streams.reader import Tuner, read_report
-from bridgebeats.radio.streams.results import Heard
+from bridgebeats.radio.streams.http import Connector
+from bridgebeats.radio.streams.reader import StationReader, read_metadata
+from bridgebeats.radio.streams.results import ProbeResult
 from bridgebeats.radio.titles.text import decode
 from bridgebeats.radio.titles.types import Order, Rules, is_charset
 from bridgebeats.runtime.tunables import PROBE_TIMEOUT
 
 AT_ONCE = 32
 LINGER_SECONDS = 2
-"""The title can have changed since the burst's last block, and one look has no next turn to find out."""
+"""The title can have changed since the burst's last block, and there is no later probe to find that out."""
 KINDS = {"ad": "An advert", "station": "The station's name", "other": "Not a song", "empty": "No title"}
 
 
@@ -50,12 +50,12 @@ class Command(BaseCommand):
         asyncio.run(self.probe_all(urls, rules, timeout, options["json"]))
 
     async def probe_all(self, urls: list[str], rules: Rules, timeout: float, as_json: bool) -> None:
-        dialer, turns = Dialer(settings.ALLOWED_NETWORKS), asyncio.Semaphore(AT_ONCE)
+        connector, turns = Connector(settings.ALLOWED_NETWORKS), asyncio.Semaphore(AT_ONCE)
 
-        async def probe(url: str) -> Heard:
+        async def probe(url: str) -> ProbeResult:
             async with turns:
-                with Tuner(dialer, timeout) as tuner:
-                    return await tuner.tune_in(url, LINGER_SECONDS)
+                with StationReader(connector, timeout) as reader:
+                    return await reader.probe(url, LINGER_SECONDS)
 
         for url, task in [(url, asyncio.create_task(probe(url))) for url in urls]:
             record = to_record(url, await task, rules)
@@ -65,18 +65,20 @@ class Command(BaseCommand):
                 self.stdout.write(describe(record))
 
 
-def to_record(url: str, heard: Heard, rules: Rules) -> dict[str, Any]:
-    report = read_report(heard, rules)
+def to_record(url: str, result: ProbeResult, rules: Rules) -> dict[str, Any]:
+    metadata = read_metadata(result, rules)
     return {
         "url": url,
-        "status": heard.status,
-        **report.meaning._asdict(),
-        "raw": report.raw,
-        "station": rules.names[0] if rules.names else report.station,
-        "genre": report.genre,
-        "bitrate": heard.about.bitrate,
-        "latency_ms": heard.latency_ms,
-        "detail": heard.detail or None,
+        "status": result.status,
+        "kind": metadata.parsed.kind,
+        "artist": metadata.parsed.artist,
+        "title": metadata.parsed.title,
+        "raw": metadata.raw,
+        "station": rules.names[0] if rules.names else metadata.station,
+        "genre": metadata.genre,
+        "bitrate": result.info.bitrate,
+        "latency_ms": result.latency_ms,
+        "detail": result.detail or None,
     }
 
 

@@ -7,7 +7,7 @@ from django.core.management.base import CommandParser
 from django.template.defaultfilters import filesizeformat, pluralize
 
 from bridgebeats.management.base import BaseCommand, UsageError
-from bridgebeats.radio.importing import MAX_FILE_BYTES, Outcome, estimate, read_list, save_stations
+from bridgebeats.radio.importing import MAX_FILE_BYTES, ImportResult, estimate, read_list, save_stations
 from bridgebeats.radio.models import Station
 from bridgebeats.runtime import tunables
 from bridgebeats.tables import TableError
@@ -30,9 +30,9 @@ class Command(BaseCommand):
             raise UsageError(f"Cannot import {file}: {error}.") from None
         for problem in found.problems:
             self.stdout.write(f"Skipped: {problem}")
-        if not found.listings:
+        if not found.stations:
             raise UsageError(f'{file} has no station with a stream address. In CSV, call its column "url".')
-        self.stdout.write(summary(save_stations(found.listings), len(found.problems)))
+        self.stdout.write(summary(save_stations(found.stations), len(found.problems)))
         self.stdout.write(costs(Station.objects.filter(enabled=True).count()))
 
 
@@ -44,7 +44,7 @@ def open_list(name: str) -> IO[bytes]:
         return BytesIO(stream.read(MAX_FILE_BYTES + 1))
 
 
-def summary(outcome: Outcome, skipped: int) -> str:
+def summary(outcome: ImportResult, skipped: int) -> str:
     counts = [
         f"{len(outcome.added):,} added",
         f"{len(outcome.updated):,} updated",

@@ -1,4 +1,4 @@
-"""Ties songs to the catalogue, shows their links, and queues those that need a lookup."""
+"""Matches songs with catalogue items, shows their links, and queues those that need a lookup."""
 
 import time
 from collections.abc import Collection, Iterable, Mapping
@@ -79,7 +79,7 @@ def _enrich(plays: Mapping[str, int]) -> None:
 
 
 def _follow_lookups(songs: Collection[Song], catalogue: Catalogue) -> list[Song]:
-    """Take in what their lookups have found. Returns the songs that changed."""
+    """Copy their lookups' results to the songs. Returns the songs that changed."""
     sagas = {saga.id: saga for saga in db.select(Saga, "id", {song.saga_id for song in songs} - {""})}
     changed = []
     for song in songs:

@@ -4,7 +4,8 @@
 
 local claimed, room = {}, tonumber(ARGV[3])
 for _, stream in ipairs(KEYS) do
-  -- A full Redis refuses a script only before its first write, and allows a deletion. Draining must go on.
+  -- A full Redis refuses a script only at its first write, and always allows DEL. Starting with a DEL of no
+  -- key lets the script set its lease, so that the probes can still be drained.
   redis.call('DEL', 'radio:nothing')
   if room > 0 and redis.call('XLEN', stream) > 0
       and redis.call('SET', 'lease:' .. stream, ARGV[1], 'NX', 'PX', ARGV[2]) then

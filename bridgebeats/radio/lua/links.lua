@@ -1,4 +1,4 @@
--- Adds links to cached stations that are still on the same play, and tells of those that are new.
+-- Adds links to cached stations that are still on the same play, and publishes those that are new.
 -- KEYS: the stations. ARGV: the channel, then for each station its revision, a heading and the links.
 
 for i, station in ipairs(KEYS) do

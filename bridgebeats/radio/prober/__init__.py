@@ -1,1 +1,1 @@
-"""The process that looks at every station once an interval, and tells the writer what it heard."""
+"""The process that probes every station once an interval, and sends the results to the writer."""

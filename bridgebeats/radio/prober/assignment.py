@@ -16,13 +16,13 @@ from bridgebeats.radio.streams.results import ProbeFailed
 from bridgebeats.radio.titles.types import Order, Rules, is_charset
 
 RELOAD_SECONDS = 300
-"""For edits that left `edited_at` alone, or were committed after later ones."""
+"""A full reload this often finds edits that did not set `edited_at`, or were committed out of order."""
 
 PROBERS = "radio:probers"
 TAKEOVER_SECONDS = 6
 
 # Redis's clock is the only one that all the probers share.
-_ROLL_CALL = """
+_CHECK_IN = """
 local time = redis.call('TIME')
 local now = time[1] + time[2] / 1e6
 redis.call('ZADD', KEYS[1], now + ARGV[2], ARGV[1])
@@ -40,7 +40,9 @@ class Assignment:
     rules: Rules
 
 
-class Roster:
+class StationList:
+    """The enabled stations, as the database has them."""
+
     def __init__(self) -> None:
         self.stations: list[Assignment] = []
         self._version: object = None
@@ -72,26 +74,28 @@ def _assignment(id: int, url: str, name: str, order: str, charset: str, ignore: 
     )
 
 
-class Crew:
+class Membership:
+    """The probers that are running, as Redis has them."""
+
     def __init__(self, client: Redis) -> None:
         self._client = client
-        self._roll_call = client.register_script(_ROLL_CALL)
+        self._check_in = client.register_script(_CHECK_IN)
         self.name = secrets.token_hex(8).encode()
         self.members: frozenset[bytes] = frozenset()
 
     async def check_in(self) -> bool:
-        """Whether a prober has come or gone."""
+        """Renews this prober's membership. Returns whether any prober has joined or left."""
         before = self.members
-        self.members = frozenset(await self._roll_call([PROBERS], [self.name, TAKEOVER_SECONDS]))
+        self.members = frozenset(await self._check_in([PROBERS], [self.name, TAKEOVER_SECONDS]))
         return self.members != before
 
     async def leave(self) -> None:
         await self._client.zrem(PROBERS, self.name)
 
     def is_mine(self, server: str) -> bool:
-        """Whole servers are shared out, so that the limit per server and a status page serve all probers.
+        """One prober takes all of a server's stations, so one limit and one status page cover them.
 
-        Each goes to the member that scores highest on it, so only a newcomer's or leaver's share moves.
+        This is rendezvous hashing: when a prober joins or leaves, only its own servers move.
         """
         return self.name == max(
             self.members, key=lambda member: blake2b(member + server.encode(), digest_size=8).digest()

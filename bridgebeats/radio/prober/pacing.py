@@ -1,4 +1,4 @@
-"""When each station is due. Times are Unix times, so a prober that takes over keeps the beat."""
+"""When each station is due. Times are Unix times, so a prober that takes over keeps the schedule."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ MAX_SLOWDOWN = 10
 
 
 @dataclass(frozen=True, slots=True)
-class Limits:
+class ProbeLimits:
     interval: float = 60
     timeout: float = 8
     at_once: int = 300
@@ -24,19 +24,19 @@ def phase_of(number: int) -> float:
 
 
 def next_due(now: float, phase: float, interval: float, turns: int = 1) -> float:
-    """The start of the `turns`th turn from now."""
-    # A timer can ring a moment early, which must not count as the turn being still to come.
+    """When a station with this phase is next due, after skipping `turns - 1` intervals."""
+    # A timer can fire a moment early. Without this margin the station would be due again at once.
     now += min(0.05, interval / 10)
     return now + (phase * interval - now) % interval + (turns - 1) * interval
 
 
-def first_due(now: float, phase: float, interval: float, newcomers: int) -> float:
-    """A few new stations need not wait for a whole interval to show something."""
-    spread = min(interval, max(2, newcomers / FIRST_PROBES_PER_SECOND))
+def first_due(now: float, phase: float, interval: float, starting: int) -> float:
+    """Spreads new stations' first probes over less than an interval, if there are few of them."""
+    spread = min(interval, max(2, starting / FIRST_PROBES_PER_SECOND))
     return now + (next_due(now, phase, interval) - now) * spread / interval
 
 
-def back_off_turns(failures: int, limits: Limits) -> int:
+def back_off_turns(failures: int, limits: ProbeLimits) -> int:
     longest = max(1, int(limits.longest_back_off // limits.interval))
     return min(1 << min(max(0, failures - FAILURES_BEFORE_BACK_OFF), 20), longest)
 

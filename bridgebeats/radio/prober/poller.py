@@ -6,21 +6,18 @@ import time
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
-from typing import Literal
 from weakref import WeakValueDictionary
 
-from bridgebeats.radio.events import NowPlayingProbed
+from bridgebeats.radio.events import NowPlayingProbed, Source
 from bridgebeats.radio.prober import pacing
 from bridgebeats.radio.prober.assignment import Assignment
-from bridgebeats.radio.prober.pacing import Limits
-from bridgebeats.radio.prober.status_pages import Board, Shortcut
+from bridgebeats.radio.prober.pacing import ProbeLimits
+from bridgebeats.radio.prober.status_pages import StatusPage, StatusPageReader
 from bridgebeats.radio.streams import status_formats
 from bridgebeats.radio.streams.addresses import Server
-from bridgebeats.radio.streams.http import Dialer, Visit
-from bridgebeats.radio.streams.reader import AudioFeed, Feed, Report, Tuner, read_report
-from bridgebeats.radio.streams.results import Heard
-
-Source = Literal["stream", "status_page"]
+from bridgebeats.radio.streams.http import Connector, ProbeConnection
+from bridgebeats.radio.streams.reader import AudioStream, Metadata, OpenStream, StationReader, read_metadata
+from bridgebeats.radio.streams.results import ProbeResult
 
 QUICK_POLL_SECONDS = 1
 QUICK_POLL_BYTES = 16_000
@@ -32,86 +29,103 @@ RECONNECT_SECONDS = 2
 logger = logging.getLogger(__name__)
 
 
-class Desk:
-    def __init__(self, dialer: Dialer, limits: Limits, send: Callable[[NowPlayingProbed], None]) -> None:
-        self.dialer = dialer
+class ProberContext:
+    """What all of a prober's stations share: its limits, connections, status pages and counters."""
+
+    def __init__(
+        self, connector: Connector, limits: ProbeLimits, send: Callable[[NowPlayingProbed], None]
+    ) -> None:
+        self.connector = connector
         self.slowdown = 1
-        """How many turns each station takes between probes, because the writers are behind."""
+        """Intervals between two probes of a station. It is more than 1 while the writers are behind."""
         self.totals: Counter[str] = Counter()
         self.lag = 0.0
-        """The latest that a probe has started, in seconds, since this was last reset."""
+        """The longest delay of a probe's start, in seconds, since this was last reset."""
         self._send = send
-        self._boards: WeakValueDictionary[Server, Board] = WeakValueDictionary()
+        self._status_pages: WeakValueDictionary[Server, StatusPage] = WeakValueDictionary()
         self.set_limits(limits)
 
-    def set_limits(self, limits: Limits) -> None:
+    def set_limits(self, limits: ProbeLimits) -> None:
         self.limits = limits
         self.connections = asyncio.Semaphore(limits.at_once)
         self._servers: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
 
     @asynccontextmanager
-    async def turn_at(self, server: str) -> AsyncIterator[None]:
-        """The server's own limit comes first, so that its queue keeps nobody else waiting."""
-        turns = self._servers.setdefault(server, asyncio.Semaphore(self.limits.per_server))
-        async with turns, self.connections:
+    async def connection_slot(self, server: str) -> AsyncIterator[None]:
+        """Takes the server's slot first, so that probes which wait for a busy server block no others."""
+        server_slots = self._servers.setdefault(server, asyncio.Semaphore(self.limits.per_server))
+        async with server_slots, self.connections:
             yield
 
-    def board(self, server: Server, software: bytes) -> Board:
-        return self._boards.get(server) or self._boards.setdefault(
-            server, Board(server, software, self._fetch)
+    def status_page(self, server: Server, software: bytes) -> StatusPage:
+        return self._status_pages.get(server) or self._status_pages.setdefault(
+            server, StatusPage(server, software, self._fetch)
         )
 
-    def publish(self, station: Assignment, heard: Heard, report: Report, source: Source) -> None:
-        self.totals.update({"probes": 1, heard.status: 1, source: 1, "bytes": heard.bytes_read})
+    def publish(self, station: Assignment, result: ProbeResult, metadata: Metadata, source: Source) -> None:
+        self.totals.update({"probes": 1, result.status: 1, source: 1, "bytes": result.bytes_read})
         self._send(
             NowPlayingProbed(
                 radio_id=station.id,
                 stream_url=station.url,
-                status=heard.status,
-                kind=report.meaning.kind,
-                raw_icy_title=report.raw or "",
-                parsed_artist=report.meaning.artist,
-                parsed_track=report.meaning.title,
-                station=report.station,
-                genre=report.genre,
-                bitrate=heard.about.bitrate,
-                probed_at=heard.at,
-                probe_latency_ms=heard.latency_ms,
-                bytes_read=heard.bytes_read,
+                status=result.status,
+                kind=metadata.parsed.kind,
+                raw_icy_title=metadata.raw or "",
+                parsed_artist=metadata.parsed.artist,
+                parsed_track=metadata.parsed.title,
+                station=metadata.station,
+                genre=metadata.genre,
+                bitrate=result.info.bitrate,
+                probed_at=result.at,
+                probe_latency_ms=result.latency_ms,
+                bytes_read=result.bytes_read,
                 source=source,
-                preroll=bool(heard.tag and heard.tag.preroll),
-                detail=heard.detail,
+                preroll=bool(result.tag and result.tag.preroll),
+                detail=result.detail,
             )
         )
 
-    async def _fetch(self, server: Server, page: status_formats.Page) -> tuple[status_formats.Mounts, int]:
-        visit = Visit(self.dialer)
+    async def _fetch(
+        self, server: Server, page_format: status_formats.PageFormat
+    ) -> tuple[status_formats.Mounts, int]:
+        connection = ProbeConnection(self.connector)
         try:
             with suppress(TimeoutError):
                 async with self.connections, asyncio.timeout(self.limits.timeout):
-                    return await status_formats.fetch(visit, server, page), visit.bytes_read
-            return {}, visit.bytes_read
+                    return await status_formats.fetch(connection, server, page_format), connection.bytes_read
+            return {}, connection.bytes_read
         finally:
-            visit.close()
+            connection.close()
 
 
-class Watch:
-    __slots__ = ("_desk", "_failures", "_has_titles", "_last", "_report", "_shortcut", "_task", "station")
+class StationPoller:
+    """One station's task, and what it remembers between probes."""
 
-    def __init__(self, station: Assignment, desk: Desk) -> None:
+    __slots__ = (
+        "_context",
+        "_failures",
+        "_has_titles",
+        "_last",
+        "_metadata",
+        "_page_reader",
+        "_task",
+        "station",
+    )
+
+    def __init__(self, station: Assignment, context: ProberContext) -> None:
         self.station = station
-        self._desk = desk
+        self._context = context
         self._task: asyncio.Task[None] | None = None
-        self._shortcut: Shortcut | None = None
-        self._last: Heard | None = None
-        self._report: Report | None = None
+        self._page_reader: StatusPageReader | None = None
+        self._last: ProbeResult | None = None
+        self._metadata: Metadata | None = None
         self._failures = 0
         self._has_titles = False
 
-    def poll(self, newcomers: int = 0) -> None:
-        """`newcomers` is how many stations are starting together; 0 for one that goes back to its turn."""
-        now, interval = time.time(), self._desk.limits.interval
-        due = pacing.first_due(now, self._phase, interval, newcomers) if newcomers else self._next_due()
+    def poll(self, starting: int = 0) -> None:
+        """`starting` is how many stations start together, or 0 to resume the usual schedule."""
+        now, interval = time.time(), self._context.limits.interval
+        due = pacing.first_due(now, self._phase, interval, starting) if starting else self._next_due()
         self.stop()
         self._task = asyncio.create_task(self._keep_polling(due))
 
@@ -125,93 +139,97 @@ class Watch:
 
     @property
     def _phase(self) -> float:
-        if self._shortcut and self._shortcut.is_trusted:
-            return self._shortcut.board.phase
+        if self._page_reader and self._page_reader.is_trusted:
+            return self._page_reader.page.phase
         return pacing.phase_of(self.station.id)
 
     def _next_due(self) -> float:
-        limits = self._desk.limits
-        turns = max(pacing.back_off_turns(self._failures, limits), self._desk.slowdown)
+        limits = self._context.limits
+        turns = max(pacing.back_off_turns(self._failures, limits), self._context.slowdown)
         return pacing.next_due(time.time(), self._phase, limits.interval, turns)
 
     async def _keep_polling(self, due: float) -> None:
         while True:
             await asyncio.sleep(due - time.time())
-            await self._survive(self._probe(due))
+            await self._catch_errors(self._probe(due))
             due = self._next_due()
 
     async def _keep_following(self) -> None:
         while True:
-            await self._survive(self._follow())
+            await self._catch_errors(self._follow())
             pause = RECONNECT_SECONDS << min(self._failures, 5)
-            await asyncio.sleep(min(pause, max(RECONNECT_SECONDS, self._desk.limits.interval)))
+            await asyncio.sleep(min(pause, max(RECONNECT_SECONDS, self._context.limits.interval)))
 
-    async def _survive(self, look: Awaitable[None]) -> None:
+    async def _catch_errors(self, probing: Awaitable[None]) -> None:
         try:
-            await look
+            await probing
         except Exception:
             logger.exception("Station %s could not be read", self.station.id)
-            self._publish(Heard("unsupported", detail="The stream could not be read. See the log."), "stream")
+            self._publish(
+                ProbeResult("unsupported", detail="The stream could not be read. See the log."), "stream"
+            )
 
     async def _probe(self, due: float) -> None:
-        if self._shortcut and (heard := await self._shortcut.read()):
-            self._publish(heard, "status_page")
+        if self._page_reader and (result := await self._page_reader.read()):
+            self._publish(result, "status_page")
             return
-        async with self._desk.turn_at(self.station.server):
+        async with self._context.connection_slot(self.station.server):
             self._note_lag(due)
-            with Tuner(self._desk.dialer, self._desk.limits.timeout) as tuner:
-                heard = await tuner.tune_in(self.station.url)
-        self._publish(heard, "stream")
-        await self._try_shortcut(tuner.feed, heard)
+            with StationReader(self._context.connector, self._context.limits.timeout) as reader:
+                result = await reader.probe(self.station.url)
+        self._publish(result, "stream")
+        await self._check_status_page(reader.stream, result)
 
     async def _follow(self) -> None:
         await self._poll_quickly()
-        async with self._desk.connections:
-            with Tuner(self._desk.dialer, self._desk.limits.timeout) as tuner:
-                first = await tuner.tune_in(self.station.url)
+        async with self._context.connections:
+            with StationReader(self._context.connector, self._context.limits.timeout) as reader:
+                first = await reader.probe(self.station.url)
                 self._publish(first, "stream")
-                await self._try_shortcut(tuner.feed, first)
+                await self._check_status_page(reader.stream, first)
                 while (
-                    tuner.feed and not self._can_poll_quickly and (heard := await tuner.listen(self._repeat))
+                    reader.stream
+                    and not self._can_poll_quickly
+                    and (result := await reader.follow(self._repeat_seconds))
                 ):
-                    self._publish(heard, "stream")
+                    self._publish(result, "stream")
         await self._poll_quickly()
 
     @property
-    def _repeat(self) -> float:
-        return min(REPEAT_SECONDS, self._desk.limits.interval)
+    def _repeat_seconds(self) -> float:
+        return min(REPEAT_SECONDS, self._context.limits.interval)
 
     @property
     def _can_poll_quickly(self) -> bool:
-        shortcut = self._shortcut
-        return bool(shortcut and shortcut.is_trusted and shortcut.board.size <= QUICK_POLL_BYTES)
+        page_reader = self._page_reader
+        return bool(page_reader and page_reader.is_trusted and page_reader.page.size <= QUICK_POLL_BYTES)
 
     async def _poll_quickly(self) -> None:
-        while self._shortcut and self._can_poll_quickly and (heard := await self._shortcut.read()):
-            last = self._last
-            if not last or heard.tag != last.tag or (heard.at - last.at).total_seconds() >= self._repeat:
-                self._publish(heard, "status_page")
-            # On the server's own beat, so that its followed stations share each request.
+        while self._page_reader and self._can_poll_quickly and (result := await self._page_reader.read()):
+            last, repeat = self._last, self._repeat_seconds
+            if not last or result.tag != last.tag or (result.at - last.at).total_seconds() >= repeat:
+                self._publish(result, "status_page")
+            # A server's followed stations wake at the same moment, so they share each request.
             await asyncio.sleep(pacing.next_due(time.time(), self._phase, QUICK_POLL_SECONDS) - time.time())
 
-    async def _try_shortcut(self, feed: Feed | None, heard: Heard) -> None:
-        if not (isinstance(feed, AudioFeed) and heard.tag):
+    async def _check_status_page(self, stream: OpenStream | None, result: ProbeResult) -> None:
+        if not (isinstance(stream, AudioStream) and result.tag):
             return
-        board = self._desk.board(feed.address.server, feed.software)
-        if self._shortcut is None or self._shortcut.board is not board:
-            self._shortcut = Shortcut(board, feed.address)
-        self._shortcut.stream = feed.address
-        await self._shortcut.compare(self.station.id, heard, self.station.rules)
+        page = self._context.status_page(stream.address.server, stream.software)
+        if self._page_reader is None or self._page_reader.page is not page:
+            self._page_reader = StatusPageReader(page, stream.address)
+        self._page_reader.stream = stream.address
+        await self._page_reader.compare(self.station.id, result, self.station.rules)
 
     def _note_lag(self, due: float) -> None:
         lag = time.time() - due
-        self._desk.lag = max(self._desk.lag, lag)
-        self._desk.totals["overruns"] += lag >= self._desk.limits.interval
+        self._context.lag = max(self._context.lag, lag)
+        self._context.totals["overruns"] += lag >= self._context.limits.interval
 
-    def _publish(self, heard: Heard, source: Source) -> None:
-        last, self._last = self._last, heard
-        if not (self._report and last and (last.tag, last.about) == (heard.tag, heard.about)):
-            self._report = read_report(heard, self.station.rules)
-        self._has_titles |= self._report.meaning.kind != "empty"
-        self._failures = 0 if heard.status == "ok" and self._has_titles else self._failures + 1
-        self._desk.publish(self.station, heard, self._report, source)
+    def _publish(self, result: ProbeResult, source: Source) -> None:
+        last, self._last = self._last, result
+        if not (self._metadata and last and (last.tag, last.info) == (result.tag, result.info)):
+            self._metadata = read_metadata(result, self.station.rules)
+        self._has_titles |= self._metadata.parsed.kind != "empty"
+        self._failures = 0 if result.status == "ok" and self._has_titles else self._failures + 1
+        self._context.publish(self.station, result, self._metadata, source)

@@ -12,7 +12,7 @@ from mutagen.id3 import ID3
 from pydantic import BaseModel
 
 from bridgebeats.radio.streams.addresses import Address
-from bridgebeats.radio.streams.http import MAX_BYTES, Visit
+from bridgebeats.radio.streams.http import MAX_BYTES, ProbeConnection
 from bridgebeats.radio.streams.results import ProbeFailed
 from bridgebeats.radio.titles.types import Tag
 
@@ -42,13 +42,13 @@ class _Segment(BaseModel):
     cue_out: bool = False
 
 
-class _StreamInfo(BaseModel):
+class _VariantInfo(BaseModel):
     bandwidth: float = 0
 
 
 class _Variant(BaseModel):
     uri: str
-    stream_info: _StreamInfo
+    stream_info: _VariantInfo
 
 
 class Playlist(BaseModel):
@@ -66,11 +66,11 @@ def read_hls(text: str) -> Playlist:
         raise ProbeFailed("unsupported", "The HLS playlist is malformed.") from None
 
 
-class HlsFeed:
-    def __init__(self, visit: Visit, address: Address, text: str) -> None:
+class HlsStream:
+    def __init__(self, connection: ProbeConnection, address: Address, text: str) -> None:
         self.address = address
         self.tag: Tag | None = None
-        self._visit = visit
+        self._connection = connection
         self._playlist = read_hls(text)
         self._newest = ""
 
@@ -87,7 +87,7 @@ class HlsFeed:
         return True
 
     async def _load(self, address: Address) -> None:
-        response = await self._visit.get(address)
+        response = await self._connection.get(address)
         self.address = response.address
         self._playlist = read_hls((await response.read_up_to(MAX_BYTES)).decode(errors="replace"))
 
@@ -109,7 +109,7 @@ class HlsFeed:
         if segment.key and segment.key.method == "AES-128":
             raise ProbeFailed("unsupported", "The HLS segments are encrypted.")
         try:
-            response = await self._visit.get(Address.parse(segment.uri, self.address))
+            response = await self._connection.get(Address.parse(segment.uri, self.address))
             return last_tag(await response.read_up_to(SEGMENT_BYTES)) or written
         except ProbeFailed:
             if not written:
@@ -128,7 +128,7 @@ def last_tag(segment: bytes) -> Tag | None:
 def _read_id3(segment: bytes, header: re.Match[bytes]) -> Tag | None:
     size = sum(byte << 7 * place for place, byte in enumerate(reversed(header[0][6:])))
     frames = segment[header.end() : header.end() + min(size, MAX_TAG_BYTES)]
-    # The header must own up to the cut, or the frames before it would be lost too.
+    # The header must give the shortened size, or mutagen would refuse the frames before the cut too.
     cut_size = bytes(len(frames) >> shift & 0x7F for shift in (21, 14, 7, 0))
     try:
         found = ID3(BytesIO(header[0][:6] + cut_size + frames), load_v1=False)  # type: ignore[no-untyped-call]

@@ -21,9 +21,9 @@ from bridgebeats.radio.streams.results import ProbeFailed
 NAME_CACHE_SECONDS = 300
 NAME_CACHE_SIZE = 20_000
 SECONDS_PER_ADDRESS = 3
-"""Before the next address of a host that has several is tried."""
+"""How long to wait before trying the next address of a host that has several."""
 
-Connection = tuple[asyncio.StreamReader, asyncio.StreamWriter]
+SocketStreams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
 MAX_BYTES = 1024 * 1024
 MAX_REQUESTS = 12
@@ -38,15 +38,17 @@ _CHUNK_SIZE = re.compile(rb"[0-9a-fA-F]{1,8}")
 _READ_SIZE = 256 * 1024
 
 
-class Dialer:
+class Connector:
+    """Opens connections, and refuses private addresses that are not in `allowed_networks`."""
+
     def __init__(self, allowed_networks: Sequence[Network] = ()) -> None:
         self._is_allowed = lru_cache(NAME_CACHE_SIZE)(lambda address: is_allowed(address, allowed_networks))
         self._names: dict[str, tuple[float, list[str]]] = {}
         # The names of dead stations take seconds to fail, and would starve the loop's few threads.
         self._resolvers = ThreadPoolExecutor(32, "resolver")
 
-    async def connect(self, server: Server) -> Connection:
-        """Connects by number, so that a name cannot resolve differently once it has been checked."""
+    async def connect(self, server: Server) -> SocketStreams:
+        """Connects to the IP address, so that a name cannot resolve differently once it has been checked."""
         allowed = [address for address in await self._resolve(server.host) if self._is_allowed(address)]
         if not allowed:
             raise ProbeFailed(
@@ -60,7 +62,7 @@ class Dialer:
                 continue
         return await self._open(allowed[-1], server)
 
-    async def _open(self, address: str, server: Server) -> Connection:
+    async def _open(self, address: str, server: Server) -> SocketStreams:
         if server.scheme == "http":
             return await asyncio.open_connection(address, server.port)
         return await asyncio.open_connection(address, server.port, ssl=self._tls, server_hostname=server.host)
@@ -91,11 +93,11 @@ def _look_up(host: str) -> list[str]:
     return sorted(dict.fromkeys(str(entry[4][0]) for entry in found), key=lambda address: ":" in address)
 
 
-class Visit:
-    """The requests of one probe, one open at a time, under one cap on bytes and one on hops."""
+class ProbeConnection:
+    """The requests of one probe, one open at a time, with a limit on their number and their bytes."""
 
-    def __init__(self, dialer: Dialer) -> None:
-        self._dialer = dialer
+    def __init__(self, connector: Connector) -> None:
+        self._connector = connector
         self._writer: asyncio.StreamWriter | None = None
         self._requests = 0
         self.bytes_read = 0
@@ -111,13 +113,13 @@ class Visit:
             raise ProbeFailed("offline", f"The server answered with status {response.status}.")
         return response
 
-    def renew(self) -> None:
-        """Gives a connection that is held open the allowance of another probe."""
+    def reset_counts(self) -> None:
+        """Starts the counts of bytes and requests again, for a connection that is held open."""
         self._requests = self.bytes_read = 0
 
     def close(self) -> None:
         if self._writer:
-            # A polite close would wait for a server that never stops sending.
+            # An orderly close would wait for a server that never stops sending.
             self._writer.transport.abort()
             self._writer = None
 
@@ -128,7 +130,7 @@ class Visit:
             raise ProbeFailed("offline", f"No stream after {MAX_REQUESTS} redirects and playlists.")
         started = time.monotonic()
         try:
-            reader, self._writer = await self._dialer.connect(address.server)
+            reader, self._writer = await self._connector.connect(address.server)
         except OSError as error:
             raise _offline(error) from None
         self.round_trip = time.monotonic() - started
@@ -139,8 +141,8 @@ class Visit:
 
 
 class Response:
-    def __init__(self, visit: Visit, reader: asyncio.StreamReader, address: Address) -> None:
-        self.visit = visit
+    def __init__(self, connection: ProbeConnection, reader: asyncio.StreamReader, address: Address) -> None:
+        self.connection = connection
         self.address = address
         self.status = 0
         self.headers: dict[bytes, bytes] = {}
@@ -178,13 +180,13 @@ class Response:
         """The next piece of the body; empty at its end. Cancelling it loses nothing."""
         while self._chunked and not self._left:
             self._start_chunk(await self._line())
-        self._check_allowance()
-        size = min(_READ_SIZE, MAX_BYTES - self.visit.bytes_read)
+        self._check_byte_limit()
+        size = min(_READ_SIZE, MAX_BYTES - self.connection.bytes_read)
         try:
             data = await self._reader.read(size if self._left is None else min(size, self._left))
         except OSError as error:
             raise _offline(error) from None
-        self.visit.bytes_read += len(data)
+        self.connection.bytes_read += len(data)
         if self._left is not None:
             self._left -= len(data)
         return data
@@ -203,18 +205,18 @@ class Response:
             self._chunked = self._left > 0
 
     async def _line(self) -> bytes:
-        self._check_allowance()
+        self._check_byte_limit()
         try:
             line = await self._reader.readline()
         except OSError as error:
             raise _offline(error) from None
         except ValueError:
             raise ProbeFailed("unsupported", "The server sent a line of over 64 KiB.") from None
-        self.visit.bytes_read += len(line)
+        self.connection.bytes_read += len(line)
         return line
 
-    def _check_allowance(self) -> None:
-        if self.visit.bytes_read >= MAX_BYTES:
+    def _check_byte_limit(self) -> None:
+        if self.connection.bytes_read >= MAX_BYTES:
             raise ProbeFailed("no_metadata", f"No title in the first {MAX_BYTES // 1024} KiB.")
 
 

@@ -16,7 +16,7 @@ _XML_ADDRESS = re.compile(
 _ATTRIBUTE = re.compile(r'="[^"]*"')
 
 
-class Entry(NamedTuple):
+class PlaylistEntry(NamedTuple):
     line: int
     url: str
     name: str = ""
@@ -28,7 +28,7 @@ def starts_like_playlist(start: bytes) -> bool:
     return bool(_START.match(start)) and not _NOT_TEXT.search(start[:256])
 
 
-def read_playlist(text: str) -> list[Entry]:
+def read_playlist(text: str) -> list[PlaylistEntry]:
     text = text.removeprefix("\ufeff")
     if text.lstrip().startswith("<"):
         return _xml(text)
@@ -36,15 +36,15 @@ def read_playlist(text: str) -> list[Entry]:
     return _pls(lines) or _m3u(lines)
 
 
-def _xml(text: str) -> list[Entry]:
+def _xml(text: str) -> list[PlaylistEntry]:
     entries, line, at = [], 1, 0
     for found in _XML_ADDRESS.finditer(text):
         line, at = line + text.count("\n", at, found.start()), found.start()
-        entries.append(Entry(line, (found[1] or found[2] or "").strip().replace("&amp;", "&")))
+        entries.append(PlaylistEntry(line, (found[1] or found[2] or "").strip().replace("&amp;", "&")))
     return entries
 
 
-def _pls(lines: list[tuple[int, str]]) -> list[Entry]:
+def _pls(lines: list[tuple[int, str]]) -> list[PlaylistEntry]:
     files, titles = [], {}
     for number, line in lines:
         if found := _PLS_LINE.fullmatch(line):
@@ -53,10 +53,10 @@ def _pls(lines: list[tuple[int, str]]) -> list[Entry]:
                 titles[index] = value
             else:
                 files.append((index, number, value))
-    return [Entry(number, url, titles.get(index, "")) for index, number, url in sorted(files)]
+    return [PlaylistEntry(number, url, titles.get(index, "")) for index, number, url in sorted(files)]
 
 
-def _m3u(lines: list[tuple[int, str]]) -> list[Entry]:
+def _m3u(lines: list[tuple[int, str]]) -> list[PlaylistEntry]:
     entries = []
     name = external_id = ""
     for number, line in lines:
@@ -66,7 +66,7 @@ def _m3u(lines: list[tuple[int, str]]) -> list[Entry]:
         elif directive.upper() == "#RADIOBROWSERUUID":
             external_id = value.strip()
         elif line and not line.startswith(("#", "[")):
-            entries.append(Entry(number, line, name, external_id))
+            entries.append(PlaylistEntry(number, line, name, external_id))
             name = external_id = ""
     return entries
 

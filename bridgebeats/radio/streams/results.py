@@ -1,4 +1,4 @@
-"""What one look at a station finds."""
+"""What one probe of a station finds."""
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -16,7 +16,7 @@ class ProbeFailed(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class About:
+class StreamInfo:
     """How a stream describes itself."""
 
     name: bytes = b""
@@ -25,10 +25,10 @@ class About:
 
 
 @dataclass(frozen=True, slots=True)
-class Heard:
+class ProbeResult:
     status: Status
     tag: Tag | None = None
-    about: About = About()
+    info: StreamInfo = StreamInfo()
     detail: str = ""
     bytes_read: int = 0
     latency_ms: int = 0

@@ -9,7 +9,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from bridgebeats.radio.streams.addresses import Address, Server
-from bridgebeats.radio.streams.http import MAX_BYTES, USER_AGENT, Visit
+from bridgebeats.radio.streams.http import MAX_BYTES, USER_AGENT, ProbeConnection
 from bridgebeats.radio.streams.results import ProbeFailed
 from bridgebeats.radio.titles.types import Tag
 
@@ -74,24 +74,24 @@ def _shoutcast_v1(body: bytes) -> Mounts:
     return {"/stream/1": Tag(found[1])} if found else {}
 
 
-class Page(NamedTuple):
+class PageFormat(NamedTuple):
     software: bytes
     path: str
     read: Callable[[bytes], Mounts]
     agent: str = USER_AGENT
 
 
-PAGES = (
-    Page(b"icecast", "/status-json.xsl", _icecast),
-    Page(b"shoutcast", "/statistics?json=1", _shoutcast),
+PAGE_FORMATS = (
+    PageFormat(b"icecast", "/status-json.xsl", _icecast),
+    PageFormat(b"shoutcast", "/statistics?json=1", _shoutcast),
     # Without "Mozilla" this address would play the stream.
-    Page(b"shoutcast", "/7.html", _shoutcast_v1, f"Mozilla/5.0 (compatible; {USER_AGENT.split()[0]})"),
+    PageFormat(b"shoutcast", "/7.html", _shoutcast_v1, f"Mozilla/5.0 (compatible; {USER_AGENT.split()[0]})"),
 )
 
 
-def likely_pages(software: bytes) -> tuple[Page, ...]:
-    """A proxy in front hides what the server is."""
-    return tuple(page for page in PAGES if page.software in software.lower()) or PAGES
+def likely_formats(software: bytes) -> tuple[PageFormat, ...]:
+    """All of them if the software is unknown, as it is behind a proxy."""
+    return tuple(one for one in PAGE_FORMATS if one.software in software.lower()) or PAGE_FORMATS
 
 
 def find_mount(mounts: Mounts, stream: Address) -> Tag | None:
@@ -102,10 +102,10 @@ def find_mount(mounts: Mounts, stream: Address) -> Tag | None:
     return mounts.get(path) or mounts.get(path.rstrip("/;")) or mounts.get(by_number)
 
 
-async def fetch(visit: Visit, server: Server, page: Page) -> Mounts:
+async def fetch(connection: ProbeConnection, server: Server, page_format: PageFormat) -> Mounts:
     """Empty when the server has no such page."""
     with suppress(ProbeFailed, ValueError):
-        response = await visit.get(Address(server, page.path), page.agent)
+        response = await connection.get(Address(server, page_format.path), page_format.agent)
         if b"icy-metaint" not in response.headers and not response.content_type.startswith(b"audio/"):
-            return page.read(await response.read_up_to(MAX_BYTES))
+            return page_format.read(await response.read_up_to(MAX_BYTES))
     return {}

@@ -17,8 +17,8 @@ class IcyTags:
         self._last_block = b""
         self._tag: Tag | None = None
         self._ogg = OggTags() if is_ogg else None
-        self.chances = 0
-        """How often the stream has had the chance to send a title."""
+        self.blocks = 0
+        """Metadata blocks read so far, empty ones too."""
 
     @property
     def tag(self) -> Tag | None:
@@ -52,7 +52,7 @@ class IcyTags:
             self._tag = read_block(self._block) or self._tag
             self._last_block = self._block
         self._block, self._block_size, self._audio_left = b"", None, self._interval
-        self.chances += 1
+        self.blocks += 1
 
 
 # Nothing is escaped, so a value ends only where another key, or the end of the block, follows.
@@ -95,7 +95,8 @@ class OggTags:
         self._prefix = 0
         self._packet = bytearray()
         self.tag: Tag | None = None
-        self.chances = 0
+        self.blocks = 0
+        """Pages read so far."""
 
     def feed(self, data: bytes) -> None:
         self._buffer += data
@@ -106,7 +107,7 @@ class OggTags:
                 self._start_stream(serial, body)
             elif serial == self._serial:
                 self._collect_comments(sizes, body)
-            self.chances += 1
+            self.blocks += 1
 
     def _take_page(self) -> tuple[bytes, bytes, bytes] | None:
         buffer = self._buffer

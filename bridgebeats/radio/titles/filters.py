@@ -59,7 +59,7 @@ def not_a_song(parts: Sequence[str]) -> TitleKind | None:
 
 
 def is_missing(name: str) -> bool:
-    """Whether an artist or title only stands in for one."""
+    """Whether an artist or title is only a placeholder."""
     lost = "???" in name and not words(name)
     return not name.strip(" -_") or lost or bool(_MISSING.fullmatch(" ".join(words(name))))
 
@@ -99,7 +99,7 @@ _WEB = re.compile(
 )
 
 _BRACKETED = re.compile(r" ?[(\[{]([^()\[\]{}]+)[)\]}]")
-_JOINT = re.compile(r" (?:[-–—|/@•·*~:]{1,3}|on|auf|sur) |: ")
+_SEPARATOR = re.compile(r" (?:[-–—|/@•·*~:]{1,3}|on|auf|sur) |: ")
 _NAME_ENDS = re.compile(r" [-–—|:/] |: | [(\[]")
 _FREQUENCY = re.compile(r"\d{2,3}[.,]\d{1,2}")
 _RADIO_WORDS = frozenset({"radio", "radyo", "webradio", "fm", "am", "dab", "радио"})
@@ -131,14 +131,14 @@ def strip_station(text: str, names: Sequence[str]) -> str:
     if not names:
         return text
     text = _BRACKETED.sub(lambda found: "" if is_station(found[1], names) else found[0], text).strip()
-    # A name can hold a joint itself, so the longest match wins.
-    for joint in reversed(list(_JOINT.finditer(text))[:3]):
-        if is_station(text[: joint.start()], names):
-            text = text[joint.end() :]
+    # A name can hold a separator itself, so the longest match wins.
+    for separator in reversed(list(_SEPARATOR.finditer(text))[:3]):
+        if is_station(text[: separator.start()], names):
+            text = text[separator.end() :]
             break
-    for joint in list(_JOINT.finditer(text))[-3:]:
-        if is_station(text[joint.end() :], names):
-            return text[: joint.start()]
+    for separator in list(_SEPARATOR.finditer(text))[-3:]:
+        if is_station(text[separator.end() :], names):
+            return text[: separator.start()]
     return text
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from bridgebeats.radio.titles import filters
 from bridgebeats.radio.titles.text import decode, repair, words
-from bridgebeats.radio.titles.types import Meaning, Order, Rules, Tag, in_order
+from bridgebeats.radio.titles.types import Order, ParsedTitle, Rules, Tag, in_order
 
 MAX_RAW_LENGTH = 4080
 """As much as an ICY block holds."""
@@ -35,14 +35,14 @@ def raw_text(tag: Tag, charset: str = "") -> str:
     return (f"{decode(tag.artist)} - {text}" if tag.artist else text)[:MAX_RAW_LENGTH]
 
 
-def read_title(tag: Tag, rules: Rules) -> Meaning:
+def read_title(tag: Tag, rules: Rules) -> ParsedTitle:
     if tag.advert:
-        return Meaning("ad")
+        return ParsedTitle("ad")
     text = repair(decode(tag.text, rules.charset)[:MAX_RAW_LENGTH], rules.charset)
     artist = repair(decode(tag.artist)[:MAX_RAW_LENGTH])
     if _is_ignored(f"{artist} {text}", rules.ignore):
-        return Meaning("other")
-    fields = Meaning("track", artist, text) if artist else read_fields(text, rules.order)
+        return ParsedTitle("other")
+    fields = ParsedTitle("track", artist, text) if artist else read_fields(text, rules.order)
     if fields is None:
         return _read_line(text, rules)
     if fields.kind != "track":
@@ -59,7 +59,7 @@ def _spaced(text: str) -> str:
     return f" {' '.join(words(text))} "
 
 
-def _read_names(artist: str, title: str, rules: Rules) -> Meaning:
+def _read_names(artist: str, title: str, rules: Rules) -> ParsedTitle:
     """Separate fields, which are not always used as such: the title may hold the whole line."""
     if not artist:
         return _read_line(title, rules)
@@ -70,25 +70,25 @@ def _read_names(artist: str, title: str, rules: Rules) -> Meaning:
         return _read_line(title, rules)
     title = filters.strip_station(title.removeprefix(f"{artist} - "), rules.names)
     if kind := filters.not_a_song([artist, title]):
-        return Meaning(kind)
-    return _checked(Meaning("track", artist, title), rules)
+        return ParsedTitle(kind)
+    return _checked(ParsedTitle("track", artist, title), rules)
 
 
-def _read_line(text: str, rules: Rules) -> Meaning:
+def _read_line(text: str, rules: Rules) -> ParsedTitle:
     text = filters.strip_labels(text[: 2 * MAX_NAME_LENGTH])
     if filters.is_station(text, rules.names):
-        return Meaning("station")
+        return ParsedTitle("station")
     bare = filters.strip_addresses(text)
     song = filters.strip_labels(filters.strip_station(bare, rules.names))
     parts = _split(song)
     kind = filters.not_a_song(parts)
     if kind not in (None, "empty"):
-        return Meaning(kind)
+        return ParsedTitle(kind)
     if kind is None and (track := _track(parts, rules.order)):
         return _checked(track, rules)
     if song != bare or filters.resembles_station(text, rules.names):
-        return Meaning("station")
-    return Meaning(kind or "other")
+        return ParsedTitle("station")
+    return ParsedTitle(kind or "other")
 
 
 def _split(text: str) -> list[str]:
@@ -98,7 +98,7 @@ def _split(text: str) -> list[str]:
     return [text.strip(" -")]
 
 
-def _track(parts: list[str], order: Order) -> Meaning | None:
+def _track(parts: list[str], order: Order) -> ParsedTitle | None:
     if len(parts) == 1:
         return _track_without_dash(parts[0], order)
     if len(parts) > 2 and _TRACK_NUMBER.fullmatch(parts[0]):
@@ -110,21 +110,21 @@ def _track(parts: list[str], order: Order) -> Meaning | None:
     return in_order(" - ".join(parts[:cut]), " - ".join(parts[cut:]), order)
 
 
-def _track_without_dash(text: str, order: Order) -> Meaning | None:
+def _track_without_dash(text: str, order: Order) -> ParsedTitle | None:
     for pattern in _TITLE_FIRST:
         if found := pattern.fullmatch(text):
-            return Meaning("track", found["artist"], found["title"].strip('"“”„'))
+            return ParsedTitle("track", found["artist"], found["title"].strip('"“”„'))
     first, *rest = _LOOSE_DASH.split(text)
     return in_order(first, rest[0], order) if len(rest) == 1 else None
 
 
-def _checked(track: Meaning, rules: Rules) -> Meaning:
+def _checked(track: ParsedTitle, rules: Rules) -> ParsedTitle:
     artist, title = ((name or "").strip()[:MAX_NAME_LENGTH] for name in (track.artist, track.title))
     if filters.is_station(artist, rules.names) or filters.is_station(title, rules.names):
-        return Meaning("station")
+        return ParsedTitle("station")
     if filters.is_missing(artist) or filters.is_missing(title):
-        return Meaning("other")
-    return Meaning("track", artist, title)
+        return ParsedTitle("other")
+    return ParsedTitle("track", artist, title)
 
 
 # Some playout systems write a title as fields rather than as `Artist - Title`.
@@ -145,9 +145,9 @@ _LABELLED = [
 ]
 
 
-def read_fields(text: str, order: Order) -> Meaning | None:
+def read_fields(text: str, order: Order) -> ParsedTitle | None:
     """None when the text is in none of these formats. A track's names are as found, and may be blank."""
-    return next((meaning for read in _FORMATS if (meaning := read(text, order))), None)
+    return next((parsed for read in _FORMATS if (parsed := read(text, order))), None)
 
 
 def attributes(text: str) -> dict[str, str]:
@@ -156,7 +156,7 @@ def attributes(text: str) -> dict[str, str]:
     return {key.lower(): value.replace('\\"', '"').strip() for key, value in pairs}
 
 
-def _xml(text: str, order: Order) -> Meaning | None:
+def _xml(text: str, order: Order) -> ParsedTitle | None:
     # A block holds 4,080 bytes, so the document is often cut short and no XML parser would take it.
     if not text.startswith(("<?xml", "<RadioInfo")):
         return None
@@ -164,11 +164,11 @@ def _xml(text: str, order: Order) -> Meaning | None:
     artist = fields.get("DB_DALET_ARTIST_NAME") or fields.get("DB_LEAD_ARTIST_NAME")
     title = fields.get("DB_DALET_TITLE_NAME") or fields.get("DB_SONG_NAME")
     if fields.get("DB_IS_MUSIC", "1").lower() in ("0", "false") or not (artist and title):
-        return Meaning("other")
-    return Meaning("track", artist, title)
+        return ParsedTitle("other")
+    return ParsedTitle("track", artist, title)
 
 
-def _attributes(text: str, order: Order) -> Meaning | None:
+def _attributes(text: str, order: Order) -> ParsedTitle | None:
     start = _ATTRIBUTES_START.search(text)
     if not start:
         return None
@@ -176,37 +176,37 @@ def _attributes(text: str, order: Order) -> Meaning | None:
     title = fields.get("title") or fields.get("text", "")
     spot = _SPOT.search(text)
     if title.lower().startswith("spot block") or (spot[1] == "T" if spot else "adcontext" in fields):
-        return Meaning("ad")
-    return Meaning("track", fields.get("artist") or text[: start.start()].strip(" -"), title)
+        return ParsedTitle("ad")
+    return ParsedTitle("track", fields.get("artist") or text[: start.start()].strip(" -"), title)
 
 
-def _tildes(text: str, order: Order) -> Meaning | None:
+def _tildes(text: str, order: Order) -> ParsedTitle | None:
     fields = [field.strip() for field in text.split("~")]
     # Japanese titles put a subtitle between tildes, after the usual dash.
     if len(fields) < 4 or (len(fields) < 7 and " - " in fields[0]):
         return None
     if not (fields[0] and fields[1]):
-        return Meaning("track", "", fields[0] or fields[1])
+        return ParsedTitle("track", "", fields[0] or fields[1])
     return in_order(fields[0], fields[1], order)
 
 
-def _stars(text: str, order: Order) -> Meaning | None:
+def _stars(text: str, order: Order) -> ParsedTitle | None:
     category, *fields = [field.strip() for field in text.split("*")]
     if len(fields) < 3:
         return None
     match category.lower():
         case "song":
-            return Meaning("track", fields[1], fields[0])
+            return ParsedTitle("track", fields[1], fields[0])
         case "spot" | "adv":
-            return Meaning("ad")
+            return ParsedTitle("ad")
         case "jingle":
-            return Meaning("station")
+            return ParsedTitle("station")
     return None
 
 
-def _labels(text: str, order: Order) -> Meaning | None:
+def _labels(text: str, order: Order) -> ParsedTitle | None:
     found = next((found for pattern in _LABELLED if (found := pattern.fullmatch(text))), None)
-    return Meaning("track", found["artist"], found["title"]) if found else None
+    return ParsedTitle("track", found["artist"], found["title"]) if found else None
 
 
-_FORMATS: list[Callable[[str, Order], Meaning | None]] = [_xml, _attributes, _tildes, _stars, _labels]
+_FORMATS: list[Callable[[str, Order], ParsedTitle | None]] = [_xml, _attributes, _tildes, _stars, _labels]

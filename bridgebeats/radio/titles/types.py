@@ -1,4 +1,4 @@
-"""What a stream says, how its station wants that read, and what it turns out to mean."""
+"""A title as it was sent, a station's rules for reading it, and the result."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -34,7 +34,7 @@ class Rules:
     ignore: tuple[str, ...] = ()
 
 
-class Meaning(NamedTuple):
+class ParsedTitle(NamedTuple):
     """Only a `track` has an artist and a title."""
 
     kind: TitleKind
@@ -42,8 +42,12 @@ class Meaning(NamedTuple):
     title: str | None = None
 
 
-def in_order(first: str, second: str, order: Order) -> Meaning:
-    return Meaning("track", first, second) if order == "artist-title" else Meaning("track", second, first)
+def in_order(first: str, second: str, order: Order) -> ParsedTitle:
+    return (
+        ParsedTitle("track", first, second)
+        if order == "artist-title"
+        else ParsedTitle("track", second, first)
+    )
 
 
 def is_charset(name: str) -> bool:

@@ -13,7 +13,7 @@ import redis
 from django.db import Error as DatabaseError
 
 from bridgebeats.db import in_thread
-from bridgebeats.radio.cache import CHANNEL, News
+from bridgebeats.radio.cache import CHANNEL, StationChange
 from bridgebeats.radio.enrichment.enricher import notice_listeners
 from bridgebeats.radio.events import LISTENERS
 from bridgebeats.redis import PubSub
@@ -42,7 +42,7 @@ class Subscription:
         self.caller = caller
         self.station_ids = station_ids
         self.follows = follows
-        self.unsent: asyncio.Queue[News | Cue] = asyncio.Queue(MOST_UNSENT)
+        self.unsent: asyncio.Queue[StationChange | Cue] = asyncio.Queue(MOST_UNSENT)
         self.dropped = False
 
 
@@ -95,14 +95,14 @@ class Hub:
                 _subtract(self._listeners, id)
 
     def _hear(self, message: bytes | None) -> None:
-        if news := News.parse(message) if message else None:
+        if news := StationChange.parse(message) if message else None:
             concerned = set(self._subscriptions.get(news.station_id, ()))
         else:
             concerned = set().union(*self._subscriptions.values())
         for subscription in concerned:
             self._offer(subscription, news or Cue.CATCH_UP)
 
-    def _offer(self, subscription: Subscription, news: News | Cue) -> None:
+    def _offer(self, subscription: Subscription, news: StationChange | Cue) -> None:
         try:
             subscription.unsent.put_nowait(news)
         except asyncio.QueueFull:

@@ -8,7 +8,7 @@ import redis
 
 from bridgebeats.db import in_thread
 from bridgebeats.radio import cache, reads
-from bridgebeats.radio.cache import News, OnAir
+from bridgebeats.radio.cache import OnAir, StationChange
 from bridgebeats.web.errors import Refusal
 from bridgebeats.web.radio.hub import Cue, Subscription, hub
 
@@ -60,7 +60,7 @@ class Stream:
             yield OPENING + self._frames_of(first) + await self._catch_up()
             while not subscription.dropped and time.monotonic() < ends_at:
                 match await subscription.unsent.get():
-                    case News() as news:
+                    case StationChange() as news:
                         yield self._frame(news)
                     case Cue.CATCH_UP:
                         yield await self._catch_up()
@@ -71,9 +71,9 @@ class Stream:
         return self._frames_of((await on_air(self._subscription.station_ids)).values())
 
     def _frames_of(self, states: Iterable[OnAir]) -> bytes:
-        return b"".join(self._frame(news) for state in states for news in state.as_news())
+        return b"".join(self._frame(news) for state in states for news in state.as_changes())
 
-    def _frame(self, news: News) -> bytes:
+    def _frame(self, news: StationChange) -> bytes:
         id, sent = news.station_id, self._revisions.get(news.station_id, -1)
         if news.event == "track" and news.revision > sent:
             self._revisions[id], self._links[id] = news.revision, b""
