@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from random import Random
 from typing import Any
 
-from bridgebeats.simulator.catalogue import STUDIO, Album, Catalogue, Track
+from bridgebeats.simulator.catalogue import Catalogue
+from bridgebeats.simulator.music import Album, Track
 
 Music = Track | Album
 
@@ -52,9 +53,9 @@ def question_of(catalogue: Catalogue, asked: dict[str, Any]) -> Question:
     plain = replace(catalogue, missing=0, refiled=0)
     match asked["kind"]:
         case "text":
-            [music] = (one for one in plain.search("", "track", asked["title"]) if one.variant == STUDIO)
-        case "isrc" | "upc" as code:
-            music = plain.by_code("", "track" if code == "isrc" else "album", asked["id"])
+            [music] = (one for one in plain.search("", "track", asked["title"]) if one.edition == "main")
+        case "isrc" | "upc":
+            music = plain.identify(asked["id"])
         case kind:
             music = plain.by_id(asked["provider"], kind, asked["id"])
     text = asked.get("url") or asked.get("id") or asked["title"]

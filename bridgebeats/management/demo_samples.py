@@ -1,13 +1,17 @@
 """What the demo shows. To add sample traffic, write a function and list it in `SAMPLES`."""
 
+import csv
+import shlex
 from collections.abc import Callable, Iterable, Iterator
 from io import StringIO
+from itertools import groupby, islice
 from urllib.parse import urlencode
 
 from django.conf import settings
 from django.core.management import call_command
 
 from bridgebeats.simulator.client import SimulatorClient
+from bridgebeats.simulator.music import QUIRKS, STORES, Album
 from bridgebeats.supervisor import demo
 from bridgebeats.supervisor.folder import DataFolder
 
@@ -19,19 +23,42 @@ It runs at every start, once the service is healthy, so it must be safe to repea
 
 
 def links_to_try(simulator: SimulatorClient, address: str) -> Iterator[str]:
+    """Plain songs and albums that every store has, so that a first try shows a full page."""
     catalogue = simulator.catalogue
-    track = catalogue.track(3)
+    tracks = list(islice((track for track in catalogue.having() if track.is_linked), 4))
+    albums = (track.album for track in catalogue.having())
+    first_album, second_album = islice(filter(_is_everywhere, (album for album, _ in groupby(albums))), 2)
     inputs = [
-        catalogue.track(0).url("spotify"),
-        catalogue.track(1).url("applemusic"),
-        catalogue.album(1).url("tidal"),
-        catalogue.album(2).url("deezer"),
-        catalogue.track(2).code,
-        f"{track.artists[0]} - {track.title}",
+        tracks[0].url("spotify"),
+        tracks[1].url("applemusic"),
+        first_album.url("tidal"),
+        second_album.url("deezer"),
+        tracks[2].code,
+        f"{tracks[3].artists[0]} - {tracks[3].title}",
     ]
     yield "The music is invented. Try these on the page, or with `lookup --demo`:"
     yield from (f"  {text}" for text in inputs)
-    yield f"Once signed in: {address}/api/v1/lookup?{urlencode({'q': catalogue.track(2).code})}"
+    yield f"Once signed in: {address}/api/v1/lookup?{urlencode({'q': tracks[2].code})}"
+
+
+def _is_everywhere(album: Album) -> bool:
+    return all(map(album.plays_on, STORES))
+
+
+def playlist_file(simulator: SimulatorClient, address: str) -> Iterator[str]:
+    """An export from Spotify, with a song of each quirk in each of its editions."""
+    catalogue, path = simulator.catalogue, DataFolder(settings.DATA_DIR).path / "playlist.csv"
+    songs = (catalogue.first(quirk, where=lambda song: song.is_on("spotify")) for quirk in QUIRKS)
+    with path.open("w", encoding="utf-8", newline="") as file:
+        rows = csv.writer(file)
+        rows.writerow(["Track URL", "Track Name", "Artist Name", "Album Name", "ISRC", "Duration (ms)"])
+        rows.writerows(
+            [url, it.title, it.artists[0], it.album.title, it.code_on("spotify"), it.duration_ms]
+            for song in songs
+            for it in song.editions
+            if (url := it.url("spotify"))
+        )
+    yield f"A playlist of harder songs: lookup --demo --file {shlex.quote(str(path))}"
 
 
 def radio_stations(simulator: SimulatorClient, address: str) -> Iterator[str]:
@@ -46,6 +73,7 @@ def bluesky_posts(simulator: SimulatorClient, address: str) -> Iterator[str]:
 
 SAMPLES: list[Sample] = [
     links_to_try,
+    playlist_file,
     radio_stations,
     bluesky_posts,
 ]

@@ -8,8 +8,8 @@ import jwt
 from aiohttp import web
 
 from bridgebeats.simulator.artwork import artwork_url
-from bridgebeats.simulator.catalogue import Album, Track
 from bridgebeats.simulator.credentials import APPLE_KEY_ID, APPLE_TEAM_ID, apple_key
+from bridgebeats.simulator.music import Album, Track
 from bridgebeats.simulator.service import Canned, Json, MusicService, Refusal
 
 BATCH_LIMITS = {"track-id": 300, "album-id": 100, "isrc": 25, "upc": 25}
@@ -22,7 +22,17 @@ def error(status: int, title: str) -> Canned:
     )
 
 
-class AppleMusic(MusicService):
+class AppleService(MusicService):
+    def find(self, operation: str, value: str, country: str | None = None) -> list[Track | Album]:
+        """The barcode of an explicit album brings its clean edition along."""
+        found = super().find(operation, value, country)
+        if operation != "upc":
+            return found
+        clean = (album.other("clean") for album in found if album.explicit)
+        return [*(album for album in clean if album.plays_on(self.provider, country or "US")), *found]
+
+
+class AppleMusic(AppleService):
     name = "applemusic"
     faults = {
         "throttle": Canned(429, {"message": "API capacity exceeded"}),
@@ -101,29 +111,42 @@ def _expiry(token: str) -> float:
 
 
 def apple_url(item: Track | Album, storefront: str) -> str:
-    album = item.album
-    slug = item.title.lower().replace(" ", "-").replace("(", "").replace(")", "")
-    url = f"https://music.apple.com/{storefront}/album/{slug}/{album.wire_id('applemusic')}"
+    url = f"https://music.apple.com/{storefront}/album/{item.slug}/{item.album.wire_id('applemusic')}"
     return f"{url}?i={item.wire_id('applemusic')}" if item.kind == "track" else url
 
 
+def album_name(album: Album) -> str:
+    return f"{album.title} - Single" if album.edition == "single" else album.title
+
+
 def _resource(request: web.Request, item: Track | Album) -> Json:
+    storefront = request.match_info["storefront"]
     attributes: Json = {
-        "name": item.title,
+        "name": item.title if isinstance(item, Track) else album_name(item),
         "artistName": " & ".join(item.artists),
-        "url": apple_url(item, request.match_info["storefront"]),
+        "url": apple_url(item, storefront),
         "genreNames": [item.genre, "Music"],
         "releaseDate": item.album.release_date,
         "artwork": {"width": 3000, "height": 3000, "url": artwork_url(request, item, "{w}x{h}")},
     }
-    resource = {"id": item.wire_id("applemusic"), "attributes": attributes}
-    if isinstance(item, Album):
-        attributes.update(upc=item.code, trackCount=item.track_count, isSingle=False, isCompilation=False)
-        tracks = [_resource(request, track) for track in item.tracks]
-        return {**resource, "type": "albums", "relationships": {"tracks": {"data": tracks}}}
+    id = item.wire_id("applemusic")
+    if item.explicit or item.edition == "clean":
+        attributes["contentRating"] = "explicit" if item.explicit else "clean"
+    if not item.is_unplayable("applemusic"):
+        attributes["playParams"] = {"id": id, "kind": "song" if item.kind == "track" else "album"}
+    if isinstance(item, Track):
+        attributes.update(
+            albumName=album_name(item.album),
+            durationInMillis=item.duration_ms,
+            isrc=item.code_on("applemusic"),
+        )
+        return {"id": id, "type": "songs", "attributes": attributes}
     attributes.update(
-        albumName=item.album.title, durationInMillis=item.duration_ms, isrc=item.code_on("applemusic")
+        upc=item.code,
+        trackCount=item.track_count,
+        isSingle=item.traits.album_type == "single",
+        isCompilation=item.traits.album_type == "compilation",
     )
-    if item.explicit:
-        attributes["contentRating"] = "explicit"
-    return {**resource, "type": "songs"}
+    sold = (track for track in item.tracks if track.is_sold_in("applemusic", storefront))
+    tracks = {"data": [_resource(request, track) for track in sold if track.is_on("applemusic")]}
+    return {"id": id, "type": "albums", "attributes": attributes, "relationships": {"tracks": tracks}}

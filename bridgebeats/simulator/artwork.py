@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 from aiohttp import web
 
-from bridgebeats.simulator.catalogue import Item
+from bridgebeats.simulator.music import Album, Track
 from bridgebeats.simulator.service import Service
 
 
-def artwork_url(request: web.Request, item: Item, size: str = "640x640") -> str:
-    return f"http://{request.host}/artwork/{item.album.index}/{size}.svg"
+def artwork_url(request: web.Request, item: Track | Album, size: str = "640x640") -> str:
+    return f"http://{request.host}/artwork/{item.album.number}/{size}.svg"
 
 
 class Artwork(Service):

@@ -100,4 +100,6 @@ class Chatter:
         catalogue, kind = self._catalogue, draw.random()
         rank = int(HITS ** draw.random()) * 137 if draw.random() < 1 / 3 else draw.randrange(catalogue.size)
         track = catalogue.track(rank % catalogue.size)
-        return (track.album if kind < 0.1 else track).url(draw.choice(SOURCES)) or ""
+        source = draw.choice(SOURCES)
+        editions = [it.album if kind < 0.1 else it for it in track.editions]
+        return draw.choice([url for it in editions if (url := it.url(source))] or [""])

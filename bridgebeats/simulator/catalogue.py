@@ -1,254 +1,212 @@
 """Invented music of any size, computed from an index. It is the truth that checks compare against."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from hashlib import blake2b
-from typing import Any, ClassVar, Literal
+from typing import Any
 
 from bridgebeats.simulator import identifiers, names
+from bridgebeats.simulator.editions import (
+    EDITIONS,
+    LARGEST_CATALOGUE,
+    Edition,
+    is_numbered_by_song,
+    read_number,
+)
+from bridgebeats.simulator.music import (
+    ALBUMS_PER_ARTIST,
+    PROVIDERS,
+    QUIRKS,
+    TRACKS_PER_ALBUM,
+    Album,
+    Artist,
+    Kind,
+    Track,
+)
 
-TRACKS_PER_ALBUM = 10
-ALBUMS_PER_ARTIST = 3
-REGIONAL_COUNTRY = "JP"
-"""The only country in which regional music is sold."""
-
-STUDIO, LIVE, KARAOKE, REISSUE = VARIANTS = range(4)
-"""Each has its own ISRC. A reissue is the studio recording under another one."""
-
-Kind = Literal["track", "album"]
 Share = float | Mapping[str, float]
-"""A fraction of the catalogue: the same on every provider, or by provider name."""
+"""A fraction: the same on every provider, each with a draw of its own, or by provider name."""
+
+TIDY_SHARES: dict[str, Any] = {
+    **dict.fromkeys(QUIRKS, 0.0),
+    **dict.fromkeys(("older_only", "newer_only", "newer_in_search", "clean_in_search", "shuffled"), 0.0),
+    **dict.fromkeys(("musicbrainz_knows", "musicbrainz_links"), 1.0),
+}
+"""Every field of `Catalogue` that is a share, with its value in a tidy one."""
 
 
 @dataclass(frozen=True)
 class Catalogue:
     size: int = 10_000
-    """How many tracks there are. Every ten make an album."""
+    """How many songs there are. Every ten make an album."""
     seed: int = 0
-    missing: Share = 0.0
-    """Tracks and albums that a provider does not list."""
-    refiled: Share = 0.0
-    """Tracks that a provider lists under another ISRC, so that only a search finds them."""
-    regional: float = 0.0
-    """Albums, with their tracks, that are sold in `REGIONAL_COUNTRY` alone."""
+
+    missing: Share = 0.015
+    """Recordings and albums that a provider does not list."""
+    refiled: Share = 0.02
+    """Songs that a provider lists under another ISRC, so that only a search finds them."""
+    regional: float = 0.01
+    """Albums, with their songs, that are sold in Japan alone."""
     decoys: bool = True
-    """Whether a search for a track puts a karaoke and a live version first."""
+    """Whether a search for a song also gives a karaoke and a live version, which say so in their titles."""
+
+    japanese_ids: Share = 0.1
+    """Albums, with their tracks, that have other ids in Japan. Only Apple Music and Spotify do this."""
+    japanese_compilation: float = 0.05
+    """Songs that Japan has only on a compilation, under another ISRC."""
+    on_single: float = 0.2
+    """Songs that are also on a single, under the same ISRC."""
+    on_compilation: float = 0.15
+    """Songs that are also on a compilation, under the same ISRC."""
+    rerecorded: float = 0.05
+    """Songs that were recorded again for a later album: the same title, another ISRC, and 2 s longer."""
+    older_only: Share = 0.2
+    """Of the re-recorded songs, those of which a provider has only the older recording."""
+    newer_only: Share = 0.2
+    """The same for the newer. It wins over `older_only`."""
+    newer_in_search: Share = 0.3
+    """Of the songs of which a provider has both recordings, those whose search gives only the newer."""
+    clean_twin: float = 0.05
+    """Albums that are explicit, and have a clean edition with the same titles and other codes."""
+    clean_in_search: float = 0.5
+    """Of those, the albums of which iTunes's search shows only the clean edition."""
+    live_album: float = 0.08
+    """Albums that also came out played live, with plain track titles."""
+    untitled: float = 0.01
+    """Songs that are listed as "Track 01" and the like, and that no search finds."""
+    exclusive: Share = 0.005
+    """Songs that one store alone has. If several draw a song, it goes to the first in `STORES`."""
+    unplayable: Share = 0.02
+    """Songs whose track on the main album a provider still lists, but plays in no country."""
+    shuffled: float = 1.0
+    """Songs and albums whose hits each service puts in an order of its own."""
+    musicbrainz_knows: float = 0.8
+    """Recordings and albums that MusicBrainz has."""
+    musicbrainz_links: float = 0.3
+    """Those that it has links for, as a share of all. They are among the ones that it knows."""
+
+    def __post_init__(self) -> None:
+        if not 0 < self.size <= LARGEST_CATALOGUE:
+            raise ValueError(f"size must be from 1 to {LARGEST_CATALOGUE:,}")
+        for name in TIDY_SHARES:
+            share = getattr(self, name)
+            by_provider = share if isinstance(share, Mapping) else dict.fromkeys(PROVIDERS, share)
+            if not by_provider.keys() <= set(PROVIDERS):
+                raise ValueError(f"{name} may name only {', '.join(PROVIDERS)}")
+            if not all(0 <= fraction <= 1 for fraction in by_provider.values()):
+                raise ValueError(f"{name} must be from 0 to 1")
 
     @classmethod
     def tidy(cls, size: int = size, seed: int = seed, **shares: Any) -> "Catalogue":
         """Each song has one listing, which every service finds by ISRC, but for the shares given here."""
-        return cls(size, seed, **shares)
+        return cls(size, seed, **(TIDY_SHARES | shares))
 
     @property
     def album_count(self) -> int:
         return -(-self.size // TRACKS_PER_ALBUM)
 
-    def track(self, index: int) -> "Track":
+    def track(self, index: int) -> Track:
+        """A song on its main album. `Track.other` leads to its other editions."""
         return Track(self, range(self.size)[index])
 
-    def album(self, index: int) -> "Album":
+    def album(self, index: int) -> Album:
         return Album(self, range(self.album_count)[index])
 
-    def by_id(self, provider: str, kind: Kind, id: str) -> "Track | Album | None":
-        item = self._numbered(kind, identifiers.read_id(provider, kind, id))
-        return item if item and item.is_on(provider) else None
+    def having(self, *quirks: str) -> Iterator[Track]:
+        """The songs that fall in these shares, and in no other of `QUIRKS`. With none, the plain songs."""
+        if not set(quirks) <= set(QUIRKS):
+            raise ValueError(f"the quirks are {', '.join(QUIRKS)}")
+        return (track for track in map(self.track, range(self.size)) if track.quirks == set(quirks))
 
-    def artist_by_id(self, provider: str, id: str) -> "Artist | None":
+    def first(self, *quirks: str, where: Callable[[Track], object] | None = None) -> Track:
+        for track in filter(where, self.having(*quirks)):
+            return track
+        raise LookupError(f"no such song has just the quirks {quirks}")
+
+    def identify(self, text: str, provider: str | None = None) -> Track | Album | None:
+        """What an address, an ISRC, a barcode or a provider's id stands for, whether it is listed or not."""
+        if "://" in text:
+            provider, text = identifiers.read_url(text) or ("", "")
+        if provider is None:
+            track = self._numbered("track", identifiers.read_isrc(text))
+            return track or self._numbered("album", identifiers.read_barcode(text))
+        if provider == "bandcamp":
+            named = (*self._named("track", text), *self._named("album", text))
+            return next((it for it in named if it.bandcamp_id == text), None)
+        return self._with_id(provider, "track", text) or self._with_id(provider, "album", text)
+
+    def by_id(self, provider: str, kind: Kind, id: str) -> Track | Album | None:
+        music = self._with_id(provider, kind, id)
+        return music if music and music.is_on(provider) else None
+
+    def artist_by_id(self, provider: str, id: str) -> Artist | None:
         index = identifiers.read_id(provider, "artist", id)
-        return (
-            Artist(self, index)
-            if index is not None and index * ALBUMS_PER_ARTIST < self.album_count
-            else None
-        )
+        if index is None or index * ALBUMS_PER_ARTIST >= self.album_count:
+            return None
+        return Artist(self, index)
 
-    def by_code(self, provider: str, kind: Kind, code: str) -> "Track | Album | None":
-        """By ISRC, or by barcode in any padding."""
+    def by_code(self, service: str, kind: Kind, code: str) -> list[Track | Album]:
+        """What a service has under an ISRC, or a barcode in any padding, in all countries."""
+        provider = identifiers.provider_of(service)
         number = identifiers.read_isrc(code) if kind == "track" else identifiers.read_barcode(code)
-        item = self._numbered(kind, number)
-        if item and item.is_on(provider) and item.code_on(provider).lstrip("0") == code.lstrip("0"):
-            return item
-        return None
+        music = self._numbered(kind, number)
+        coded = [
+            it
+            for it in (music.copies if music else ())
+            if it.code_on(provider).lstrip("0") == code.lstrip("0")
+        ]
+        if coded and kind == "track" and provider == "musicbrainz":
+            coded = [coded[0].original]
+        return self._ranked(service, [it for it in coded if it.is_on(provider)])
 
-    def search(self, provider: str, kind: Kind, text: str) -> "list[Track | Album]":
-        """Whatever bears a title found in the text, whoever the text says it is by."""
-        found: list[Track | Album] = []
-        if kind == "album":
-            if album := self._numbered(kind, names.ALBUMS.number(text, self.seed)):
-                found.append(album)
-        elif (index := names.TRACKS.number(text, self.seed)) is not None and index < self.size:
-            found += [
-                Track(self, index, it) for it in ((KARAOKE, LIVE, STUDIO) if self.decoys else (STUDIO,))
-            ]
-        return [item for item in found if item.is_on(provider)]
+    def search(self, service: str, kind: Kind, text: str) -> list[Track | Album]:
+        """Whatever bears a title found in the text, whoever the text says it is by, in all countries."""
+        provider = identifiers.provider_of(service)
+        found = [it for it in self._named(kind, text) if it.is_on(provider)]
+        return self._ranked(service, [it for it in found if not it.is_hidden_from_search(service)])
 
     def falls_in(self, share: Share, provider: str, purpose: str, index: int) -> bool:
         """A repeatable draw."""
         fraction = share if isinstance(share, int | float) else share.get(provider, 0.0)
-        if not fraction:
-            return False
-        digest = blake2b(f"{self.seed} {provider} {purpose} {index}".encode(), digest_size=4).digest()
-        return int.from_bytes(digest) < fraction * 2**32
+        if fraction in (0, 1):
+            return bool(fraction)
+        return self._draw(provider, purpose, index) < fraction * 2**32
 
-    def _numbered(self, kind: Kind, number: int | None) -> "Track | Album | None":
-        if number is None or number < 0:
-            return None
-        if kind == "album":
-            return Album(self, number) if number < self.album_count else None
-        index, variant = divmod(number, len(VARIANTS))
-        return Track(self, index, STUDIO if variant == REISSUE else variant) if index < self.size else None
-
-
-@dataclass(frozen=True, slots=True)
-class Artist:
-    catalogue: Catalogue
-    index: int
-
-    @property
-    def name(self) -> str:
-        return (
-            "Singalong Karaoke Band"
-            if self.index < 0
-            else names.ARTISTS.name(self.index, self.catalogue.seed)
+    def _draw(self, provider: str, purpose: str, index: int) -> int:
+        return int.from_bytes(
+            blake2b(f"{self.seed} {provider} {purpose} {index}".encode(), digest_size=4).digest()
         )
 
-    @property
-    def genre(self) -> str:
-        return names.GENRES[self.index % len(names.GENRES)]
+    def _ranked(self, service: str, hits: list[Track | Album]) -> list[Track | Album]:
+        if len(hits) > 1 and self.falls_in(self.shuffled, "", "shuffled", hits[0].index):
+            hits.sort(key=lambda hit: self._draw(service, "rank", hit.number))
+        return hits
 
-    @property
-    def spotify_genres(self) -> tuple[str, ...]:
-        """Empty for every fifth artist."""
-        return () if self.index % 5 == 4 else (self.genre.lower(), f"indie {self.genre.lower()}")
+    def _with_id(self, provider: str, kind: Kind, id: str) -> Track | Album | None:
+        return self._numbered(kind, identifiers.read_id(provider, kind, id))
 
-    def id(self, provider: str) -> str:
-        return identifiers.make_id(provider, "artist", self.index)
+    def _numbered(self, kind: Kind, number: int | None) -> Track | Album | None:
+        if number is None or number < 0:
+            return None
+        return self._existing(kind, *read_number(kind, number))
 
+    def _existing(self, kind: Kind, index: int | None, edition: Edition) -> Track | Album | None:
+        count = self.size if is_numbered_by_song(kind, edition) else self.album_count
+        if index is None or index >= count:
+            return None
+        music = Track(self, index, edition) if kind == "track" else Album(self, index, edition)
+        return music if music.exists else None
 
-@dataclass(frozen=True, slots=True)
-class Item:
-    """What tracks and albums share."""
-
-    catalogue: Catalogue
-    index: int
-    kind: ClassVar[Kind]
-
-    @property
-    def number(self) -> int:
-        return self.index
-
-    @property
-    def album(self) -> "Album":
-        """The album that a track is on, or the album itself."""
-        return Album(self.catalogue, self.index // TRACKS_PER_ALBUM if self.kind == "track" else self.index)
-
-    @property
-    def credits(self) -> tuple[Artist, ...]:
-        return (Artist(self.catalogue, self.album.index // ALBUMS_PER_ARTIST),)
-
-    @property
-    def artists(self) -> tuple[str, ...]:
-        return tuple(artist.name for artist in self.credits)
-
-    @property
-    def genre(self) -> str:
-        return self.credits[0].genre
-
-    def is_on(self, provider: str) -> bool:
-        return not self.catalogue.falls_in(self.catalogue.missing, provider, self.kind, self.number)
-
-    def is_sold_in(self, country: str) -> bool:
-        regional = self.catalogue.falls_in(self.catalogue.regional, "", "regional", self.album.index)
-        return not regional or country.upper() == REGIONAL_COUNTRY
-
-    def wire_id(self, provider: str) -> str:
-        """The id that it has or would have on a provider."""
-        return identifiers.make_id(provider, self.kind, self.number)
-
-    def id(self, provider: str) -> str | None:
-        return self.wire_id(provider) if self.is_on(provider) else None
-
-    def url(self, provider: str) -> str | None:
-        id = self.id(provider)
-        return id and identifiers.make_url(provider, self.kind, id)
-
-
-@dataclass(frozen=True, slots=True)
-class Album(Item):
-    kind: ClassVar[Kind] = "album"
-
-    @property
-    def title(self) -> str:
-        return names.ALBUMS.name(self.index, self.catalogue.seed)
-
-    @property
-    def code(self) -> str:
-        return identifiers.make_barcode(self.index)
-
-    @property
-    def tracks(self) -> "list[Track]":
-        first = self.index * TRACKS_PER_ALBUM
-        return [Track(self.catalogue, it) for it in range(first, first + self.track_count)]
-
-    @property
-    def track_count(self) -> int:
-        return min(TRACKS_PER_ALBUM, self.catalogue.size - self.index * TRACKS_PER_ALBUM)
-
-    @property
-    def release_date(self) -> str:
-        return f"{1985 + self.index * 7 % 41}-{1 + self.index % 12:02}-{1 + self.index % 28:02}"
-
-    def code_on(self, provider: str) -> str:
-        """The barcode as a provider pads it. Every third album has that provider's rarer padding."""
-        usual, rarer = {"spotify": (14, 12), "tidal": (13, 14)}.get(provider, (12, 12))
-        return self.code.zfill(rarer if self.index % 3 == 2 else usual)
-
-
-@dataclass(frozen=True, slots=True)
-class Track(Item):
-    variant: int = STUDIO
-    kind: ClassVar[Kind] = "track"
-
-    @property
-    def number(self) -> int:
-        return self.index * len(VARIANTS) + self.variant
-
-    @property
-    def base_title(self) -> str:
-        return names.TRACKS.name(self.index, self.catalogue.seed)
-
-    @property
-    def version(self) -> str:
-        return ("", "Live", "Karaoke Version")[self.variant]
-
-    @property
-    def title(self) -> str:
-        return f"{self.base_title} ({self.version})" if self.variant else self.base_title
-
-    @property
-    def credits(self) -> tuple[Artist, ...]:
-        """Every seventh track has a guest: the artist of the albums before."""
-        if self.variant == KARAOKE:
-            return (Artist(self.catalogue, -1),)
-        main = self.index // (TRACKS_PER_ALBUM * ALBUMS_PER_ARTIST)
-        indexes = (main, main - 1) if main and self.index % 7 == 6 else (main,)
-        return tuple(Artist(self.catalogue, index) for index in indexes)
-
-    @property
-    def code(self) -> str:
-        return identifiers.make_isrc(self.number)
-
-    @property
-    def duration_ms(self) -> int:
-        return 150_000 + self.index * 7919 % 150_000 + (21_000 if self.variant == LIVE else 0)
-
-    @property
-    def explicit(self) -> bool:
-        return self.index % 11 == 10
-
-    def is_on(self, provider: str) -> bool:
-        return self.catalogue.decoys if self.variant else Item.is_on(self, provider)
-
-    def code_on(self, provider: str) -> str:
-        catalogue = self.catalogue
-        refiled = not self.variant and catalogue.falls_in(catalogue.refiled, provider, "refiled", self.index)
-        return identifiers.make_isrc(self.number + REISSUE) if refiled else self.code
+    def _named(self, kind: Kind, text: str) -> list[Track | Album]:
+        song = names.TRACKS.number(text, self.seed)
+        if song is not None and (song >= self.size or self.track(song).is_untitled):
+            song = None
+        found = []
+        for edition, traits in EDITIONS.items():
+            if traits.share and not getattr(self, traits.share):
+                continue
+            by_song = is_numbered_by_song(kind, edition)
+            index = song if by_song else names.ALBUMS.number(text, self.seed + traits.name_shift)
+            if music := self._existing(kind, index, edition):
+                found.append(music)
+        return found

@@ -5,7 +5,7 @@ import signal
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from bridgebeats.simulator.catalogue import Catalogue
+from bridgebeats.simulator.catalogue import TIDY_SHARES, Catalogue
 from bridgebeats.simulator.stations_schedule import Schedule
 from bridgebeats.simulator.stations_server import Transmitters
 from bridgebeats.simulator.world import RateLimit, World
@@ -16,15 +16,10 @@ DOCUMENTED_LIMITS = {"deezer": (50, 5.0), "itunes": (20, 60.0), "musicbrainz": (
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--port", type=int, default=8900, help="0 takes any free port (default: %(default)s)")
-    add("--size", type=int, default=Catalogue.size, help="tracks in the catalogue (default: %(default)s)")
+    add("--size", type=int, default=Catalogue.size, help="songs in the catalogue (default: %(default)s)")
     add("--seed", type=int, default=Catalogue.seed, help="another seed invents other music")
     add("--tidy", action="store_true", help="list each song once, under the same ISRC everywhere")
     add("--latency", type=float, default=0.0, help="seconds that each call takes")
-    add("--missing", type=float, default=0.0, help="share of the music that each provider lacks")
-    add(
-        "--refiled", type=float, default=0.0, help="share of tracks that each provider has under another ISRC"
-    )
-    add("--regional", type=float, default=0.0, help="share of albums sold only in Japan")
     add(
         "--limits",
         action="store_true",
@@ -32,6 +27,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add("--station-list", type=Path, help="also play some radio stations, and write their M3U list here")
     add("--environment", action="store_true", help="print the lines of a .env that points at it, and stop")
+    shares = parser.add_argument_group("shares of the catalogue, from 0 to 1 (see docs/providers.md)")
+    for name in TIDY_SHARES:
+        flag, default = f"--{name.replace('_', '-')}", getattr(Catalogue, name)
+        shares.add_argument(flag, type=float, metavar="SHARE", help=f"(default: {default})")
 
 
 def run(options: Namespace) -> None:
@@ -42,8 +41,11 @@ def run(options: Namespace) -> None:
         for name, value in environment(f"http://127.0.0.1:{options.port}").items():
             print(f"{name}='{value}'")
         return
-    shares = {name: getattr(options, name) for name in ("missing", "refiled", "regional")}
-    catalogue = (Catalogue.tidy if options.tidy else Catalogue)(options.size, options.seed, **shares)
+    shares = {name: share for name in TIDY_SHARES if (share := getattr(options, name)) is not None}
+    try:
+        catalogue = (Catalogue.tidy if options.tidy else Catalogue)(options.size, options.seed, **shares)
+    except ValueError as error:
+        raise SystemExit(f"The catalogue's {error}.") from None
     world = World(catalogue, options.latency)
     if options.limits:
         world.limits = {name: RateLimit(*limit) for name, limit in DOCUMENTED_LIMITS.items()}

@@ -11,18 +11,42 @@ SORTS: tuple[Sort, ...] = ("track", "album", "artist")
 
 _BASE62 = string.digits + string.ascii_letters
 _SCATTER = 0x9E3779B97F4A7C15F39CC0605CEDC8341082276BF3A27251F86C6A11D0C18E95**2 // 62 * 62 + 1
-_FIRST_NUMBER = {"applemusic": 1_400_000_000, "tidal": 300_000_000, "deezer": 2_900_000_000}
+_FIRST_NUMBER = {
+    "applemusic": 1_400_000_000,
+    "tidal": 300_000_000,
+    "qobuz": 300_000_000,
+    "deezer": 2_900_000_000,
+}
 _ALBUM_PLAYLIST = "OLAK5uy_"
 _UUIDS = 2**128
 
 _URLS = {
     "spotify": ("https://open.spotify.com/track/{}", "https://open.spotify.com/album/{}"),
-    "applemusic": ("https://music.apple.com/us/song/{}", "https://music.apple.com/us/album/{}"),
+    "applemusic": (
+        "https://music.apple.com/{storefront}/song/{}",
+        "https://music.apple.com/{storefront}/album/{}",
+    ),
     "tidal": ("https://tidal.com/track/{}", "https://tidal.com/album/{}"),
     "deezer": ("https://www.deezer.com/track/{}", "https://www.deezer.com/album/{}"),
     "musicbrainz": ("https://musicbrainz.org/recording/{}", "https://musicbrainz.org/release/{}"),
     "youtube": ("https://music.youtube.com/watch?v={}", "https://music.youtube.com/playlist?list={}"),
+    "qobuz": ("https://open.qobuz.com/track/{}", "https://open.qobuz.com/album/{}"),
 }
+_ID_IN_URL = {
+    "spotify": r"open\.spotify\.com/(?:track|album)/(\w+)",
+    "applemusic": r"music\.apple\.com/(?:.*[?&]i=|[^?]*/)(\d+)",
+    "tidal": r"(?:\w+\.)?tidal\.com/(?:browse/)?(?:track|album)/(\d+)",
+    "deezer": r"www\.deezer\.com/(?:\w+/)?(?:track|album)/(\d+)",
+    "musicbrainz": r"musicbrainz\.org/(?:recording|release)/([\w-]+)",
+    "youtube": r"(?:youtu\.be/|\w+\.youtube\.com/\w+\?(?:v|list)=)(\w+)",
+    "qobuz": r"open\.qobuz\.com/(?:track|album)/(\d+)",
+    "bandcamp": r"([\w-]+\.bandcamp\.com/(?:track|album)/[\w-]+)",
+}
+
+
+def provider_of(service: str) -> str:
+    """The provider whose ids a service uses."""
+    return "applemusic" if service == "itunes" else service
 
 
 def make_id(provider: str, sort: Sort, number: int) -> str:
@@ -50,16 +74,15 @@ def read_id(provider: str, sort: Sort, id: str) -> int | None:
     return number - 1 if number > 0 and SORTS[place] == sort else None
 
 
-def make_url(provider: str, sort: Sort, id: str) -> str:
-    return _URLS[provider][sort == "album"].format(id)
+def make_url(provider: str, sort: Sort, id: str, storefront: str = "us") -> str:
+    return _URLS[provider][sort == "album"].format(id, storefront=storefront)
 
 
-def read_url(url: str) -> tuple[str, Sort, str] | None:
-    """The provider, sort and id of an address in exactly the form that `make_url` gives."""
-    for provider, patterns in _URLS.items():
-        for sort, pattern in zip(SORTS, patterns, strict=False):
-            if url.startswith(prefix := pattern.format("")):
-                return provider, sort, url.removeprefix(prefix)
+def read_url(url: str) -> tuple[str, str] | None:
+    """The provider and id in an address. Checks rely on this, so it does not use the product's own reader."""
+    for provider, pattern in _ID_IN_URL.items():
+        if found := re.match(f"https://{pattern}", url):
+            return provider, found[1]
     return None
 
 

@@ -4,18 +4,17 @@ from collections.abc import Iterable
 
 from aiohttp import web
 
-from bridgebeats.simulator.applemusic import apple_url
+from bridgebeats.simulator.applemusic import AppleService, album_name, apple_url
 from bridgebeats.simulator.artwork import artwork_url
-from bridgebeats.simulator.catalogue import Album, Track
 from bridgebeats.simulator.identifiers import read_id
-from bridgebeats.simulator.service import Canned, Json, MusicService
+from bridgebeats.simulator.music import Album, Track
+from bridgebeats.simulator.service import Canned, Json
 
 BATCH_LIMIT = 200
 
 
-class ITunes(MusicService):
+class ITunes(AppleService):
     name = "itunes"
-    lists_as = "applemusic"
     content_type = "text/javascript"
     faults = {
         "throttle": Canned(403),
@@ -55,9 +54,9 @@ def _row(request: web.Request, item: Track | Album, country: str) -> Json:
     row = {
         "wrapperType": "collection",
         "collectionId": int(album.wire_id("applemusic")),
-        "collectionName": album.title,
+        "collectionName": album_name(album),
         "collectionViewUrl": f"{apple_url(album, country)}?uo=4",
-        "collectionExplicitness": "notExplicit",
+        "collectionExplicitness": _explicitness(album),
         "artistName": " & ".join(item.artists),
         "artworkUrl100": artwork_url(request, item, "100x100bb"),
         "trackCount": album.track_count,
@@ -74,5 +73,10 @@ def _row(request: web.Request, item: Track | Album, country: str) -> Json:
         "trackName": item.title,
         "trackViewUrl": f"{apple_url(item, country)}&uo=4",
         "trackTimeMillis": item.duration_ms,
-        "trackExplicitness": "explicit" if item.explicit else "notExplicit",
+        "trackExplicitness": _explicitness(item),
+        "isStreamable": not item.is_unplayable("applemusic"),
     }
+
+
+def _explicitness(item: Track | Album) -> str:
+    return "explicit" if item.explicit else "cleaned" if item.edition == "clean" else "notExplicit"

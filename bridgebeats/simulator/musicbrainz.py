@@ -1,12 +1,12 @@
-"""The MusicBrainz web service. It knows the links of whatever is not `missing` on it."""
+"""The MusicBrainz web service. It has recordings, not tracks, and links only their first editions."""
 
 import re
 from collections.abc import Collection, Iterable
 
 from aiohttp import web
 
-from bridgebeats.simulator.catalogue import Album, Track
-from bridgebeats.simulator.identifiers import read_url
+from bridgebeats.simulator.identifiers import make_url
+from bridgebeats.simulator.music import Album, Track
 from bridgebeats.simulator.service import Canned, Json, MusicService, Refusal
 
 URL_LIMIT = 100
@@ -21,6 +21,11 @@ INCLUDES = {
     "url": {"recording-rels", "release-rels"},
 }
 IN_SEARCH_HITS = {"artist-credits", "isrcs", "media", "release-groups"}
+SECONDARY_TYPES = {
+    "compilation": ["Compilation"],
+    "japanese_compilation": ["Compilation"],
+    "live_album": ["Live"],
+}
 
 
 def error(status: int, message: str) -> Canned:
@@ -96,11 +101,8 @@ class MusicBrainz(MusicService):
         return await self.serve(request, "link", resources, answer)
 
     def _url(self, resource: str, include: Collection[str]) -> Json | None:
-        provider, sort, id = read_url(resource) or ("", "", "")
-        if provider not in LINKED:
-            return None
-        item = self.world.catalogue.by_id(provider, "album" if sort == "album" else "track", id)
-        if not item or not item.is_on(self.name):
+        listed = self.world.catalogue.identify(resource)
+        if not listed or resource not in _links(item := listed.original):
             return None
         entity = ENTITIES[item.kind]
         relation = {"type": "streaming", "target-type": entity, "ended": False, entity: _entity(item, ())}
@@ -122,15 +124,20 @@ class MusicBrainz(MusicService):
 def _entity(item: Track | Album, include: Collection[str]) -> Json:
     entity: Json = {"id": item.wire_id("musicbrainz")}
     if isinstance(item, Track):
-        entity.update(title=item.base_title, disambiguation=item.version.lower(), length=item.duration_ms)
+        entity.update(title=item.base_title, disambiguation=_disambiguation(item), length=item.duration_ms)
         if "isrcs" in include:
-            entity["isrcs"] = [item.code_on("musicbrainz")]
+            entity["isrcs"] = list(dict.fromkeys(copy.code_on("musicbrainz") for copy in item.copies))
     else:
-        entity.update(title=item.title, disambiguation="", barcode=item.code, date=item.release_date)
+        entity.update(
+            title=item.title, disambiguation=_disambiguation(item), barcode=item.code, date=item.release_date
+        )
         if "media" in include:
             entity["media"] = [{"format": "Digital Media", "track-count": item.track_count}]
         if "release-groups" in include:
-            entity["release-group"] = {"primary-type": "Album", "secondary-types": []}
+            entity["release-group"] = {
+                "primary-type": "Single" if item.edition == "single" else "Album",
+                "secondary-types": SECONDARY_TYPES.get(item.edition, []),
+            }
     if "artist-credits" in include:
         entity["artist-credit"] = [{"name": name} for name in item.artists]
     if "genres" in include:
@@ -143,10 +150,20 @@ def _entity(item: Track | Album, include: Collection[str]) -> Json:
     return entity
 
 
+def _disambiguation(item: Track | Album) -> str:
+    """Nothing sets a re-recording apart."""
+    if item.edition == "live_album" and item.kind == "track":
+        return "live"
+    return "clean" if item.edition == "clean" else item.traits.version.lower()
+
+
 def _links(item: Track | Album) -> list[str]:
-    slug = re.sub(r"\W+", "-", item.title.lower()).strip("-")
+    """They stay when a track stops playing. Those of the Japanese edition stand among the rest."""
+    if not item.is_linked:
+        return []
+    editions = [copy for copy in item.copies if copy == item or copy.edition == "japanese"]
     return [
-        *filter(None, map(item.url, LINKED)),
-        f"https://open.qobuz.com/{item.kind}/{item.wire_id('tidal')}",
-        f"https://simulated-artist-{item.credits[0].index}.bandcamp.com/{item.kind}/{slug}",
+        *filter(None, (edition.url(provider) for edition in editions for provider in LINKED)),
+        make_url("qobuz", item.kind, item.wire_id("qobuz")),
+        *([f"https://{id}"] if (id := item.bandcamp_id) else []),
     ]

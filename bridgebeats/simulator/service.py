@@ -9,7 +9,8 @@ from typing import Any, ClassVar
 import orjson
 from aiohttp import web
 
-from bridgebeats.simulator.catalogue import Album, Kind, Track
+from bridgebeats.simulator.identifiers import provider_of
+from bridgebeats.simulator.music import Album, Kind, Track
 from bridgebeats.simulator.world import Call, Fault, World
 
 Json = dict[str, Any]
@@ -128,23 +129,20 @@ class Service:
 class MusicService(Service):
     """A service that lists the catalogue."""
 
-    lists_as: ClassVar[str | None] = None
-    """The provider whose ids it uses, if not its own."""
-
     @property
     def provider(self) -> str:
-        return self.lists_as or self.name
+        return provider_of(self.name)
 
     def find(self, operation: str, value: str, country: str | None = None) -> list[Track | Album]:
         """What one value finds, among the music sold in a country if one is given."""
         catalogue = self.world.catalogue
         kind: Kind = "album" if operation in ("album-id", "upc", "album-search") else "track"
-        if operation.endswith("-search"):
-            found = catalogue.search(self.provider, kind, value)
+        if operation.endswith("-id"):
+            found = [item] if (item := catalogue.by_id(self.provider, kind, value)) else []
         else:
-            look_up = catalogue.by_id if operation.endswith("-id") else catalogue.by_code
-            found = [item] if (item := look_up(self.provider, kind, value)) else []
-        return [item for item in found if country is None or item.is_sold_in(country)]
+            look_up = catalogue.search if operation.endswith("-search") else catalogue.by_code
+            found = look_up(self.name, kind, value)
+        return [item for item in found if country is None or item.is_sold_in(self.provider, country)]
 
 
 def json_response(body: object, status: int = 200, content_type: str = "application/json") -> web.Response:

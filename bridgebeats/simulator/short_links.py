@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 from aiohttp import web
 
-from bridgebeats.simulator.catalogue import Album, Kind, Track
+from bridgebeats.simulator.music import Album, Kind, Track
 from bridgebeats.simulator.service import Canned, Service
 
 _HOSTS = {"spotify": "spotify.link", "deezer": "link.deezer.com/s"}

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from aiohttp import web
 
 from bridgebeats.simulator.artwork import artwork_url
-from bridgebeats.simulator.catalogue import Album, Artist, Track
+from bridgebeats.simulator.music import Album, Artist, Track
 from bridgebeats.simulator.oauth import OAuthService
 from bridgebeats.simulator.service import Canned, Json, Refusal
 
@@ -91,8 +91,8 @@ class Spotify(OAuthService):
             return {**_artist(artist), "genres": artist.spotify_genres} if artist else None
         for item in self.find(f"{sort}-id", id):
             if isinstance(item, Track):
-                return _track(request, item)
-            tracks = [_listed_track(track) for track in item.tracks]
+                return _track(request, _relinked(item, request.query.get("market")))
+            tracks = [_listed_track(track) for track in item.tracks if track.is_on(self.name)]
             return {
                 **_album(request, item),
                 "external_ids": {"upc": item.code_on(self.name)},
@@ -100,6 +100,13 @@ class Spotify(OAuthService):
                 "tracks": {"items": tracks, "next": None, "total": len(tracks)},
             }
         return None
+
+
+def _relinked(track: Track, market: str | None) -> Track:
+    """A copy that plays in the market, if this one does not. A Personal app is not told `linked_from`."""
+    if not market or track.plays_on("spotify", market):
+        return track
+    return next((copy for copy in track.listings("spotify", market) if copy.code == track.code), track)
 
 
 def _object(sort: str, id: str, name: str) -> Json:
@@ -120,7 +127,7 @@ def _artist(artist: Artist) -> Json:
 def _album(request: web.Request, album: Album) -> Json:
     return {
         **_object("album", album.wire_id("spotify"), album.title),
-        "album_type": "album",
+        "album_type": album.traits.album_type,
         "artists": [_artist(artist) for artist in album.credits],
         "total_tracks": album.track_count,
         "release_date": album.release_date,
@@ -140,10 +147,13 @@ def _listed_track(track: Track) -> Json:
 
 
 def _track(request: web.Request, track: Track) -> Json:
-    market = request.query.get("market")
-    return {
+    full = {
         **_listed_track(track),
         "album": _album(request, track.album),
         "external_ids": {"isrc": track.code_on("spotify")},
-        **({"is_playable": track.is_sold_in(market)} if market else {}),
     }
+    if market := request.query.get("market"):
+        full["is_playable"] = track.is_sold_in("spotify", market) and not track.is_unplayable("spotify")
+        if not full["is_playable"]:
+            full["restrictions"] = {"reason": "market"}
+    return full

@@ -15,6 +15,7 @@ from urllib.request import ProxyHandler, build_opener
 import uvloop
 
 from bridgebeats.simulator.catalogue import Catalogue
+from bridgebeats.simulator.editions import LARGEST_CATALOGUE
 from bridgebeats.simulator.stations_schedule import Schedule
 from bridgebeats.simulator.stations_server import Transmitters
 
@@ -105,6 +106,8 @@ def main() -> None:
     options = vars(parser.parse_args())
     if min(options[name] for name in ("servers", "song_seconds", "bitrate", "hosts", "size")) <= 0:
         parser.error("--servers, --song-seconds, --bitrate, --hosts and --size must be above 0")
+    if options["size"] > LARGEST_CATALOGUE:
+        parser.error(f"--size must be at most {LARGEST_CATALOGUE}")
     hosts, catalogue = options.pop("hosts"), Catalogue(options.pop("size"), options.pop("seed"))
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from bridgebeats.simulator.catalogue import Catalogue, Track
+from bridgebeats.simulator.catalogue import Catalogue
+from bridgebeats.simulator.music import Track
 
 Health = Literal["playing", "dead", "hanging"]
 
@@ -46,8 +47,9 @@ class Schedule:
         return self.catalogue.track((station * 7919 + self._turn(station, at) * 37) % self.catalogue.size)
 
     def title(self, station: int, at: float) -> str:
+        """A station has tags of its own, so it names even a song that the services list untitled."""
         track = self.track(station, at)
-        return f"{', '.join(track.artists)} - {track.title}"
+        return f"{', '.join(track.artists)} - {track.name}"
 
     def _turn(self, station: int, at: float) -> int:
         return int((at - self._offset(station)) // self.song_seconds)

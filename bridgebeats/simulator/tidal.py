@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from aiohttp import web
 
 from bridgebeats.simulator.artwork import artwork_url
-from bridgebeats.simulator.catalogue import Album, Track
+from bridgebeats.simulator.music import Album, Track
 from bridgebeats.simulator.oauth import OAuthService
 from bridgebeats.simulator.service import Canned, Json, Refusal
 
@@ -15,7 +15,10 @@ FILTERS = {
     "tracks": {"filter[id]": "track-id", "filter[isrc]": "isrc"},
     "albums": {"filter[id]": "album-id", "filter[barcodeId]": "upc"},
 }
-INCLUDES = {"tracks": {"artists", "albums", "albums.coverArt"}, "albums": {"artists", "coverArt"}}
+INCLUDES = {
+    "tracks": {"artists", "albums", "albums.coverArt", "usageRules"},
+    "albums": {"artists", "coverArt"},
+}
 INCLUDES["searchResults"] = {f"{name}.{path}" for name, paths in INCLUDES.items() for path in paths} | {
     *INCLUDES
 }
@@ -51,10 +54,11 @@ class Tidal(OAuthService):
             if not 0 < len(values) <= BATCH_LIMIT:
                 raise self.refuse("bad_request")
             document, include = Document(request), self._include(request, collection)
+            most = None if len(values) == 1 else 1  # only a lone ISRC gets all its tracks
             data = [
                 document.resource(item, include)
                 for value in values
-                for item in self.find(operation, value, country)
+                for item in self.find(operation, value, country)[:most]
                 if operation != "upc" or item.code_on(self.name) == value
             ]
             return document.of(data)
@@ -112,8 +116,13 @@ class Document:
             )
         if "coverArt" in include:
             files = [{"href": artwork_url(self._request, item), "meta": {"width": 640, "height": 640}}]
-            cover = {"id": f"cover{item.index}", "type": "artworks", "attributes": {"files": files}}
+            cover = {"id": f"cover{item.number}", "type": "artworks", "attributes": {"files": files}}
             relationships["coverArt"] = self.include([cover])
+        if "usageRules" in include:
+            country = self._request.query.get("countryCode", "US")
+            uses = {"countryCode": country, "free": [], "paid": [], "subscription": _uses(item)}
+            rules = {"id": f"rules{item.number}", "type": "usageRules", "attributes": uses}
+            relationships["usageRules"] = {"data": self.include([rules])["data"][0]}
         if any(path.startswith("albums") for path in include):
             relationships["albums"] = self.include([self.resource(item.album, _below("albums", include))])
         return {
@@ -128,13 +137,18 @@ def _below(name: str, include: Collection[str]) -> set[str]:
     return {path.removeprefix(f"{name}.") for path in include if path.startswith(f"{name}.")}
 
 
+def _uses(item: Track | Album) -> list[str]:
+    return [] if item.is_unplayable("tidal") else ["STREAM", "DJ"]
+
+
 def _attributes(item: Track | Album) -> Json:
     if isinstance(item, Album):
         return {
             "title": item.title,
             "barcodeId": item.code_on("tidal"),
             "numberOfItems": item.track_count,
-            "albumType": "ALBUM",
+            "albumType": "SINGLE" if item.edition == "single" else "ALBUM",
+            "explicit": item.explicit,
             "releaseDate": item.release_date,
         }
     minutes, seconds = divmod(round(item.duration_ms / 1000), 60)
@@ -144,4 +158,5 @@ def _attributes(item: Track | Album) -> Json:
         "isrc": item.code_on("tidal"),
         "duration": f"PT{minutes}M{seconds}S" if seconds else f"PT{minutes}M",
         "explicit": item.explicit,
+        "availability": _uses(item),
     }

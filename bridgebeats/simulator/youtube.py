@@ -5,8 +5,8 @@ from urllib.parse import parse_qs, urlsplit
 
 from aiohttp import web
 
-from bridgebeats.simulator.catalogue import Track
 from bridgebeats.simulator.credentials import YOUTUBE_KEY
+from bridgebeats.simulator.music import Track
 from bridgebeats.simulator.service import Canned, Json, MusicService, Refusal
 
 BATCH_LIMIT = 50
@@ -50,6 +50,8 @@ class YouTube(MusicService):
 
         def answer() -> Json:
             for item in self.find(operation, ids[0]):
+                if item.is_unplayable(self.name):
+                    raise self.refuse("private")
                 if isinstance(item, Track):
                     snippet = _snippet(item)
                     return {"title": snippet["title"], "author_name": snippet["channelTitle"]}
@@ -67,8 +69,9 @@ class YouTube(MusicService):
             if len(ids) > BATCH_LIMIT:
                 raise self.refuse("bad_request")
             found = (item for id in ids for item in self.find("track-id", id) if isinstance(item, Track))
+            public = (track for track in found if not track.is_unplayable(self.name))
             return _page(
-                [{**_video(track), "contentDetails": {"duration": _duration(track)}} for track in found]
+                [{**_video(track), "contentDetails": {"duration": _duration(track)}} for track in public]
             )
 
         return await self.serve(request, "track-id", ids, answer)
@@ -78,7 +81,7 @@ class YouTube(MusicService):
 
         def answer() -> Json:
             for item in self.find("album-id", id):
-                return _page([_video(track) for track in item.album.tracks])
+                return _page([_video(track) for track in item.album.tracks if track.is_on(self.name)])
             raise Refusal(error(404, "playlistNotFound"))
 
         return await self.serve(request, "album-id", [id], answer)

@@ -8,7 +8,8 @@ from bridgebeats.music.codes import canonical_barcode, read_isrc
 from bridgebeats.music.links import read_link
 from bridgebeats.music.models import Music, Query
 from bridgebeats.providers.base import ID_OPERATIONS, Missing, ThrottledError, UnavailableError, kind_of
-from bridgebeats.simulator.catalogue import REGIONAL_COUNTRY, Catalogue
+from bridgebeats.simulator.catalogue import Catalogue
+from bridgebeats.simulator.music import JAPAN
 from tests.providers.clients import ROWS, recorded
 
 CATALOGUE = Catalogue.tidy()
@@ -178,7 +179,7 @@ def test_music_is_found_only_where_it_is_sold(simulator, provider):
     track = simulator.use(Catalogue.tidy(regional=1.0)).track(0)
     for step in provider.find(Music(title=track.title, artists=track.artists, code=track.code)):
         assert not provider.fetch(step.operation, [step.value], "US")[step.value]
-        assert provider.fetch(step.operation, [step.value], REGIONAL_COUNTRY)[step.value]
+        assert provider.fetch(step.operation, [step.value], JAPAN)[step.value]
 
 
 @cases(

@@ -120,6 +120,11 @@ def test_it_runs_as_a_process_without_django():
         assert track.title != Catalogue.tidy().track(49).title
 
 
+def test_as_a_process_it_is_untidy_unless_told_otherwise():
+    with simulator_process("--on-single", "1") as simulator:
+        assert simulator.catalogue == Catalogue(on_single=1.0)
+
+
 def test_simulate_says_so_when_its_port_is_taken(simulator):
     command = [sys.executable, "manage.py", "simulate", "--port", simulator.url.rpartition(":")[2]]
     result = subprocess.run(command, capture_output=True, text=True)
