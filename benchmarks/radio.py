@@ -23,7 +23,7 @@ from benchmarks.prober import FULL_LOAD, INTERVAL, probing
 from bridgebeats.radio.events import SHARDS, probe_stream
 from bridgebeats.simulator.runner import simulator_process
 from bridgebeats.simulator.stations import set_title
-from bridgebeats.supervisor.open_files import allow_many_connections
+from bridgebeats.supervisor.ports import allow_many_connections
 from tests.fixtures.service import Service
 
 WATCHED = 3000  # stations whose changes are timed, a hundred to a connection

@@ -1,6 +1,6 @@
 """The checked environment, and where it says that the data lives."""
 
-from bridgebeats.supervisor import private_redis
+from bridgebeats.supervisor import local_servers
 from bridgebeats.supervisor.environment import read_environment
 from bridgebeats.supervisor.folder import DataFolder
 from settings import databases
@@ -12,7 +12,7 @@ folder = DataFolder.named_in(ENVIRONMENT)
 
 DATA_DIR = folder.path
 SECRET_KEY = given.secret_key or folder.secret_key()
-REDIS_URL = given.redis_url or private_redis.url(folder)
+REDIS_URL = given.redis_url or local_servers.redis_url(folder)
 
 DATABASES = {
     "default": databases.from_url(given.database_url, given.database_pool_size)

@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import NoReturn, cast
 
 from bridgebeats.supervisor import demo
-from bridgebeats.supervisor.environment import read_environment
-from bridgebeats.supervisor.errors import SetupError
-from bridgebeats.supervisor.processes import require_lasting_stores
+from bridgebeats.supervisor.environment import SetupError, read_environment
+from bridgebeats.supervisor.processes import require_persistent_stores
 
 DJANGO_COMMANDS_THAT_READ_DATA = {"changepassword", "createsuperuser", "dumpdata", "loaddata", "shell"}
 
@@ -55,7 +54,7 @@ def _run(arguments: list[str]) -> None:
         print(_version())
         return
     if not {"-h", "--help"} & set(arguments):
-        require_lasting_stores(command, read_environment())
+        require_persistent_stores(command, read_environment())
 
     _set_up_django()
     from django.core.management import execute_from_command_line, get_commands

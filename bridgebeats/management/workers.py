@@ -10,7 +10,8 @@ from dramatiq import Worker
 from actors.schedule import ON_DEAD_LETTERS, SCHEDULE
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.runtime.heartbeats import is_running
-from bridgebeats.supervisor.local_servers import local_servers, service_is_running
+from bridgebeats.supervisor.folder import DataFolder
+from bridgebeats.supervisor.local_servers import local_servers
 
 THREADS = 32
 POLL_MS = 100  # how soon idle threads notice that the command is over
@@ -26,7 +27,7 @@ def working() -> Iterator[None]:
     """Within this block queued work gets done: by the running service, or else by this process."""
     environment = settings.ENVIRONMENT
     with local_servers(environment):
-        if service_is_running(environment) or is_running("worker"):
+        if DataFolder.named_in(environment).is_running("up") or is_running("worker"):
             yield
         else:
             with own_workers():

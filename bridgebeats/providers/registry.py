@@ -11,7 +11,7 @@ from bridgebeats.providers.musicbrainz import MusicBrainz
 from bridgebeats.providers.spotify import Spotify
 from bridgebeats.providers.tidal import Tidal
 from bridgebeats.providers.youtube import YouTubeData, YouTubeOEmbed
-from bridgebeats.supervisor.errors import SetupError
+from bridgebeats.supervisor.environment import SetupError
 
 CLIENTS: tuple[type[Provider], ...] = (
     AppleMusic,

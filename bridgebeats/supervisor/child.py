@@ -43,7 +43,7 @@ class Child:
         return self.process.poll() is None
 
     def kill(self) -> None:
-        if self._leader.returncode is not None:  # the group's number may be another's by now
+        if self._leader.returncode is not None:  # another group may have its id by now
             return
         with suppress(ProcessLookupError, PermissionError):  # macOS refuses a group that is all zombies
             os.killpg(self._leader.pid, signal.SIGKILL)
@@ -52,7 +52,7 @@ class Child:
 
 
 def stop(children: Iterable[Child], grace_seconds: float) -> None:
-    """Asks politely, then kills whatever is left."""
+    """Sends SIGTERM, and kills whatever is left after `grace_seconds`."""
     children = list(children)
     deadline = time.monotonic() + grace_seconds
     for child in children:

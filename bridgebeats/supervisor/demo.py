@@ -3,9 +3,7 @@
 from collections.abc import Mapping
 
 from bridgebeats.supervisor import ports
-from bridgebeats.supervisor.child import python_module
 from bridgebeats.supervisor.folder import DataFolder
-from bridgebeats.supervisor.shared import SharedServer, is_running
 
 SIMULATOR_URL = "BRIDGEBEATS_SIMULATOR_URL"  # set only in the demo's processes
 
@@ -19,7 +17,7 @@ REAL_INSTALLATION = (
 )
 
 # A day's linger would show nothing, and Spotify's usual budget would be spent in minutes.
-BRISK = {
+DEMO_DEFAULTS = {
     "BRIDGEBEATS_BULK_LINGER_SECONDS": "30",
     "BRIDGEBEATS_FOLLOW_UP_LINGER_SECONDS": "10",
     "SPOTIFY_DAILY_BUDGET": "500000",
@@ -31,21 +29,11 @@ def overrides(environment: Mapping[str, str]) -> dict[str, str]:
     folder = DataFolder(DataFolder.named_in(environment).path / "demo")
     return {
         **dict.fromkeys(REAL_INSTALLATION, ""),
-        **{name: environment.get(name, value) for name, value in BRISK.items()},
+        **{name: environment.get(name, value) for name, value in DEMO_DEFAULTS.items()},
         "BRIDGEBEATS_DATA_DIR": str(folder.path),
         "BRIDGEBEATS_ALLOWED_NETWORKS": f"{ports.LOOPBACK}/32",
         SIMULATOR_URL: f"http://{ports.LOOPBACK}:{_simulator_port(folder)}",
     }
-
-
-def simulator(folder: DataFolder, url: str) -> SharedServer:
-    port = url.rpartition(":")[2]
-    return SharedServer(
-        "simulator",
-        folder,
-        python_module("bridgebeats.simulator", "--port", port, "--station-list", station_list(folder)),
-        answers=lambda: ports.http_status(int(port), "/") is not None,
-    )
 
 
 def station_list(folder: DataFolder) -> str:
@@ -58,6 +46,6 @@ def _simulator_port(folder: DataFolder) -> int:
     with folder.lock("simulator-port").acquire():
         file = folder.private_file("simulator-port")
         saved = file.read_text()
-        if not saved or (ports.why_unusable(int(saved)) and not is_running("simulator", folder)):
+        if not saved or (ports.why_unusable(int(saved)) and not folder.is_running("simulator")):
             file.write_text(str(ports.free_port()))
         return int(file.read_text())

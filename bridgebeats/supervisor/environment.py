@@ -5,7 +5,9 @@ from pathlib import Path
 
 from dotenv import dotenv_values
 
-from bridgebeats.supervisor.errors import SetupError
+
+class SetupError(Exception):
+    """Something about the settings or the machine that the operator must put right."""
 
 
 def read_environment() -> dict[str, str]:

@@ -1,20 +1,57 @@
 """The data folder: the embedded stores, the generated secret and the locks that guard them."""
 
+import fcntl
 import hashlib
 import os
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import BinaryIO, Self
 from urllib.parse import quote
 
 from platformdirs import user_data_path
 
-from bridgebeats.supervisor.errors import SetupError
-from bridgebeats.supervisor.locks import Lock
+from bridgebeats.supervisor.environment import SetupError
 
 MAX_SOCKET_PATH_BYTES = 103  # macOS; Linux allows 107
+
+
+@dataclass(frozen=True)
+class FileLock:
+    """A lock between processes, which the kernel frees if its holder dies.
+
+    Acquiring it gives an open file. The lock is held until every copy of that file is closed.
+    """
+
+    path: Path
+
+    def acquire(self, *, shared: bool = False) -> BinaryIO:
+        file = self.path.open("rb")
+        fcntl.flock(file, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
+        return file
+
+    def try_acquire(self, *, shared: bool = False) -> BinaryIO | None:
+        file = self.path.open("rb")
+        try:
+            fcntl.flock(file, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+        except BlockingIOError:
+            file.close()
+            return None
+        return file
+
+    def is_available(self, *, shared: bool = False) -> bool:
+        if file := self.try_acquire(shared=shared):
+            file.close()
+        return file is not None
+
+    @property
+    def has_owner(self) -> bool:
+        return not self.is_available(shared=True)
+
+    @property
+    def has_sharers(self) -> bool:
+        return not self.is_available() and not self.has_owner
 
 
 @dataclass(frozen=True)
@@ -57,8 +94,12 @@ class DataFolder:
             raise self._unusable(f"this user may not write {name}")
         return file
 
-    def lock(self, name: str) -> Lock:
-        return Lock(self.private_file(f"{name}.lock"))
+    def lock(self, name: str) -> FileLock:
+        return FileLock(self.private_file(f"{name}.lock"))
+
+    def is_running(self, name: str) -> bool:
+        """Whether `up`, or the server of this name, is running on the folder. Each holds its own lock."""
+        return self.path.exists() and self.lock(name).has_owner
 
     def secret_key(self) -> str:
         with self.lock("secret-key").acquire():

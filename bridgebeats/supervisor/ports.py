@@ -1,7 +1,9 @@
-"""TCP ports on this machine."""
+"""TCP ports and connections on this machine."""
 
 import os
+import resource
 import socket
+from contextlib import suppress
 
 LOOPBACK = "127.0.0.1"
 
@@ -20,7 +22,7 @@ def why_unusable(port: int) -> str | None:
 
 
 def http_status(port: int, path: str) -> int | None:
-    """The status of a GET, or None while nothing answers. `http.client` would bring in TLS and e-mail."""
+    """The status of a GET, or None if nothing answers. `http.client` would cost the supervisor memory."""
     try:
         with socket.create_connection((LOOPBACK, port), timeout=2) as connection:
             connection.sendall(f"GET {path} HTTP/1.0\r\nHost: {LOOPBACK}\r\n\r\n".encode())
@@ -28,3 +30,10 @@ def http_status(port: int, path: str) -> int | None:
                 return int(reply.read().split(maxsplit=2)[1])
     except (OSError, IndexError, ValueError):
         return None
+
+
+def allow_many_connections() -> None:
+    """Raise the limit on open files. The usual 256 or 1,024 is too few for a prober or a web server."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, hard if hard > 0 else 10_240), hard))

@@ -3,25 +3,25 @@
 from collections.abc import Mapping
 
 from bridgebeats.supervisor import demo
-from bridgebeats.supervisor.errors import SetupError
+from bridgebeats.supervisor.environment import SetupError
 
 RELEASE = "release"
 ALWAYS = ("web", "worker", "scheduler", "prober")
 ON_REQUEST = ("firehose",)
 
 UNDER_UP = "BRIDGEBEATS_UNDER_UP"  # set in the processes that `up` starts
-LASTING_STORES = ("DATABASE_URL", "REDIS_URL", "SECRET_KEY")
+PERSISTENT_STORES = ("DATABASE_URL", "REDIS_URL", "SECRET_KEY")
 
 
 def is_local(environment: Mapping[str, str]) -> bool:
     return UNDER_UP in environment or demo.SIMULATOR_URL in environment
 
 
-def require_lasting_stores(command: str, environment: Mapping[str, str]) -> None:
-    """On a host with no lasting disk, the embedded stores would lose everything at each restart."""
+def require_persistent_stores(command: str, environment: Mapping[str, str]) -> None:
+    """On a host with no persistent disk, the embedded stores would lose everything at each restart."""
     if command not in (RELEASE, *ALWAYS, *ON_REQUEST, "rundramatiq") or is_local(environment):
         return
-    if missing := [name for name in LASTING_STORES if name not in environment]:
+    if missing := [name for name in PERSISTENT_STORES if name not in environment]:
         raise SetupError(
             f"`{command}` needs {', '.join(missing)} to be set. "
             "To run everything on this machine with embedded stores, use `up`."

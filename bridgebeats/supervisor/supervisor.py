@@ -1,6 +1,6 @@
 """Keeps the processes running: `supervisor PORT NAME...`.
 
-`up` turns into this program once the database is ready, so that Django's memory is given back.
+Once the database is ready, `up` replaces itself with this program, which frees the memory that Django used.
 """
 
 import os
@@ -12,8 +12,7 @@ from dataclasses import dataclass
 
 from bridgebeats.supervisor import demo, ports
 from bridgebeats.supervisor.child import Child, python_module, stop
-from bridgebeats.supervisor.environment import read_environment
-from bridgebeats.supervisor.errors import SetupError
+from bridgebeats.supervisor.environment import SetupError, read_environment
 from bridgebeats.supervisor.local_servers import local_servers
 
 TICK_SECONDS = 0.2
@@ -30,7 +29,7 @@ class Supervised:
     pause: float = 0
     start_at: float = 0
 
-    def tend(self, now: float) -> None:
+    def keep_running(self, now: float) -> None:
         if self.child and not self.child.running:
             self.child.kill()
             steady = now - self.child.started >= STEADY_SECONDS
@@ -57,15 +56,15 @@ class Supervisor:
                 if (number, signal.getsignal(number)) != (signal.SIGHUP, signal.SIG_IGN):  # nohup
                     signal.signal(number, self._on_signal)
             try:
-                self._tend(with_samples=demo.SIMULATOR_URL in environment)
+                self._supervise(with_samples=demo.SIMULATOR_URL in environment)
             finally:
                 stop(self._children(), GRACE_SECONDS)
 
-    def _tend(self, *, with_samples: bool) -> None:
+    def _supervise(self, *, with_samples: bool) -> None:
         ready = False
         while not self.stopping:
             for process in self.processes:
-                process.tend(time.monotonic())
+                process.keep_running(time.monotonic())
             if not ready and (ready := ports.http_status(self.port, "/healthz") == 200):
                 say(f"BridgeBeats is ready at http://{ports.LOOPBACK}:{self.port}/ (Ctrl-C stops it).")
                 if with_samples:
@@ -78,7 +77,7 @@ class Supervisor:
         return list(filter(None, [self.samples, *(process.child for process in self.processes)]))
 
     def _on_signal(self, *_: object) -> None:
-        if self.stopping:  # a second Ctrl-C does not wait for work in hand
+        if self.stopping:  # a second Ctrl-C does not wait for running work
             for child in self._children():
                 child.process.kill()
         self.stopping = True

@@ -9,7 +9,7 @@ from bridgebeats.firehose import jetstream
 from bridgebeats.firehose.buffer import PostBuffer
 from bridgebeats.firehose.jetstream import Reader, subscription
 from bridgebeats.simulator.bluesky_records import POST, REPOST, post
-from bridgebeats.supervisor.errors import SetupError
+from bridgebeats.supervisor.environment import SetupError
 from settings.environment import Environment
 from tests.firehose.helpers import frame, links_in, now_us, spotify
 from tests.fixtures.waiting import wait_until

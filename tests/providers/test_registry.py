@@ -10,7 +10,7 @@ from bridgebeats.providers.registry import CLIENTS, NAMES, enabled_providers, mi
 from bridgebeats.providers.short_links import ShortLinks
 from bridgebeats.providers.tidal import Tidal
 from bridgebeats.supervisor.environment import read_environment
-from bridgebeats.supervisor.errors import SetupError
+from bridgebeats.supervisor.environment import SetupError
 from tests.fixtures.environment import provider_classes, provider_variables
 from tests.providers.clients import ROWS
 

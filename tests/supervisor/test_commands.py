@@ -9,7 +9,7 @@ import requests
 from django.contrib.auth.hashers import check_password
 
 from bridgebeats.supervisor import ports, processes
-from bridgebeats.supervisor.errors import SetupError
+from bridgebeats.supervisor.environment import SetupError
 from tests.fixtures.service import ADMIN_PASSWORD, MANAGE
 
 STORES = {"DATABASE_URL": "sqlite:///unused", "REDIS_URL": "unix:///unused", "SECRET_KEY": "secret"}
@@ -25,9 +25,9 @@ def query(database, sql):
     "name", ["release", "web", "worker", "scheduler", "prober", "firehose", "rundramatiq"]
 )
 def test_a_procfile_process_names_the_store_that_it_lacks(name, missing):
-    processes.require_lasting_stores(name, STORES)
+    processes.require_persistent_stores(name, STORES)
     with pytest.raises(SetupError, match=f"needs {missing} to be set"):
-        processes.require_lasting_stores(name, {key: STORES[key] for key in STORES if key != missing})
+        processes.require_persistent_stores(name, {key: STORES[key] for key in STORES if key != missing})
 
 
 @pytest.mark.parametrize(

@@ -9,10 +9,9 @@ import psutil
 import pytest
 import redis
 
-from bridgebeats.supervisor import private_redis
-from bridgebeats.supervisor.errors import SetupError
+from bridgebeats.supervisor.environment import SetupError
 from bridgebeats.supervisor.folder import DataFolder
-from bridgebeats.supervisor.local_servers import local_servers
+from bridgebeats.supervisor.local_servers import local_servers, redis_url
 from tests.supervisor.helpers import alive
 
 
@@ -73,7 +72,7 @@ def test_users_that_come_and_go_at_once_always_find_it(environment, folder):
         assert redis.Redis.from_url(folder.redis_url).get("visits") == b"12"
 
 
-@pytest.mark.parametrize("victim", [lambda server: server, psutil.Process.parent], ids=["server", "keeper"])
+@pytest.mark.parametrize("victim", [lambda server: server, psutil.Process.parent], ids=["server", "watchdog"])
 def test_it_is_started_again_after_kill_9(environment, client, wait_until, victim):
     def replaced():
         try:
@@ -122,7 +121,7 @@ def test_without_a_redis_program_lookups_use_memory_and_take_turns(
             order.append("second")
 
     monkeypatch.setenv("PATH", os.devnull)
-    assert private_redis.url(folder) == "fakeredis://"
+    assert redis_url(folder) == "fakeredis://"
     order = []
     second = threading.Thread(target=second_lookup)
     with local_servers(environment):
@@ -139,5 +138,5 @@ def test_a_running_redis_is_found_even_when_its_program_is_off_the_path(
     with local_servers(environment):
         monkeypatch.setenv("PATH", os.devnull)
         with local_servers(environment):
-            assert private_redis.url(folder) == folder.redis_url
+            assert redis_url(folder) == folder.redis_url
             assert client.ping()

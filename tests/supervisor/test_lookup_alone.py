@@ -5,8 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from bridgebeats.supervisor.shared import is_running
-
 SERVICES = {"spotify", "applemusic", "tidal", "deezer"}
 
 
@@ -24,4 +22,4 @@ def test_two_lookups_at_once_both_answer_and_leave_nothing_running(service, simu
         assert result.returncode == 0, result.stderr
         assert json.loads(result.stdout)["links"].keys() >= SERVICES
         assert json.loads(result.stdout)["isrc"] == track.code
-    assert not is_running("redis", service.folder)
+    assert not service.folder.is_running("redis")

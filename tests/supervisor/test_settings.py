@@ -3,8 +3,7 @@ from ipaddress import ip_network
 
 import pytest
 
-from bridgebeats.supervisor.environment import read_environment
-from bridgebeats.supervisor.errors import SetupError
+from bridgebeats.supervisor.environment import SetupError, read_environment
 from bridgebeats.supervisor.folder import MAX_SOCKET_PATH_BYTES, DataFolder
 from settings.environment import Environment
 

@@ -24,9 +24,9 @@ def test_a_process_that_keeps_dying_waits_longer_each_time_until_it_runs_steadil
     process = Supervised("worker", ["false"])
 
     def pause_after_running(seconds):
-        process.tend(process.start_at)
+        process.keep_running(process.start_at)
         process.child.process.wait()
-        process.tend(process.child.started + seconds)
+        process.keep_running(process.child.started + seconds)
         return process.pause
 
     assert [pause_after_running(1) for _ in range(8)] == [0.5, 1, 2, 4, 8, 16, 30, 30]

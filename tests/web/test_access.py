@@ -8,7 +8,7 @@ from django.contrib.auth.models import Permission, User
 
 from bridgebeats.runtime import tunables
 from bridgebeats.runtime.tunable import overrides
-from bridgebeats.supervisor.errors import SetupError
+from bridgebeats.supervisor.environment import SetupError
 from bridgebeats.web import access, keys, middleware
 from bridgebeats.web.errors import Refusal
 from bridgebeats.web.limits import address_of

@@ -18,9 +18,8 @@ from bridgebeats.redis import connect, problems
 from bridgebeats.runtime import tunables
 from bridgebeats.runtime.provider_status import current_pauses
 from bridgebeats.runtime.providers import how_to_enable, music_services
-from bridgebeats.supervisor.errors import SetupError
-from bridgebeats.supervisor.local_servers import local_servers
-from bridgebeats.supervisor.private_redis import IN_MEMORY_URL
+from bridgebeats.supervisor.environment import SetupError
+from bridgebeats.supervisor.local_servers import IN_MEMORY_URL, local_servers
 
 
 class Command(BaseCommand):

@@ -13,7 +13,7 @@ from bridgebeats.management.base import BaseCommand
 from bridgebeats.radio.prober.service import Prober
 from bridgebeats.redis import SOCKET_TIMEOUT
 from bridgebeats.runtime.heartbeats import Heartbeat
-from bridgebeats.supervisor.open_files import allow_many_connections
+from bridgebeats.supervisor.ports import allow_many_connections
 
 
 class Command(BaseCommand):

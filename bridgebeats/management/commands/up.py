@@ -10,7 +10,7 @@ from django.core.management.base import CommandParser
 
 from bridgebeats.management.admin_account import USERNAME, create_admin
 from bridgebeats.management.base import BaseCommand, UsageError
-from bridgebeats.supervisor import ports, private_redis, processes
+from bridgebeats.supervisor import local_servers, ports, processes
 from bridgebeats.supervisor.child import python_module
 from bridgebeats.supervisor.folder import DataFolder
 
@@ -22,12 +22,12 @@ class Command(BaseCommand):
         parser.add_argument("--firehose", action="store_true", help="Also read the Bluesky firehose.")
 
     def handle(self, *, demo: bool, firehose: bool, **options: Any) -> None:
-        with claim_folder() as claim:
+        with lock_folder() as held:
             check_machine()
             self.introduce(demo=demo)
             names = processes.ALWAYS + (processes.ON_REQUEST if demo or firehose else ())
             command = python_module("bridgebeats.supervisor.supervisor", str(settings.PORT), *names)
-            os.set_inheritable(claim.fileno(), True)
+            os.set_inheritable(held.fileno(), True)
             os.execve(command[0], command, os.environ | {processes.UNDER_UP: "1"})
 
     def introduce(self, *, demo: bool) -> None:
@@ -46,11 +46,11 @@ class Command(BaseCommand):
         sys.stdout.flush()
 
 
-def claim_folder() -> BinaryIO:
+def lock_folder() -> BinaryIO:
     lock = DataFolder(settings.DATA_DIR).lock("up")
     for _ in range(10):  # other commands take the lock for an instant, to see whether it is free
-        if claim := lock.try_acquire():
-            return claim
+        if held := lock.try_acquire():
+            return held
         time.sleep(0.02)
     raise UsageError(
         f"BridgeBeats is already running on {settings.DATA_DIR}. "
@@ -62,8 +62,8 @@ def check_machine() -> None:
     if reason := ports.why_unusable(settings.PORT):
         raise UsageError(f"Cannot listen on port {settings.PORT}: {reason}. Set PORT to another.")
     if "REDIS_URL" not in settings.ENVIRONMENT:
-        private_redis.require_program()
-    elif settings.REDIS_URL.startswith(private_redis.IN_MEMORY_URL):
+        local_servers.require_redis_program()
+    elif settings.REDIS_URL.startswith(local_servers.IN_MEMORY_URL):
         raise UsageError("The service's processes cannot share a Redis in memory. Unset REDIS_URL.")
     else:
         redis.Redis.from_url(settings.REDIS_URL, socket_connect_timeout=5, socket_timeout=5).ping()

@@ -8,7 +8,7 @@ from django.db import connections
 
 from bridgebeats.management.base import BaseCommand
 from bridgebeats.supervisor import ports, processes
-from bridgebeats.supervisor.open_files import allow_many_connections
+from bridgebeats.supervisor.ports import allow_many_connections
 
 NEW_OBJECTS_PER_COLLECTION = 20_000
 """At Python's 700, one event for thousands of listeners can set off a walk over all their connections."""

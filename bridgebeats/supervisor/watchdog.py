@@ -1,26 +1,26 @@
-"""Runs a shared server until its last user has gone: `keeper USERS_LOCK KEEPER_FD COMMAND...`."""
+"""Runs a shared server until its last user has gone: `watchdog USERS_LOCK SERVER_LOCK_FD COMMAND...`.
 
+It stays in memory beside each server, so it imports as little as it can.
+"""
+
+import fcntl
 import os
 import signal
 import sys
 import threading
-from pathlib import Path
-from typing import BinaryIO
 
 from bridgebeats.supervisor.child import Child, stop
-from bridgebeats.supervisor.locks import Lock
 
 GRACE_SECONDS = 10
 
 
-def keep(command: list[str], users: Lock, keeper_fd: int) -> None:
+def run_server(command: list[str], users_lock: str, server_lock_fd: int) -> None:
     server = Child(command)
     finished = threading.Event()
-    closed_door: list[BinaryIO] = []
 
     def await_last_user() -> None:
-        # Held until this process exits, so that a newcomer waits and then starts a new server.
-        closed_door.append(users.acquire())
+        # The lock is held until this process exits, so that a new user waits and then starts a new server.
+        fcntl.flock(os.open(users_lock, os.O_RDONLY), fcntl.LOCK_EX)
         finished.set()
 
     def await_server() -> None:
@@ -32,8 +32,8 @@ def keep(command: list[str], users: Lock, keeper_fd: int) -> None:
         threading.Thread(target=watch, daemon=True).start()
     finished.wait()
     stop([server], GRACE_SECONDS)
-    os.close(keeper_fd)
+    os.close(server_lock_fd)
 
 
 if __name__ == "__main__":
-    keep(sys.argv[3:], Lock(Path(sys.argv[1])), int(sys.argv[2]))
+    run_server(sys.argv[3:], sys.argv[1], int(sys.argv[2]))
