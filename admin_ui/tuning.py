@@ -11,7 +11,7 @@ from bridgebeats.monitoring.words import span
 from bridgebeats.runtime import providers, tunables
 from bridgebeats.runtime.models import Setting
 from bridgebeats.runtime.signals import provider_paused
-from bridgebeats.runtime.tunable import Tunable
+from bridgebeats.runtime.tunables import Tunable
 
 
 @dataclass(frozen=True, slots=True)

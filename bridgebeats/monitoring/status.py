@@ -18,7 +18,7 @@ from bridgebeats.monitoring.queues import QueueReport, report_on_queues
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.radio.models import Station
 from bridgebeats.redis import problems, server_info
-from bridgebeats.runtime.heartbeats import Beat, heartbeats
+from bridgebeats.runtime.heartbeats import ProcessReport, heartbeats
 from bridgebeats.runtime.periodic import PeriodicTask, last_runs
 
 logger = logging.getLogger(__name__)
@@ -48,7 +48,7 @@ class Status:
     """0 is no limit."""
     redis_advice: list[str] = field(default_factory=list)
     queues: list[QueueReport] = field(default_factory=list)
-    processes: list[Beat] = field(default_factory=list)
+    processes: list[ProcessReport] = field(default_factory=list)
     shed: dict[str, int] = field(default_factory=dict)
 
     database_up: bool = False
@@ -62,7 +62,7 @@ class Status:
     def providers(self) -> list[QueueReport]:
         return [queue for queue in self.queues if queue.is_provider]
 
-    def alive(self, role: str) -> list[Beat]:
+    def alive(self, role: str) -> list[ProcessReport]:
         return [beat for beat in self.processes if beat.role == role and beat.alive]
 
     def lag_of(self, role: str) -> float | None:
@@ -95,7 +95,7 @@ def flattened(details: Mapping[str, object]) -> Iterator[tuple[str, object]]:
             yield name, value
 
 
-def details_in_words(beat: Beat) -> str:
+def details_in_words(beat: ProcessReport) -> str:
     """Counts of nothing are left out."""
     shown = {
         name.removeprefix("totals_"): value

@@ -21,13 +21,30 @@ FORGOTTEN_AFTER = 600
 
 
 @dataclass(frozen=True, slots=True)
-class Beat:
+class ProcessReport:
+    """One process's latest heartbeat. Times are Unix times."""
+
     role: str
     process: str
     """Host and process id."""
     started_at: float
     at: float
     details: Mapping[str, Any]
+
+    @classmethod
+    def from_json(cls, text: bytes) -> Self:
+        stored = orjson.loads(text)
+        return cls(stored["role"], stored["process"], stored["started_at"], stored["at"], stored["details"])
+
+    def to_json(self) -> str:
+        stored = {
+            "role": self.role,
+            "process": self.process,
+            "started_at": self.started_at,
+            "at": self.at,
+            "details": self.details,
+        }
+        return orjson.dumps(stored).decode()
 
     @property
     def alive(self) -> bool:
@@ -63,19 +80,19 @@ class Heartbeat:
     def _run(self) -> None:
         client = get_broker().client
         while not self._stopped.is_set():
-            beat = Beat(self._role, self._process, self._started_at, time.time(), self._details())
+            beat = ProcessReport(self._role, self._process, self._started_at, time.time(), self._details())
             with suppress(redis.RedisError):  # the process's real work reports an outage
-                client.hset(KEY, self._field, orjson.dumps(beat).decode())
+                client.hset(KEY, self._field, beat.to_json())
             self._stopped.wait(EVERY)
         with suppress(redis.RedisError):
             client.hdel(KEY, self._field)
 
 
-def heartbeats() -> list[Beat]:
+def heartbeats() -> list[ProcessReport]:
     """The processes that are alive or fell silent lately. Those that stopped cleanly are not listed."""
     client = get_broker().client
     stored: Any = client.hgetall(KEY)
-    beats = {field: Beat(**orjson.loads(value)) for field, value in stored.items()}
+    beats = {field: ProcessReport.from_json(value) for field, value in stored.items()}
     if gone := [field for field, beat in beats.items() if time.time() - beat.at > FORGOTTEN_AFTER]:
         client.hdel(KEY, *gone)
     return [beat for field, beat in sorted(beats.items()) if field not in gone]

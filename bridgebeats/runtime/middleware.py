@@ -24,7 +24,10 @@ class DjangoWorker(Middleware):
     """Built before Django's apps are ready, so it imports what needs models only when a worker runs."""
 
     def after_process_boot(self, broker: Broker) -> None:
-        """Hosts signal every process, and so does Dramatiq's parent. A second signal must not drop work."""
+        """Ignore a second SIGTERM, which would drop running work.
+
+        A worker often gets two: one from its host and one from Dramatiq's parent process.
+        """
         stop: Any = signal.getsignal(signal.SIGTERM)
 
         def stop_once(*arguments: object) -> None:
@@ -60,7 +63,7 @@ class DjangoWorker(Middleware):
         result: Any = None,
         exception: BaseException | None = None,
     ) -> None:
-        if isinstance(exception, STORE_OUTAGES):  # no fault of the message
+        if isinstance(exception, STORE_OUTAGES):  # not the message's fault, so it costs no attempt
             logger.warning("%s waits for a store: %s", message.actor_name, exception)
             for entry in cast(Delivery, message).undecided:
                 entry.put_back("waits", STORE_OUTAGE_WAIT)

@@ -32,9 +32,10 @@ class PeriodicTask:
 def wake(
     actor: str, *args: object, queue: str = HOUSEKEEPING, lane: Lane = Lane.INTERACTIVE, delay: float = 0
 ) -> None:
-    """Have a worker run an actor whose work waits elsewhere, so one message stands for all that follow it.
+    """Have a worker run an actor, unless a message with the same arguments is already waiting for it.
 
-    The interactive lane finds a thread however busy the providers are.
+    This suits an actor that finds its work in a store. In the interactive lane it gets a thread however busy
+    the providers are.
     """
     get_broker().send(queue, actor, *args, lane=lane, delay=delay, once=True)
 

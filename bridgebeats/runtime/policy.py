@@ -14,9 +14,8 @@ from bridgebeats.runtime.models import HourlySpend, ProviderPause
 from bridgebeats.runtime.provider_status import current_pauses
 from bridgebeats.runtime.providers import with_queues
 from bridgebeats.runtime.signals import provider_paused
-from bridgebeats.runtime.tunable import overrides
 
-SLOW_BULK_SHARE = 0.5  # of a slow provider's pace, so that people's lookups find it free
+SLOW_BULK_SHARE = 0.5  # of a slow provider's pace; the rest is left for the other lanes
 
 
 class TunedPolicy(Policy):
@@ -24,7 +23,7 @@ class TunedPolicy(Policy):
         self._limits: dict[str, tuple[Mapping[str, str], Limits]] = {}
 
     def limits(self, queue: str) -> Limits:
-        stored = overrides.current()
+        stored = tunables.overrides.current()
         made_from, limits = self._limits.get(queue, (None, None))
         if limits is None or made_from is not stored:
             limits = _provider_limits(queue) if queue in with_queues() else _general_limits()
@@ -53,7 +52,7 @@ class TunedPolicy(Policy):
 
 
 def save_spending() -> None:
-    """Copy Redis's counts to SQL, from where they come back after a wipe."""
+    """Copy Redis's counts to SQL, so that they can be restored after a wipe."""
     saved = {(row.provider, Spend(row.hour, row.total, row.discovered)) for row in HourlySpend.objects.all()}
     changed = []
     for name in with_queues():

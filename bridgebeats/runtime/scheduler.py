@@ -24,11 +24,11 @@ logger = logging.getLogger(__name__)
 
 TICK = 0.5  # seconds
 LEASE = 5
-SHORTEST_RECORDED = 5  # a task that runs more often has no last run worth a write
+SHORTEST_RECORDED = 5  # seconds; the last run of a task that runs more often is not stored
 
 
 class Scheduler:
-    """`on_dead_letters` is sent whenever the tick sees some."""
+    """Sends tasks when they are due, flushes aged batches, and sends `on_dead_letters` when there are any."""
 
     def __init__(self, tasks: Sequence[PeriodicTask], on_dead_letters: PeriodicTask) -> None:
         self.leading = False
@@ -37,19 +37,20 @@ class Scheduler:
         self._lease = Lease(get_broker().client, "scheduler", LEASE)
         self._heartbeat = Heartbeat("scheduler", lambda: {"leading": self.leading})
         self._threads = ThreadPoolExecutor()
-        self._clock = BackgroundScheduler(
+        self._apscheduler = BackgroundScheduler(
             timezone=UTC, executors={"default": self._threads}, job_defaults={"misfire_grace_time": None}
         )
 
     def __enter__(self) -> Self:
         logging.getLogger("apscheduler").setLevel(logging.ERROR)  # it warns of every tick that overlaps
-        self._clock.add_job(self.tick, "interval", seconds=TICK, next_run_time=timezone.now())
-        self._clock.start()
+        self._apscheduler.add_job(self.tick, "interval", seconds=TICK, next_run_time=timezone.now())
+        self._apscheduler.start()
         self._heartbeat.start()
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._clock.shutdown(wait=False)  # it would wait while holding the lock that a tick needs to plan
+        # Waiting here could deadlock: APScheduler would hold the lock that a tick needs to add jobs.
+        self._apscheduler.shutdown(wait=False)
         self._threads.shutdown()
         self._heartbeat.stop()
         with suppress(redis.RedisError):
@@ -61,20 +62,20 @@ class Scheduler:
                 self.leading = False
                 return
             if not self.leading:
-                self._plan()
+                self._add_jobs()
                 self.leading = True
-            self._tend_queues()
+            self._check_queues()
         except (redis.RedisError, DatabaseError) as error:
             logger.warning("Skipping a tick: %s", error)
         finally:
             release_connection()
 
-    def _plan(self) -> None:
-        """Carry on from the last runs, whichever process made them."""
+    def _add_jobs(self) -> None:
+        """Schedule each task from its last run, whichever process made that run."""
         known = last_runs()
         for task in self._tasks:
             earliest = timezone.now() + timedelta(seconds=task.first_after)
-            self._clock.add_job(
+            self._apscheduler.add_job(
                 self._run,
                 "interval",
                 [task],
@@ -96,7 +97,7 @@ class Scheduler:
         finally:
             release_connection()
 
-    def _tend_queues(self) -> None:
+    def _check_queues(self) -> None:
         broker = get_broker()
         stores = [broker.store(queue) for queue in broker.used_queues()]
         with broker.client.pipeline(transaction=False) as pipe:

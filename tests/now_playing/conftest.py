@@ -1,6 +1,6 @@
 import pytest
 
-from bridgebeats.runtime.tunable import overrides
+from bridgebeats.runtime.tunables import overrides
 from tests.now_playing.probes import add_station
 
 

@@ -13,7 +13,7 @@ from bridgebeats.radio import events
 from bridgebeats.radio.models import Station
 from bridgebeats.radio.prober import assignment, producer, service
 from bridgebeats.runtime import tunables
-from bridgebeats.runtime.tunable import overrides
+from bridgebeats.runtime.tunables import overrides
 from bridgebeats.simulator.stations import stations_thread
 from bridgebeats.simulator.stations_schedule import Schedule
 from tests.radio.scripted import LOOPBACK

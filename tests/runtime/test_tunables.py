@@ -2,7 +2,7 @@ import pytest
 
 from bridgebeats.runtime import tunables
 from bridgebeats.runtime.models import Setting
-from bridgebeats.runtime.tunable import Tunable, overrides
+from bridgebeats.runtime.tunables import Tunable, overrides
 
 
 def test_the_environment_gives_the_default_and_a_row_overrides_it(idle_engine, settings):

@@ -7,7 +7,7 @@ import pytest
 from django.contrib.auth.models import Permission, User
 
 from bridgebeats.runtime import tunables
-from bridgebeats.runtime.tunable import overrides
+from bridgebeats.runtime.tunables import overrides
 from bridgebeats.supervisor.environment import SetupError
 from bridgebeats.web import access, keys, middleware
 from bridgebeats.web.errors import Refusal
