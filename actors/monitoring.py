@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from bridgebeats.db import delete_in_pages
 from bridgebeats.monitoring import history
-from bridgebeats.monitoring.letters import LetterFilter, Verdict
+from bridgebeats.monitoring.dead_letters import DeadLetterAction, DeadLetterFilter
 from bridgebeats.runtime import tunables
 from bridgebeats.runtime.periodic import HOUSEKEEPING
 
@@ -17,8 +17,8 @@ def sample_history() -> None:
 
 
 @dramatiq.actor(queue_name=HOUSEKEEPING)
-def settle_dead_letters(verdict: Verdict, queue: str, words: str, last_id: int) -> None:
-    LetterFilter(queue, words, last_id).settle(verdict)
+def settle_dead_letters(action: DeadLetterAction, queue: str, words: str, last_id: int) -> None:
+    DeadLetterFilter(queue, words, last_id).apply(action)
 
 
 @dramatiq.actor(queue_name=HOUSEKEEPING)

@@ -3,8 +3,8 @@ from django.shortcuts import get_object_or_404
 
 from admin_ui.views import PAGE_SIZE, Done, Page, action, as_number, given, page, render
 from bridgebeats.lookups.models import DeadLetter, Saga
-from bridgebeats.monitoring import letters
-from bridgebeats.monitoring.letters import LetterFilter, Verdict
+from bridgebeats.monitoring import dead_letters
+from bridgebeats.monitoring.dead_letters import DeadLetterAction, DeadLetterFilter
 from bridgebeats.monitoring.status import MOST_COUNTED, count_some
 from bridgebeats.monitoring.words import some
 from bridgebeats.runtime import providers
@@ -17,10 +17,10 @@ COMMONEST = 5
 
 @page("lookups.view_deadletter")
 def index(request: HttpRequest) -> HttpResponse:
-    chosen = _filter(request, letters.newest_id())
-    shown = Page(request, chosen.letters().order_by("-id").defer("payload"))
+    chosen = _filter(request, dead_letters.newest_id())
+    shown = Page(request, chosen.matching().order_by("-id").defer("payload"))
     sagas = Saga.objects.in_bulk([letter.saga_id for letter in shown.rows])
-    commonest = letters.commonest(COMMONEST)
+    commonest = dead_letters.commonest(COMMONEST)
     queues = [*providers.with_queues(), HOUSEKEEPING, *(queue for (queue, _), _ in commonest), chosen.queue]
     return render(
         request,
@@ -31,8 +31,8 @@ def index(request: HttpRequest) -> HttpResponse:
         chosen=chosen,
         queues=list(dict.fromkeys(filter(None, queues))),
         commonest=commonest,
-        sample=letters.SAMPLE,
-        most_searched=letters.MOST_SEARCHED,
+        sample=dead_letters.SAMPLE,
+        most_searched=dead_letters.MOST_SEARCHED,
     )
 
 
@@ -60,27 +60,27 @@ def discard(request: HttpRequest) -> Done:
     return _settle(request, "discard")
 
 
-def _settle(request: HttpRequest, verdict: Verdict) -> Done:
+def _settle(request: HttpRequest, verb: DeadLetterAction) -> Done:
     """The letters that the form lists or, if it has `last_id`, all that its filter matches."""
     if last_id := as_number(given(request, "last_id")):
         chosen = _filter(request, last_id)
-        doomed = chosen.letters()
+        selected = chosen.matching()
         subject = f"Dead letters of {chosen.queue or 'every queue'}" + f" with “{chosen.words}”" * bool(
             chosen.words
         )
-        if (count := count_some(doomed)) > MOST_AT_ONCE:
-            chosen.settle_later(verdict)
-            return Done(subject, f"A worker will {verdict} {some(count, 'dead letter', most=MOST_COUNTED)}.")
+        if (count := count_some(selected)) > MOST_AT_ONCE:
+            chosen.apply_later(verb)
+            return Done(subject, f"A worker will {verb} {some(count, 'dead letter', most=MOST_COUNTED)}.")
     else:
         ids = [as_number(id) for id in request.POST.getlist("id")[:PAGE_SIZE]]
-        doomed, subject = DeadLetter.objects.filter(id__in=ids), f"Dead letters {', '.join(map(str, ids))}"
-        count = doomed.count()
+        selected, subject = DeadLetter.objects.filter(id__in=ids), f"Dead letters {', '.join(map(str, ids))}"
+        count = selected.count()
     if not count:
         raise ValueError("No dead letter was selected, or they have been dealt with already.")
-    settled = letters.settle(doomed, verdict)
+    settled = dead_letters.apply(selected, verb)
     kept = f" Kept {count - settled:,} whose payload is not a message." if settled < count else ""
-    return Done(subject, f"{verdict.capitalize()}ed {some(settled, 'dead letter')}.{kept}")
+    return Done(subject, f"{verb.capitalize()}ed {some(settled, 'dead letter')}.{kept}")
 
 
-def _filter(request: HttpRequest, last_id: int) -> LetterFilter:
-    return LetterFilter(given(request, "queue"), given(request, "q"), last_id)
+def _filter(request: HttpRequest, last_id: int) -> DeadLetterFilter:
+    return DeadLetterFilter(given(request, "queue"), given(request, "q"), last_id)

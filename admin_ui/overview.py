@@ -12,9 +12,9 @@ from actors.schedule import SCHEDULE
 from admin_ui.charts import charts_of
 from admin_ui.views import given, render
 from bridgebeats.monitoring import history, latency
-from bridgebeats.monitoring.findings import findings_of, headline, health_of
+from bridgebeats.monitoring.health import findings_of, headline, health_of
 from bridgebeats.monitoring.queues import DELAYED_WHY, QueueReport
-from bridgebeats.monitoring.status import MOST_COUNTED, details_in_words, take_status
+from bridgebeats.monitoring.status import MOST_COUNTED, collect_status, details_in_words
 from bridgebeats.queueing.lanes import Lane
 
 SHORTEST = next(iter(history.WINDOWS))
@@ -22,7 +22,7 @@ MOST_STREAMS_SHOWN = 20  # of one queue, which has a batch stream for each opera
 
 
 def overview(request: HttpRequest) -> TemplateResponse:
-    status = take_status(SCHEDULE)
+    status = collect_status(SCHEDULE)
     findings = findings_of(status)
     chosen = name if (name := given(request, "window")) in history.WINDOWS else SHORTEST
     charted: list[history.Interval] = []

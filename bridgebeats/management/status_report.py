@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 
-from bridgebeats.monitoring.findings import Finding, headline
+from bridgebeats.monitoring.health import HealthFinding, headline
 from bridgebeats.monitoring.queues import DELAYED_WHY, QueueReport
-from bridgebeats.monitoring.status import MOST_COUNTED, Status, details_in_words
+from bridgebeats.monitoring.status import MOST_COUNTED, ServiceStatus, details_in_words
 from bridgebeats.monitoring.words import from_now, some, span
 from bridgebeats.music.inputs import tidy
 
 
-def describe_status(status: Status, findings: Sequence[Finding]) -> str:
+def describe_status(status: ServiceStatus, findings: Sequence[HealthFinding]) -> str:
     """Reasons come from outside and could hold terminal controls, so they are tidied."""
-    verdict = [headline(findings), *(f"  {one.level}: {tidy(one.text)}" for one in findings)]
+    summary = [headline(findings), *(f"  {one.level}: {tidy(one.text)}" for one in findings)]
     counts = (
         f"{some(status.open_lookups, 'open lookup', most=MOST_COUNTED)}, "
         f"{some(status.dead_letters, 'dead letter', most=MOST_COUNTED)}"
@@ -24,7 +24,7 @@ def describe_status(status: Status, findings: Sequence[Finding]) -> str:
         for task in status.schedule
     )
     parts = [
-        "\n".join(verdict),
+        "\n".join(summary),
         counts if status.database_up else "",
         _table(
             "Provider|Condition|Pace|Budget spent|Calls|Saved by batching", map(_provider, status.providers)

@@ -1,4 +1,4 @@
-"""Samples of the running totals, kept at three coarsenesses, so a day costs no more than ten minutes."""
+"""Samples of the running totals for the charts. A longer window keeps them further apart."""
 
 import time
 from collections import Counter
@@ -57,7 +57,7 @@ def joined(parts: Sequence[Interval]) -> Interval:
 
 
 def take_sample() -> None:
-    """The latest sample in each step stands for it."""
+    """Each window keeps only the latest sample of each of its steps."""
     now, providers = time.time(), [queue for queue in report_on_queues() if queue.is_provider]
     calls = {f"calls:{queue.name}": queue.totals.get("calls", 0) for queue in providers}
     waiting = {queue.name: queue.waiting for queue in providers}

@@ -18,7 +18,7 @@ _delivery: ContextVar[Delivery | None] = ContextVar("delivery", default=None)
 
 
 class SagaContext(Middleware):
-    """Lets whatever a worker thread logs name the sagas of its delivery, until it takes the next."""
+    """Remembers each worker thread's latest delivery, so that its log lines can name the sagas."""
 
     def before_process_message(self, broker: Broker, message: MessageProxy) -> None:
         _delivery.set(cast(Delivery, message))

@@ -14,9 +14,9 @@ from prometheus_client.registry import Collector
 
 from bridgebeats.lookups.models import Saga
 from bridgebeats.monitoring import latency
-from bridgebeats.monitoring.findings import findings_of, health_of
+from bridgebeats.monitoring.health import findings_of, health_of
 from bridgebeats.monitoring.queues import CONDITION_LABELS, QueueReport
-from bridgebeats.monitoring.status import Status, flattened
+from bridgebeats.monitoring.status import ServiceStatus, flattened
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.supervisor import processes
@@ -28,7 +28,7 @@ OUTCOMES = ("done", "failures", "waits", "crashes", "dead")
 
 
 class _Scrape(Collector):
-    def __init__(self, status: Status) -> None:
+    def __init__(self, status: ServiceStatus) -> None:
         self._status = status
 
     def collect(self) -> Iterator[Metric]:
@@ -46,24 +46,24 @@ class _Scrape(Collector):
                 yield from (*_providers(status.providers), *_lookups(latency.totals()))
 
 
-def exposition(status: Status) -> bytes:
+def exposition(status: ServiceStatus) -> bytes:
     return generate_latest(_Scrape(status))
 
 
-def _records(status: Status) -> Iterator[Metric]:
+def _records(status: ServiceStatus) -> Iterator[Metric]:
     yield _gauge("open_lookups", "Unfinished lookups, up to 10,000.", "", {(): status.open_lookups})
     yield _gauge("dead_letters", "Stored dead letters, up to 10,000.", "", {(): status.dead_letters})
     runs = {task.name: task.last_run for task in status.schedule if task.last_run}
     yield _gauge("chore_last_run_timestamp_seconds", "When scheduled work was last sent.", "task", runs)
 
 
-def _redis(status: Status) -> Iterator[Metric]:
+def _redis(status: ServiceStatus) -> Iterator[Metric]:
     yield _gauge("redis_used_bytes", "Memory that Redis uses.", "", {(): status.redis_bytes})
     yield _gauge("redis_max_bytes", "Its limit; 0 is none.", "", {(): status.redis_most_bytes})
     yield _counter("discoveries_shed", "Firehose and radio lookups dropped unasked.", "source", status.shed)
 
 
-def _processes(status: Status) -> Iterator[Metric]:
+def _processes(status: ServiceStatus) -> Iterator[Metric]:
     beats = {(beat.role, beat.process): beat for beat in status.processes}
     roles = {*processes.ALWAYS, *(beat.role for beat in status.processes)}
     alive = {role: len(status.alive(role)) for role in sorted(roles)}
@@ -125,7 +125,10 @@ def _providers(providers: list[QueueReport]) -> Iterator[Metric]:
 
 
 def _never_falling(providers: list[QueueReport], total: str) -> dict[str, float]:
-    """A claim that made no call is taken off the total again, and Prometheus reads any fall as a reset."""
+    """The highest value that each total has had.
+
+    A total falls when a claim makes no call, and Prometheus would read any fall as a reset.
+    """
     key, names = f"{HIGH_WATER}:{total}", [one.name for one in providers]
     with get_broker().client.pipeline(transaction=False) as pipe:
         pipe.zadd(key, {one.name: one.totals.get(total, 0) for one in providers}, gt=True)

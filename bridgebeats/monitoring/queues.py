@@ -77,7 +77,7 @@ class QueueReport:
 
     @property
     def can_be_resumed(self) -> bool:
-        """A provider's own rate limit is always obeyed."""
+        """Resuming lifts neither a provider's own rate limit nor a spent budget."""
         return self.condition in (Cause.OPERATOR, Cause.OUTAGE, Cause.DENIED)
 
     @property

@@ -1,4 +1,4 @@
-"""One look at the whole service. A store that is away is a fact to report, not an error."""
+"""Collects the status of the whole service. A store that cannot be reached is reported as down."""
 
 import logging
 import time
@@ -37,7 +37,7 @@ class TaskReport:
 
 
 @dataclass(slots=True)
-class Status:
+class ServiceStatus:
     """Times are Unix times. Rows are counted only up to `MOST_COUNTED`."""
 
     at: float = field(default_factory=time.time)
@@ -70,8 +70,8 @@ class Status:
         return max((lag for lag in lags if lag is not None), default=None)
 
 
-def take_status(tasks: Sequence[PeriodicTask]) -> Status:
-    status = Status()
+def collect_status(tasks: Sequence[PeriodicTask]) -> ServiceStatus:
+    status = ServiceStatus()
     try:
         _ask_redis(status)
     except redis.RedisError as error:
@@ -96,7 +96,7 @@ def flattened(details: Mapping[str, object]) -> Iterator[tuple[str, object]]:
 
 
 def details_in_words(beat: ProcessReport) -> str:
-    """Counts of nothing are left out."""
+    """Details that are zero or empty are left out."""
     shown = {
         name.removeprefix("totals_"): value
         for name, value in flattened(beat.details)
@@ -111,7 +111,7 @@ def _in_words(value: object) -> str:
     return f"{round(value, 2):,}" if isinstance(value, int | float) else str(value)
 
 
-def _ask_redis(status: Status) -> None:
+def _ask_redis(status: ServiceStatus) -> None:
     client = get_broker().client
     info: dict[str, Any] = server_info(client)
     status.redis_bytes, status.redis_most_bytes = info.get("used_memory", 0), info.get("maxmemory", 0)
@@ -122,7 +122,7 @@ def _ask_redis(status: Status) -> None:
     status.redis_up = True
 
 
-def _ask_database(status: Status, tasks: Sequence[PeriodicTask]) -> None:
+def _ask_database(status: ServiceStatus, tasks: Sequence[PeriodicTask]) -> None:
     status.open_lookups = count_some(Saga.objects.filter(status=Saga.Status.OPEN))
     status.dead_letters = count_some(DeadLetter.objects.all())
     status.recent_dead_letters = count_some(DeadLetter.objects.filter(died_at__gt=timezone.now() - RECENTLY))

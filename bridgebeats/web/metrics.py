@@ -7,7 +7,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 
 from actors.schedule import SCHEDULE
 from bridgebeats.monitoring.prometheus import exposition
-from bridgebeats.monitoring.status import take_status
+from bridgebeats.monitoring.status import collect_status
 from bridgebeats.web import access
 
 
@@ -15,4 +15,4 @@ from bridgebeats.web import access
 @never_cache
 def metrics(request: HttpRequest) -> HttpResponse:
     access.admit(request, "metrics")
-    return HttpResponse(exposition(take_status(SCHEDULE)), content_type=CONTENT_TYPE_LATEST)
+    return HttpResponse(exposition(collect_status(SCHEDULE)), content_type=CONTENT_TYPE_LATEST)

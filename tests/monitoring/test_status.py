@@ -9,9 +9,9 @@ from django.db import OperationalError, connection
 from actors.schedule import SCHEDULE
 from bridgebeats.management.base import Unfinished
 from bridgebeats.monitoring import words
-from bridgebeats.monitoring.findings import findings_of, health_of
+from bridgebeats.monitoring.health import findings_of, health_of
 from bridgebeats.monitoring.queues import report_on_queue
-from bridgebeats.monitoring.status import take_status
+from bridgebeats.monitoring.status import collect_status
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.queueing.policy import Cause, Pause, Spend
 from bridgebeats.queueing.store import Stream
@@ -27,8 +27,8 @@ def running(idle_engine, beat):
     return idle_engine
 
 
-def verdict():
-    findings = findings_of(take_status(SCHEDULE))
+def health_and_problems():
+    findings = findings_of(collect_status(SCHEDULE))
     return health_of(findings), " ".join(one.text for one in findings if one.level != "note")
 
 
@@ -84,7 +84,7 @@ def test_old_lingering_work_and_a_spent_budget_are_healthy(running):
     running.broker.send("spotify", "any", lane=Lane.BULK, operation="track-id", since=time.time() - 80_000)
     spend(running, 1000, 0)
 
-    assert verdict() == ("healthy", "")
+    assert health_and_problems() == ("healthy", "")
 
 
 @pytest.mark.parametrize(
@@ -107,7 +107,7 @@ def test_old_lingering_work_and_a_spent_budget_are_healthy(running):
 def test_each_trouble_is_named(running, beat, arrange, health, text):
     arrange(running, beat)
 
-    assert verdict()[0] == health and text in verdict()[1]
+    assert health_and_problems()[0] == health and text in health_and_problems()[1]
 
 
 def test_a_database_that_is_away_is_reported_along_with_what_redis_knows(running):
@@ -115,7 +115,7 @@ def test_a_database_that_is_away_is_reported_along_with_what_redis_knows(running
         raise OperationalError("away")
 
     with connection.execute_wrapper(away):
-        status = take_status(SCHEDULE)
+        status = collect_status(SCHEDULE)
 
     assert [one.about for one in findings_of(status) if one.level == "down"] == ["database"]
     assert status.providers

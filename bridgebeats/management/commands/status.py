@@ -4,8 +4,8 @@ from typing import Any
 from actors.schedule import SCHEDULE
 from bridgebeats.management.base import BaseCommand, Unfinished
 from bridgebeats.management.status_report import describe_status
-from bridgebeats.monitoring.findings import findings_of, health_of
-from bridgebeats.monitoring.status import take_status
+from bridgebeats.monitoring.health import findings_of, health_of
+from bridgebeats.monitoring.status import collect_status
 
 
 class Command(BaseCommand):
@@ -13,7 +13,7 @@ class Command(BaseCommand):
     offers_json = True
 
     def handle(self, *, json: bool, **options: Any) -> None:
-        status = take_status(SCHEDULE)
+        status = collect_status(SCHEDULE)
         findings = findings_of(status)
         health = health_of(findings)
         if json:

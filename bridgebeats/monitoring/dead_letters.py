@@ -12,20 +12,20 @@ from bridgebeats.lookups.models import DeadLetter
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.runtime.periodic import HOUSEKEEPING
 
-Verdict = Literal["replay", "discard"]
+DeadLetterAction = Literal["replay", "discard"]
 
-MOST_SEARCHED = 100_000  # no index serves words in a reason
+MOST_SEARCHED = 100_000  # a search of the reasons can use no index, so it reads only the newest rows
 SAMPLE = 1000
 
 
 @dataclass(frozen=True, slots=True)
-class LetterFilter:
+class DeadLetterFilter:
     queue: str
     words: str
     last_id: int
-    """The newest letter that the operator could have seen. Those that die later are left alone."""
+    """The newest dead letter that the operator could have seen. Later ones are left alone."""
 
-    def letters(self) -> QuerySet[DeadLetter]:
+    def matching(self) -> QuerySet[DeadLetter]:
         letters = DeadLetter.objects.filter(id__lte=self.last_id)
         if self.queue:
             letters = letters.filter(queue=self.queue)
@@ -33,15 +33,15 @@ class LetterFilter:
             letters = letters.filter(id__gt=self.last_id - MOST_SEARCHED, reason__icontains=self.words)
         return letters
 
-    def settle(self, verdict: Verdict) -> int:
-        return settle(self.letters(), verdict)
+    def apply(self, action: DeadLetterAction) -> int:
+        return apply(self.matching(), action)
 
-    def settle_later(self, verdict: Verdict) -> None:
-        get_broker().send(HOUSEKEEPING, "settle_dead_letters", verdict, self.queue, self.words, self.last_id)
+    def apply_later(self, action: DeadLetterAction) -> None:
+        get_broker().send(HOUSEKEEPING, "settle_dead_letters", action, self.queue, self.words, self.last_id)
 
 
-def settle(letters: QuerySet[DeadLetter], verdict: Verdict) -> int:
-    return dead_letters.replay(letters) if verdict == "replay" else delete_in_pages(letters)
+def apply(letters: QuerySet[DeadLetter], action: DeadLetterAction) -> int:
+    return dead_letters.replay(letters) if action == "replay" else delete_in_pages(letters)
 
 
 def newest_id() -> int:
@@ -49,7 +49,6 @@ def newest_id() -> int:
 
 
 def commonest(most: int) -> list[tuple[tuple[str, str], int]]:
-    """Queues and reasons, with how often each pair occurs among the newest letters."""
-    return Counter(DeadLetter.objects.order_by("-id").values_list("queue", "reason")[:SAMPLE]).most_common(
-        most
-    )
+    """Queues and reasons, with how often each pair occurs among the newest dead letters."""
+    newest = DeadLetter.objects.order_by("-id").values_list("queue", "reason")[:SAMPLE]
+    return Counter(newest).most_common(most)

@@ -1,11 +1,11 @@
-"""Is it healthy, and if not, why?"""
+"""Judges from a `ServiceStatus` whether the service is healthy, and says what is wrong."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from bridgebeats.monitoring.queues import QueueReport
-from bridgebeats.monitoring.status import MOST_COUNTED, Status
+from bridgebeats.monitoring.status import MOST_COUNTED, ServiceStatus
 from bridgebeats.monitoring.words import from_now, some, span
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.queueing.policy import Cause
@@ -21,14 +21,14 @@ FULLEST_REDIS = 0.9
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class HealthFinding:
     level: Level
     about: str
     """A queue's name, a process's role, `redis`, `database` or `dead_letters`."""
     text: str
 
 
-def findings_of(status: Status) -> list[Finding]:
+def findings_of(status: ServiceStatus) -> list[HealthFinding]:
     """The worst first."""
     found = [*_stores(status), *_dead_letters(status)]
     if status.redis_up:
@@ -37,12 +37,12 @@ def findings_of(status: Status) -> list[Finding]:
     return sorted(found, key=lambda finding: LEVELS.index(finding.level))
 
 
-def health_of(findings: Sequence[Finding]) -> Health:
+def health_of(findings: Sequence[HealthFinding]) -> Health:
     levels = {finding.level for finding in findings}
     return "down" if "down" in levels else "degraded" if "degraded" in levels else "healthy"
 
 
-def headline(findings: Sequence[Finding]) -> str:
+def headline(findings: Sequence[HealthFinding]) -> str:
     match health_of(findings):
         case "down":
             return "BridgeBeats is not working"
@@ -52,56 +52,60 @@ def headline(findings: Sequence[Finding]) -> str:
             return "Everything is working"
 
 
-def _stores(status: Status) -> Iterator[Finding]:
+def _stores(status: ServiceStatus) -> Iterator[HealthFinding]:
     if not status.database_up:
-        yield Finding("down", "database", "The database cannot be reached, so no lookup can be stored.")
+        yield HealthFinding("down", "database", "The database cannot be reached, so no lookup can be stored.")
     if not status.redis_up:
         text = (
             "Redis cannot be reached, so no work moves. Accepted lookups are safe, and go on once it is back."
         )
-        yield Finding("down", "redis", text)
+        yield HealthFinding("down", "redis", text)
     if status.redis_most_bytes and (used := status.redis_bytes / status.redis_most_bytes) > FULLEST_REDIS:
-        yield Finding("degraded", "redis", f"Redis is {used:.0%} full. Once full, it refuses new lookups.")
+        yield HealthFinding(
+            "degraded", "redis", f"Redis is {used:.0%} full. Once full, it refuses new lookups."
+        )
     for advice in status.redis_advice:
-        yield Finding("note", "redis", advice)
+        yield HealthFinding("note", "redis", advice)
 
 
-def _dead_letters(status: Status) -> Iterator[Finding]:
+def _dead_letters(status: ServiceStatus) -> Iterator[HealthFinding]:
     if status.recent_dead_letters:
         letters = some(status.recent_dead_letters, "dead letter", most=MOST_COUNTED)
-        yield Finding("degraded", "dead_letters", f"{letters} in the last hour: work that kept failing.")
+        yield HealthFinding(
+            "degraded", "dead_letters", f"{letters} in the last hour: work that kept failing."
+        )
 
 
-def _processes(status: Status) -> Iterator[Finding]:
+def _processes(status: ServiceStatus) -> Iterator[HealthFinding]:
     if not status.alive("worker"):
-        yield Finding("down", "worker", "No worker is running, so no provider is asked.")
+        yield HealthFinding("down", "worker", "No worker is running, so no provider is asked.")
     if not status.alive("scheduler"):
-        text = "No scheduler is running, so aged batches stay, and lost work is not offered again."
-        yield Finding("down", "scheduler", text)
+        text = "No scheduler is running, so aged batches stay, and lost work is not queued again."
+        yield HealthFinding("down", "scheduler", text)
     if status.has_stations and not status.alive("prober"):
-        yield Finding("degraded", "prober", "No prober is running, so no station is read.")
+        yield HealthFinding("degraded", "prober", "No prober is running, so no station is read.")
     for beat in status.processes:
         if not beat.alive:
             only_reader = beat.role == "firehose" and not status.alive(beat.role)
             text = f"The {beat.role} process {beat.process} fell silent {from_now(beat.at)}."
-            yield Finding("degraded" if only_reader else "note", beat.role, text)
+            yield HealthFinding("degraded" if only_reader else "note", beat.role, text)
 
 
-def _lags(status: Status) -> Iterator[Finding]:
+def _lags(status: ServiceStatus) -> Iterator[HealthFinding]:
     if (lag := status.lag_of("firehose") or 0) > LONGEST_FIREHOSE_LAG:
-        yield Finding("degraded", "firehose", f"The firehose is {span(lag)} behind Bluesky.")
+        yield HealthFinding("degraded", "firehose", f"The firehose is {span(lag)} behind Bluesky.")
     if (lag := status.lag_of("prober") or 0) > tunables.PROBE_INTERVAL.value:
         text = f"Probes start {span(lag)} late. Run another prober, or lengthen the probe interval."
-        yield Finding("degraded", "prober", text)
+        yield HealthFinding("degraded", "prober", text)
 
 
-def _queue(queue: QueueReport) -> Iterator[Finding]:
+def _queue(queue: QueueReport) -> Iterator[HealthFinding]:
     if queue.condition != "ok":
         level: Level = "note" if queue.condition is Cause.BUDGET else "degraded"
-        yield Finding(level, queue.name, f"{queue.label} {queue.explanation}")
+        yield HealthFinding(level, queue.name, f"{queue.label} {queue.explanation}")
     if queue.served_singly:
         operations = " and ".join(queue.served_singly)
-        yield Finding(
+        yield HealthFinding(
             "note", queue.name, f"{queue.label} refuses {operations} batches, so each value costs a call."
         )
     for stream in queue.streams:
@@ -111,4 +115,4 @@ def _queue(queue: QueueReport) -> Iterator[Finding]:
             text = (
                 f"{queue.label} is behind, with {messages} that could run. The oldest has waited {span(age)}."
             )
-            yield Finding("degraded", queue.name, text)
+            yield HealthFinding("degraded", queue.name, text)
