@@ -157,7 +157,7 @@ def main(quick: bool) -> None:
             BRIDGEBEATS_HYDRATION_PER_SECOND="1000000",
         )
         django.setup()
-        from bridgebeats.management.schema import migrate_if_needed
+        from bridgebeats.management.base import migrate_if_needed
 
         migrate_if_needed()
         gc.freeze()  # as every command does

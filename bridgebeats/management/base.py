@@ -1,16 +1,24 @@
-"""What every command shares: exit statuses, JSON Lines and a database that is ready."""
+"""What every command shares: exit statuses, JSON Lines, migrating first, and messages for outages."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import orjson
+import redis
+from django.apps import apps
 from django.conf import settings
+from django.core.management import call_command
 from django.core.management.base import BaseCommand as DjangoCommand
 from django.core.management.base import CommandError, CommandParser
+from django.db import DatabaseError, OperationalError, connection
 
-from bridgebeats.management.schema import migrate_if_needed
 from bridgebeats.supervisor import demo
+from bridgebeats.supervisor.folder import DataFolder
 
 DJANGO_OPTIONS = {"--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--force-color"}
+MIGRATION_LOCK = int.from_bytes(b"bbschema")
 
 
 class UsageError(CommandError):
@@ -54,3 +62,59 @@ class BaseCommand(DjangoCommand):
 
     def write_json(self, record: object) -> None:
         self.stdout.write(orjson.dumps(record, option=orjson.OPT_UTC_Z).decode())
+
+
+def migrate_if_needed() -> None:
+    """Brings the database up to date, at the cost of one query when it already is."""
+    # SQLite is looked at only with the lock: two connections that both switch a new file to WAL do not
+    # wait for each other.
+    if connection.vendor != "sqlite" and _shipped_migrations() <= _applied_migrations():
+        return
+    with _migration_lock():
+        if _shipped_migrations() - _applied_migrations():
+            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+@contextmanager
+def _migration_lock() -> Iterator[None]:
+    """A database server holds the lock itself, since its hosts share no folder and may have none."""
+    if connection.vendor == "sqlite":
+        with DataFolder(settings.DATA_DIR).lock("migrate").acquire():
+            yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+        try:
+            yield
+        finally:
+            cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK])
+
+
+def _shipped_migrations() -> set[tuple[str, str]]:
+    return {
+        (app.label, file.stem)
+        for app in apps.get_app_configs()
+        for file in Path(app.path, "migrations").glob("[0-9]*.py")
+    }
+
+
+def _applied_migrations() -> set[tuple[str, str]]:
+    with connection.cursor() as cursor:
+        try:
+            cursor.execute("SELECT app, name FROM django_migrations")
+        except DatabaseError:
+            return set()
+        return set(cursor.fetchall())
+
+
+def describe_outage(error: Exception) -> str | None:
+    """A message to print in place of a traceback, if the error means that a store cannot be used."""
+    if isinstance(error, redis.ConnectionError | redis.TimeoutError):
+        if "REDIS_URL" in settings.ENVIRONMENT:
+            return f"Cannot reach Redis: {error} Check REDIS_URL."
+        return "BridgeBeats is not running. Start it with `up`."
+    # SQLite reports a damaged file with the bare base class.
+    if isinstance(error, OperationalError) or type(error) is DatabaseError:
+        where = "DATABASE_URL" if "DATABASE_URL" in settings.ENVIRONMENT else settings.DATA_DIR
+        return f"Cannot use the database: {error}. Check {where}."
+    return None

@@ -30,9 +30,9 @@ def main() -> None:
     except KeyboardInterrupt:
         sys.exit(130)
     except Exception as error:
-        from bridgebeats.management.outages import describe
+        from bridgebeats.management.base import describe_outage
 
-        if message := describe(error):
+        if message := describe_outage(error):
             _fail(message, status=1)
         raise
 
@@ -65,14 +65,14 @@ def _run(arguments: list[str]) -> None:
     if command not in (*get_commands(), "help"):
         _fail(f"There is no command {command!r}. `{_program()} help` lists them.", status=2)
     if command in DJANGO_COMMANDS_THAT_READ_DATA:
-        from bridgebeats.management.schema import migrate_if_needed
+        from bridgebeats.management.base import migrate_if_needed
 
         migrate_if_needed()
     execute_from_command_line([_program(), *arguments])
 
 
 def _set_up_django() -> None:
-    # Start-up makes many objects and little garbage: searching them for it takes a quarter of the time.
+    # Start-up makes many objects and little garbage, so collecting would waste a quarter of its time.
     gc.disable()
     import django
 

@@ -5,9 +5,14 @@ import time
 from collections import Counter, deque
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO
+from typing import IO, Self
+
+from django.utils import timezone
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn
 
 from bridgebeats.jobs import lifecycle, output
 from bridgebeats.jobs.models import Job
@@ -17,10 +22,12 @@ from bridgebeats.jobs.results import results_of
 from bridgebeats.jobs.sheets import MAX_BYTES, read_sheet
 from bridgebeats.lookups.requests import BadRequestError
 from bridgebeats.management.base import BaseCommand, Unfinished, UsageError
-from bridgebeats.management.job_progress import JobProgress
 from bridgebeats.management.printing import describe_result
 from bridgebeats.management.workers import working
+from bridgebeats.music.inputs import tidy
+from bridgebeats.music.services import LABELS
 from bridgebeats.queueing.policy import Cause
+from bridgebeats.runtime.provider_status import Blocker
 from bridgebeats.tables import TableError
 
 OWNER = "command line"
@@ -86,13 +93,13 @@ def _watch(job: Job) -> None:
             progress.show(now := outlooks(job))
             if (left := [outlook.rows_left for outlook in now.values()]) != last_left:
                 last_left, moved_at = left, time.monotonic()
-            elif _only_refusals_left(now) and time.monotonic() - moved_at > _STUCK_AFTER:
+            elif _only_denied_providers_left(now) and time.monotonic() - moved_at > _STUCK_AFTER:
                 return
             time.sleep(_LOOK_EVERY)
             job.refresh_from_db()
 
 
-def _only_refusals_left(now: Mapping[str, Outlook]) -> bool:
+def _only_denied_providers_left(now: Mapping[str, Outlook]) -> bool:
     """A throttle ends by itself, but refused credentials would be waited on for ever."""
     unfinished = [outlook for outlook in now.values() if outlook.rows_left]
     refused = any(outlook.blocker and outlook.blocker.cause is Cause.DENIED for outlook in unfinished)
@@ -132,3 +139,81 @@ def _save(job: Job, rows: Iterator[Answered], path: Path) -> None:
         raise Unfinished(
             f"Cannot write {path}: {error.strerror}. Running it again makes no new calls."
         ) from None
+
+
+class JobProgress:
+    """Shows a running job on standard error, with a bar for each provider.
+
+    Estimates and waits are also printed as lines, because a log file gets no bars.
+    """
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
+        self._bars = Progress(
+            TextColumn("{task.description}"),
+            BarColumn(bar_width=20),
+            MofNCompleteColumn(),
+            TextColumn("{task.fields[note]}", markup=False),
+            console=self._console,
+            transient=True,
+            redirect_stdout=False,
+            disable=not self._console.is_terminal,
+        )
+        self._tasks: dict[str, TaskID] = {}
+        self._blockers: dict[str, Blocker | None] = {}
+
+    def __enter__(self) -> Self:
+        for note in self._job.notes:
+            self._console.print(tidy(note))
+        self._bars.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._bars.stop()
+
+    def show(self, outlooks: Mapping[str, Outlook]) -> None:
+        if not self._tasks:
+            self._announce(outlooks)
+        self._update("Rows", self._job.done, "")
+        for name, outlook in outlooks.items():
+            self._update(_label(name), self._job.total - outlook.rows_left, _note(outlook))
+            if outlook.blocker and outlook.blocker != self._blockers.get(name):
+                self._console.print(f"{_label(name)}: {_note(outlook)}")
+            self._blockers[name] = outlook.blocker
+
+    def _announce(self, outlooks: Mapping[str, Outlook]) -> None:
+        self._console.print(f"Looking up {self._job.total:,} rows. For music that is new to us, expect:")
+        for name, outlook in outlooks.items():
+            self._console.print(f"  {_label(name)}: {_time_left(outlook)}")
+
+    def _update(self, label: str, done: int, note: str) -> None:
+        if label not in self._tasks:
+            self._tasks[label] = self._bars.add_task(label, total=self._job.total, note="")
+        self._bars.update(self._tasks[label], completed=done, note=note)
+
+
+def _label(provider: str) -> str:
+    return LABELS.get(provider, "Short links")
+
+
+def _note(outlook: Outlook) -> str:
+    if blocker := outlook.blocker:
+        until = f" until {_clock(blocker.retry_at)}" if blocker.retry_at else ""
+        return f"waiting{until}: {tidy(blocker.reason)}"
+    return _time_left(outlook) if outlook.rows_left else ""
+
+
+def _time_left(outlook: Outlook) -> str:
+    if outlook.finishes_at is None:
+        return "no end in sight"
+    seconds = (outlook.finishes_at - timezone.now()).total_seconds()
+    for unit, length in (("days", 86_400), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 2 * length:
+            return f"about {seconds / length:,.0f} {unit}"
+    return f"about {seconds:.0f} seconds" if seconds >= 5 else "a few seconds"
+
+
+def _clock(moment: datetime) -> str:
+    soon = (moment - timezone.now()).total_seconds() < 12 * 3600
+    return f"{moment:%H:%M:%S} UTC" if soon else f"{moment:%Y-%m-%d %H:%M} UTC"

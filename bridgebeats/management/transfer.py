@@ -22,7 +22,7 @@ def transfer(file: Path, *, replace: bool) -> Iterator[tuple[str, int]]:
     """Yields each table with its number of rows. Nothing is stored until the last has been taken."""
     models = _in_order_of_reference()
     tables = [model._meta.db_table for model in models]
-    with _alone_with(file) as source, transaction.atomic():
+    with _opened_exclusively(file) as source, transaction.atomic():
         target = connection.connection
         _check_versions(source, target)
         target.execute(f"LOCK {', '.join(tables)}")
@@ -40,8 +40,8 @@ def transfer(file: Path, *, replace: bool) -> Iterator[tuple[str, int]]:
 
 
 @contextmanager
-def _alone_with(file: Path) -> Iterator[sqlite3.Connection]:
-    """Whatever another process wrote during or after the copy would be lost."""
+def _opened_exclusively(file: Path) -> Iterator[sqlite3.Connection]:
+    """Refuses a database that is in use, since what was written to it during the copy would be lost."""
     if not (file.is_file() and file.stat().st_size):
         raise UsageError(f"There is no database at {file}.")
     try:

@@ -15,11 +15,11 @@ from bridgebeats.supervisor.local_servers import local_servers
 
 THREADS = 32
 POLL_MS = 100  # how soon idle threads notice that the command is over
-PARTING_MS = 3000
+SHUTDOWN_TIMEOUT_MS = 3000
 
 
 class TemporaryWorker(Worker):
-    role = "lookup"  # so that nobody takes its heartbeat for a service that will stay
+    role = "lookup"  # not "worker", so that other commands do not rely on it to keep running
 
 
 @contextmanager
@@ -48,5 +48,5 @@ def own_workers() -> Iterator[None]:
         with Scheduler(SCHEDULE, ON_DEAD_LETTERS):
             yield
     finally:
-        worker.stop(PARTING_MS)
+        worker.stop(SHUTDOWN_TIMEOUT_MS)
         broker.middleware = middleware  # Dramatiq leaves a stopped worker's hooks in place

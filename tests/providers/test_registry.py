@@ -9,8 +9,7 @@ from bridgebeats.music.services import LABELS
 from bridgebeats.providers.registry import CLIENTS, NAMES, enabled_providers, missing_settings
 from bridgebeats.providers.short_links import ShortLinks
 from bridgebeats.providers.tidal import Tidal
-from bridgebeats.supervisor.environment import read_environment
-from bridgebeats.supervisor.environment import SetupError
+from bridgebeats.supervisor.environment import SetupError, read_environment
 from tests.fixtures.environment import provider_classes, provider_variables
 from tests.providers.clients import ROWS
 

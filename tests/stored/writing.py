@@ -16,8 +16,8 @@ from bridgebeats.jobs.models import Job
 from bridgebeats.jobs.sheets import sheet_of
 from bridgebeats.lookups import corrections, dead_letters
 from bridgebeats.lookups.models import DeadLetter, Saga
-from bridgebeats.management.admin_account import create_admin
-from bridgebeats.management.schema import migrate_if_needed
+from bridgebeats.management.base import migrate_if_needed
+from bridgebeats.management.commands.release import create_admin
 from bridgebeats.simulator.bluesky_records import post
 from bridgebeats.simulator.catalogue import Catalogue
 from bridgebeats.simulator.runner import Simulator

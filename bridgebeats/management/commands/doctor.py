@@ -8,9 +8,7 @@ import redis
 from django.conf import settings
 from django.db import DatabaseError, connection, connections
 
-from bridgebeats.management.base import BaseCommand, Unfinished
-from bridgebeats.management.outages import describe
-from bridgebeats.management.schema import migrate_if_needed
+from bridgebeats.management.base import BaseCommand, Unfinished, describe_outage, migrate_if_needed
 from bridgebeats.providers.checkup import CheckResult, check_provider
 from bridgebeats.providers.registry import NAMES
 from bridgebeats.queueing.policy import Cause
@@ -54,7 +52,7 @@ def _check_database() -> CheckResult:
     try:
         migrate_if_needed()
     except DatabaseError as error:
-        return CheckResult("database", "problem", describe(error) or f"The migrations failed: {error}")
+        return CheckResult("database", "problem", describe_outage(error) or f"The migrations failed: {error}")
     return CheckResult("database", "ok", f"{connection.display_name}, with every migration applied")
 
 
@@ -79,7 +77,7 @@ def _check_redis() -> list[CheckResult]:
         client.ping()
         found = [CheckResult("redis", "problem", problem) for problem in problems(client)]
     except redis.RedisError as error:
-        return [CheckResult("redis", "problem", describe(error) or f"Cannot use Redis: {error}")]
+        return [CheckResult("redis", "problem", describe_outage(error) or f"Cannot use Redis: {error}")]
     return found or [CheckResult("redis", "ok", "reachable, and set up to keep queues")]
 
 
