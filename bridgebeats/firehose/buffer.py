@@ -27,7 +27,7 @@ class Share(NamedTuple):
     link: str
 
 
-class Reference(NamedTuple):
+class PostReference(NamedTuple):
     """A repost or a quote."""
 
     address: str
@@ -41,7 +41,7 @@ class PendingPost:
 
     address: str
     since: float
-    references: list[Reference] = field(default_factory=list)
+    references: list[PostReference] = field(default_factory=list)
     missed_at: float | None = None
 
 
@@ -144,12 +144,12 @@ class PostBuffer:
         """The target's links if they are known. Otherwise the reference waits for it to be fetched."""
         links = self._cache.get(target)
         if links is None:
-            self._wait_for(target, Reference(address, time_us, is_quote))
+            self._wait_for(target, PostReference(address, time_us, is_quote))
         elif links is not NO_LINKS:
-            self._add_reference(Reference(address, time_us, is_quote), links)
+            self._add_reference(PostReference(address, time_us, is_quote), links)
         return links
 
-    def _wait_for(self, target: str, reference: Reference) -> None:
+    def _wait_for(self, target: str, reference: PostReference) -> None:
         if self.waiting >= MOST_WAITING:
             self.counts["shed_reposts"] += 1
             return
@@ -166,7 +166,7 @@ class PostBuffer:
         self.waiting -= len(post.references)
         return len(post.references)
 
-    def _add_reference(self, reference: Reference, links: PostLinks) -> None:
+    def _add_reference(self, reference: PostReference, links: PostLinks) -> None:
         """A repost shows the post with what it quotes. A quote shows only the post."""
         shown = links.own if reference.is_quote else links.own + links.quoted
         self._add_shares(reference.address, reference.time_us, shown)
