@@ -1,17 +1,22 @@
 """The routes under `/control` through which a test or benchmark steers the simulator."""
 
-from collections.abc import Iterable
+import asyncio
+import time
+from collections.abc import Iterable, Sequence
 
 from aiohttp import web
-from pydantic import PositiveFloat, PositiveInt, validate_call
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, validate_call
 
-from bridgebeats.simulator.bluesky_control import BlueskyCommands
+from bridgebeats.simulator.bluesky_records import POST, Chatter, Record
+from bridgebeats.simulator.bluesky_timeline import Timeline
 from bridgebeats.simulator.catalogue import Catalogue
 from bridgebeats.simulator.service import Json, Service, json_response
 from bridgebeats.simulator.world import Fault, RateLimit
 
+TRICKLE_KEPT = 5000  # events; a demo can run for days
 
-class Control(Service, BlueskyCommands):
+
+class Control(Service):
     """`POST /control/NAME` calls the method `do_NAME` with the JSON body as its arguments."""
 
     name = "control"
@@ -69,3 +74,53 @@ class Control(Service, BlueskyCommands):
 
     def do_log(self) -> list[object]:
         return list(self.world.log)
+
+    @validate_call
+    def do_publish(
+        self,
+        record: Record,
+        address: str | None = None,
+        time_us: int | None = None,
+        labels: Sequence[str] = (),
+        streamed: bool = True,
+    ) -> str:
+        """Returns its address. A post that is not `streamed` was made long ago, and can only be fetched."""
+        timeline = self.world.bluesky
+        address = address or f"at://did:plc:someone/{record['$type']}/{time.time_ns()}"
+        if record["$type"] == POST:
+            timeline.posts[address] = record, list(labels)
+        if streamed:
+            timeline.commit(address, record, time_us)
+        return address
+
+    @validate_call
+    def do_frames(self, frames: list[str]) -> None:
+        """Sent as they are in either format, whatever the subscriber's filters."""
+        for frame in frames:
+            self.world.bluesky.add(frame.encode("latin-1"))
+
+    def do_hang_up(self) -> None:
+        """Drop every subscriber without a closing frame."""
+        self.world.bluesky.hang_up()
+
+    @validate_call
+    def do_chatter(
+        self, events: NonNegativeInt = 0, per_second: NonNegativeFloat = 0, music: NonNegativeFloat = 0.01
+    ) -> None:
+        """Invent so many events now, and then so many a second. `music` is the share of posts with a link."""
+        timeline = self.world.bluesky
+        timeline.chatter = chatter = Chatter(self.world.catalogue, music)
+        for _ in range(events):
+            timeline.commit(*chatter.next())
+        if timeline.trickle:
+            timeline.trickle.cancel()
+        if per_second:
+            chatter.skip_to(int(time.time() * 20))  # past the posts of an earlier run
+            timeline.trickle = asyncio.create_task(_trickle(timeline, chatter, per_second))
+
+
+async def _trickle(timeline: Timeline, chatter: Chatter, per_second: float) -> None:
+    while True:
+        timeline.commit(*chatter.next())
+        del timeline.events[:-TRICKLE_KEPT]
+        await asyncio.sleep(1 / per_second)

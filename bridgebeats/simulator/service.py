@@ -1,7 +1,8 @@
-"""What every simulated service shares: counting, latency, rate limits and faults."""
+"""What every simulated service shares: counting, latency, rate limits, tokens and faults."""
 
 import asyncio
 import math
+from base64 import b64encode
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
@@ -9,6 +10,7 @@ from typing import Any, ClassVar
 import orjson
 from aiohttp import web
 
+from bridgebeats.simulator.credentials import CLIENT_ID, CLIENT_SECRET
 from bridgebeats.simulator.identifiers import provider_of
 from bridgebeats.simulator.music import Album, Kind, Track
 from bridgebeats.simulator.world import Call, Fault, World
@@ -16,6 +18,7 @@ from bridgebeats.simulator.world import Call, Fault, World
 Json = dict[str, Any]
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
+BASIC = "Basic " + b64encode(f"{CLIENT_ID}:{CLIENT_SECRET}".encode()).decode()
 GARBLED_FIELDS = ("name", "title", "trackName", "collectionName")
 
 
@@ -143,6 +146,30 @@ class MusicService(Service):
             look_up = catalogue.search if operation.endswith("-search") else catalogue.by_code
             found = look_up(self.name, kind, value)
         return [item for item in found if country is None or item.is_sold_in(self.provider, country)]
+
+
+class OAuthService(MusicService):
+    """With the client-credentials grant, as Spotify and Tidal serve it."""
+
+    @property
+    def _token(self) -> str:
+        return f"{self.name}-token-{self.world.token_generation}"
+
+    def authenticate(self, request: web.Request) -> None:
+        if request.headers.get("Authorization") != f"Bearer {self._token}":
+            raise self.refuse("unauthorized")
+
+    async def token(self, request: web.Request) -> web.StreamResponse:
+        form = await request.post()
+
+        def answer() -> Json:
+            if request.headers.get("Authorization") != BASIC:
+                raise Refusal(Canned(400, {"error": "invalid_client"}))
+            if form.get("grant_type") != "client_credentials":
+                raise Refusal(Canned(400, {"error": "unsupported_grant_type"}))
+            return {"access_token": self._token, "token_type": "Bearer", "expires_in": 3600}
+
+        return await self.serve(request, "token", (), answer)
 
 
 def json_response(body: object, status: int = 200, content_type: str = "application/json") -> web.Response:

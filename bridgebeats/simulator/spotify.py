@@ -7,8 +7,7 @@ from aiohttp import web
 
 from bridgebeats.simulator.artwork import artwork_url
 from bridgebeats.simulator.music import Album, Artist, Track
-from bridgebeats.simulator.oauth import OAuthService
-from bridgebeats.simulator.service import Canned, Json, Refusal
+from bridgebeats.simulator.service import Canned, Json, OAuthService, Refusal
 
 BATCH_LIMITS = {"track": 50, "album": 20, "artist": 50}
 SEARCH_LIMITS = [str(limit) for limit in range(1, 11)]

@@ -6,8 +6,7 @@ from aiohttp import web
 
 from bridgebeats.simulator.artwork import artwork_url
 from bridgebeats.simulator.music import Album, Track
-from bridgebeats.simulator.oauth import OAuthService
-from bridgebeats.simulator.service import Canned, Json, Refusal
+from bridgebeats.simulator.service import Canned, Json, OAuthService, Refusal
 
 BATCH_LIMIT = 20
 LONGEST_QUERY = 256
