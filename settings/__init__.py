@@ -44,7 +44,7 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "bridgebeats.web.middleware.BrowserRules",
+    "bridgebeats.web.middleware.CspAndCors",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -53,7 +53,19 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "bridgebeats.web.middleware.SignInThrottle",
-    "bridgebeats.web.middleware.Refusals",
+    "bridgebeats.web.middleware.ErrorResponses",
+]
+# The same for `web.urls.EVENT_LOOP_ROUTES`, less those of static files and of the console alone.
+# Their `process_*` hooks are called on the event loop, so they must not block on those routes.
+EVENT_LOOP_MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "bridgebeats.web.middleware.CspAndCors",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "bridgebeats.web.middleware.ErrorResponses",
 ]
 
 TEMPLATES = [

@@ -1,4 +1,4 @@
-"""The web process's entry point. Routes, async ones too, are listed in `bridgebeats.web.urls`."""
+"""The web process's entry point. Routes are listed in `bridgebeats.web.urls`."""
 
 import os
 
@@ -7,6 +7,6 @@ import django
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "settings")
 django.setup(set_prefix=False)
 
-from bridgebeats.web.server.front import new_application  # noqa: E402 - it imports models
+from bridgebeats.web.server import new_application  # noqa: E402 - it imports models
 
 application = new_application()

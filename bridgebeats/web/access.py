@@ -1,6 +1,10 @@
 """Who is calling, and whether they may."""
 
+from collections.abc import Callable
+from functools import wraps
 from importlib import import_module
+from inspect import iscoroutinefunction
+from typing import Any, TypeVar, cast
 
 from django.conf import settings
 from django.contrib import auth
@@ -11,34 +15,44 @@ from ninja.utils import check_csrf
 from bridgebeats.db import in_thread
 from bridgebeats.runtime import tunables
 from bridgebeats.web import keys
-from bridgebeats.web.errors import ODESLI_PATH, Refusal
+from bridgebeats.web.errors import ODESLI_PATH, HttpError
 from bridgebeats.web.limits import Limit, address_of
 from bridgebeats.web.models import ApiKey
 
+View = TypeVar("View", bound=Callable[..., Any])
+
+_CALLER = "bridgebeats.caller"  # in `request.META`, where no header can have this name
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
-WHO_ARE_YOU = "Send an API key, as `Authorization: Bearer KEY` or `?key=KEY`, or sign in."
+CREDENTIALS_NEEDED = "Send an API key, as `Authorization: Bearer KEY` or `?key=KEY`, or sign in."
 
 
-def admit(request: HttpRequest, scope: str, cost: int = 1) -> str:
-    """Who is calling: `key:ID`, `staff:ID` or `anonymous:ADDRESS`. Raises `Refusal` if they may not."""
-    match credentials_of(request):
-        case ApiKey() as key:
-            return _admit_key(key, scope, cost)
-        case User() as user:
-            return _admit_staff(request, user, scope)
-    if scope not in settings.PUBLIC_SCOPES or request.method not in SAFE_METHODS:
-        raise Refusal(401, WHO_ARE_YOU)
-    caller = f"anonymous:{address_of(request)}"
-    Limit(caller, tunables.ANONYMOUS_LIMIT.value, what="requests a minute without a key").spend(cost)
-    return caller
+def requires(scope: str, cost: Callable[[HttpRequest], int] = lambda request: 1) -> Callable[[View], View]:
+    """Decorates a view, plain or async, so that only a caller with this scope reaches it.
+
+    `cost` says how many requests this one counts as, against the caller's rate limit.
+    """
+
+    def decorate(view: View) -> View:
+        def plain(request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+            request.META[_CALLER] = _authorize(request, scope, cost(request))
+            return view(request, *args, **kwargs)
+
+        async def awaited(request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+            key = keys.lately_checked(_secret_of(request))
+            if key and not key.rate_limit:  # nothing to read or count, so no thread is needed
+                request.META[_CALLER] = _authorize_key(key, scope, 0)
+            else:
+                request.META[_CALLER] = await in_thread(_authorize, request, scope, cost(request))
+            return await view(request, *args, **kwargs)
+
+        return cast(View, wraps(view)(awaited if iscoroutinefunction(view) else plain))
+
+    return decorate
 
 
-async def aadmit(request: HttpRequest, scope: str, cost: int = 1) -> str:
-    """`admit`, for an async view. A busy key with no limit gets in without leaving the event loop."""
-    key = keys.lately_checked(_secret_of(request))
-    if key and not key.rate_limit:
-        return _admit_key(key, scope, cost)
-    return await in_thread(admit, request, scope, cost)
+def caller_of(request: HttpRequest) -> str:
+    """Whom `requires` let in: `key:ID`, `staff:ID` or `anonymous:ADDRESS`."""
+    return cast(str, request.META[_CALLER])
 
 
 def is_staff(caller: str) -> bool:
@@ -49,14 +63,27 @@ def credentials_of(request: HttpRequest) -> ApiKey | User | None:
     """A wrong key is refused even where none is needed, so that its holder finds out."""
     if secret := _secret_of(request):
         if not (key := keys.find(secret)):
-            raise Refusal(401, "That API key is not known, or has been revoked.")
+            raise HttpError(401, "That API key is not known, or has been revoked.")
         return key
     if not (session_key := request.COOKIES.get(settings.SESSION_COOKIE_NAME)):
         return None
-    if not hasattr(request, "session"):
+    if not hasattr(request, "session"):  # a large body is checked before any middleware runs
         request.session = import_module(settings.SESSION_ENGINE).SessionStore(session_key)
     user = auth.get_user(request)
     return user if isinstance(user, User) and user.is_staff else None
+
+
+def _authorize(request: HttpRequest, scope: str, cost: int) -> str:
+    match credentials_of(request):
+        case ApiKey() as key:
+            return _authorize_key(key, scope, cost)
+        case User() as user:
+            return _authorize_staff(request, user, scope)
+    if scope not in settings.PUBLIC_SCOPES or request.method not in SAFE_METHODS:
+        raise HttpError(401, CREDENTIALS_NEEDED)
+    caller = f"anonymous:{address_of(request)}"
+    Limit(caller, tunables.ANONYMOUS_LIMIT.value, what="requests a minute without a key").spend(cost)
+    return caller
 
 
 def _secret_of(request: HttpRequest) -> str:
@@ -67,23 +94,23 @@ def _secret_of(request: HttpRequest) -> str:
     return request.GET.get("key") or alias
 
 
-def _admit_key(key: ApiKey, scope: str, cost: int) -> str:
+def _authorize_key(key: ApiKey, scope: str, cost: int) -> str:
     if scope not in key.scopes:
-        raise Refusal(403, f"This API key lacks the `{scope}` scope.")
+        raise HttpError(403, f"This API key lacks the `{scope}` scope.")
     caller = f"key:{key.pk}"
     if key.rate_limit:
         Limit(caller, key.rate_limit).spend(cost)
     return caller
 
 
-def _admit_staff(request: HttpRequest, user: User, scope: str) -> str:
+def _authorize_staff(request: HttpRequest, user: User, scope: str) -> str:
     if request.method not in SAFE_METHODS:
         if check_csrf(request):
-            raise Refusal(
+            raise HttpError(
                 403, "The CSRF token is missing or wrong. Send it as X-CSRFToken, or use an API key."
             )
         if not _may_change(user, scope):
-            raise Refusal(403, f"Your account may not change {scope}.")
+            raise HttpError(403, f"Your account may not change {scope}.")
     return f"staff:{user.pk}"
 
 

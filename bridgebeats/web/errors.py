@@ -17,9 +17,8 @@ from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.http.multipartparser import MultiPartParserError
 from django.template.loader import render_to_string
 
+from bridgebeats import lookups
 from bridgebeats.db import DATABASE_OUTAGES
-from bridgebeats.lookups.intake import QueueFullError
-from bridgebeats.lookups.requests import BadRequestError
 
 logger = logging.getLogger(__name__)
 
@@ -37,7 +36,7 @@ _HEADINGS = {
 }
 
 
-class Refusal(Exception):
+class HttpError(Exception):
     """`detail` names the cause, in words for the caller. `code` is Odesli's name for it."""
 
     def __init__(self, status: int, detail: str, *, retry_after: float | None = None, code: str = "") -> None:
@@ -48,33 +47,33 @@ class Refusal(Exception):
         self.code = code or HTTPStatus(status).name.lower()
 
 
-def refusal_for(error: BaseException | None) -> Refusal | None:
+def http_error_for(error: BaseException | None) -> HttpError | None:
     """None for a fault of our own."""
     match error:
-        case Refusal():
+        case HttpError():
             return error
-        case BadRequestError():
-            return Refusal(422, str(error))
+        case lookups.BadRequestError():
+            return HttpError(422, str(error))
         case Http404():
-            return Refusal(404, "There is nothing at this address.")
+            return HttpError(404, "There is nothing at this address.")
         case PermissionDenied():
-            return Refusal(403, "Your account may not do that.")
+            return HttpError(403, "Your account may not do that.")
         case DisallowedHost():
-            return Refusal(400, "This host name is not in ALLOWED_HOSTS.")
+            return HttpError(400, "This host name is not in ALLOWED_HOSTS.")
         case RequestDataTooBig():
-            return Refusal(413, "The request's body is too large.")
+            return HttpError(413, "The request's body is too large.")
         case SuspiciousOperation() | BadRequest() | MultiPartParserError():
-            return Refusal(400, "The request is malformed, or has too many fields.")
+            return HttpError(400, "The request is malformed, or has too many fields.")
     if cause := outage_of(error):
         logger.warning("%s %s", cause, error)
-        return Refusal(503, f"{cause} Try again shortly.", retry_after=OUTAGE_RETRY)
+        return HttpError(503, f"{cause} Try again shortly.", retry_after=OUTAGE_RETRY)
     return None
 
 
 def outage_of(error: BaseException | None) -> str | None:
     """The library's own words stay out of it, since they hold addresses."""
     match error:
-        case QueueFullError() | redis.OutOfMemoryError():
+        case lookups.QueueFullError() | redis.OutOfMemoryError():
             return "Redis is out of memory, so no new work can be queued."
         case redis.ResponseError() if "MISCONF" in str(error):
             return "Redis cannot write to its disk, which may be full."
@@ -85,21 +84,21 @@ def outage_of(error: BaseException | None) -> str | None:
     return None
 
 
-def explain(request: HttpRequest, error: BaseException) -> Refusal:
-    if refusal := refusal_for(error):
-        return refusal
+def explain(request: HttpRequest, error: BaseException) -> HttpError:
+    if problem := http_error_for(error):
+        return problem
     logger.error("Internal Server Error: %r", request.path, exc_info=error)
     return _OUR_FAULT
 
 
 def respond(request: HttpRequest, error: BaseException) -> HttpResponse:
-    refusal = explain(request, error)
-    response = _json(request, refusal) if request.path.startswith(FOR_PROGRAMS) else _page(request, refusal)
-    response.status_code = refusal.status
+    problem = explain(request, error)
+    response = _json(request, problem) if request.path.startswith(FOR_PROGRAMS) else _page(request, problem)
+    response.status_code = problem.status
     response["Cache-Control"] = "no-store"
-    if refusal.retry_after:
-        response["Retry-After"] = refusal.retry_after
-    if refusal.status == 401:
+    if problem.retry_after:
+        response["Retry-After"] = problem.retry_after
+    if problem.status == 401:
         response["WWW-Authenticate"] = "Bearer"
     return response
 
@@ -110,25 +109,25 @@ def client_error(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 def server_error(request: HttpRequest) -> HttpResponse:
     """Django has logged the error already."""
-    return respond(request, refusal_for(sys.exception()) or _OUR_FAULT)
+    return respond(request, http_error_for(sys.exception()) or _OUR_FAULT)
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
     return respond(
-        request, Refusal(403, f"The form could not be verified: {reason} Reload it and try again.")
+        request, HttpError(403, f"The form could not be verified: {reason} Reload it and try again.")
     )
 
 
-_OUR_FAULT = Refusal(500, "The fault is ours, and it has been logged.")
+_OUR_FAULT = HttpError(500, "The fault is ours, and it has been logged.")
 
 
-def _json(request: HttpRequest, refusal: Refusal) -> HttpResponse:
-    odesli = {"statusCode": refusal.status, "code": refusal.code} if request.path == ODESLI_PATH else {}
-    return JsonResponse({**odesli, "detail": refusal.detail})
+def _json(request: HttpRequest, problem: HttpError) -> HttpResponse:
+    odesli = {"statusCode": problem.status, "code": problem.code} if request.path == ODESLI_PATH else {}
+    return JsonResponse({**odesli, "detail": problem.detail})
 
 
-def _page(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+def _page(request: HttpRequest, problem: HttpError) -> HttpResponse:
     """Made without the context processors, which may need the store that has just failed."""
-    heading = _HEADINGS.get(refusal.status, "That did not work")
-    context = {"request": request, "refusal": refusal, "heading": heading}
+    heading = _HEADINGS.get(problem.status, "That did not work")
+    context = {"request": request, "problem": problem, "heading": heading}
     return HttpResponse(render_to_string("web/error.html", context))

@@ -1,4 +1,4 @@
-"""Counts requests across all processes, or within this one while Redis is away."""
+"""Limits on callers. Requests are counted across all processes, or within this one while Redis is away."""
 
 import time
 from dataclasses import dataclass
@@ -9,10 +9,13 @@ import redis
 from django.http import HttpRequest
 
 from bridgebeats.queueing.broker import get_broker
-from bridgebeats.web.errors import Refusal
+from bridgebeats.web.errors import HttpError
+
+USUAL_WAIT = 10  # seconds for which a lookup waits
+LONGEST_WAIT = 30
 
 MOST_COUNTED_HERE = 10_000
-REDIS_REST = 30  # seconds after a time-out, so that not every request sits through one
+REDIS_RETRY_AFTER = 30  # seconds after a time-out, so that not every request sits through one
 
 _COUNT = """
 local count = redis.call('INCRBY', KEYS[1], ARGV[1])
@@ -37,7 +40,7 @@ class Limit:
     def spend(self, amount: int = 1) -> None:
         count, seconds_left = self._count(amount)
         if count > self.most:
-            raise Refusal(
+            raise HttpError(
                 429, f"That is over the limit of {self.most} {self.what}.", retry_after=seconds_left
             )
 
@@ -52,7 +55,7 @@ class Limit:
             count, ms_left = get_broker().client.eval(_COUNT, 1, f"limit:{self.whose}", amount, self.seconds)
         except redis.RedisError as error:
             if isinstance(error, redis.TimeoutError):
-                _redis_away_until = time.monotonic() + REDIS_REST
+                _redis_away_until = time.monotonic() + REDIS_RETRY_AFTER
             return self._count_here(amount)
         return count, ms_left / 1000
 

@@ -28,7 +28,7 @@ SIGN_INS_PER_ADDRESS = 10
 SIGN_INS_PER_ACCOUNT = 100  # higher, so that one address cannot lock an operator out
 
 
-class BrowserRules(MiddlewareMixin):
+class CspAndCors(MiddlewareMixin):
     """The content security policy, and CORS for the API. Other sites never get to use a session."""
 
     def process_request(self, request: HttpRequest) -> HttpResponse | None:
@@ -46,17 +46,19 @@ class BrowserRules(MiddlewareMixin):
         return response
 
 
-class Refusals(MiddlewareMixin):
+class ErrorResponses(MiddlewareMixin):
+    """Answers an expected error, or a wrong method, as `errors.respond` does."""
+
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        refusal = errors.refusal_for(error)
-        return errors.respond(request, refusal) if refusal else None
+        problem = errors.http_error_for(error)
+        return errors.respond(request, problem) if problem else None
 
     def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
         if isinstance(response, HttpResponseNotAllowed):
-            refusal = errors.Refusal(405, f"This address takes only {response['Allow']}.")
-            worded = errors.respond(request, refusal)
-            worded["Allow"] = response["Allow"]
-            return worded
+            problem = errors.HttpError(405, f"This address takes only {response['Allow']}.")
+            described = errors.respond(request, problem)
+            described["Allow"] = response["Allow"]
+            return described
         return response
 
 
@@ -67,8 +69,8 @@ class SignInThrottle(MiddlewareMixin):
         try:
             for limit in _sign_in_limits(request):
                 limit.spend()
-        except errors.Refusal as refusal:
-            return errors.respond(request, refusal)
+        except errors.HttpError as problem:
+            return errors.respond(request, problem)
         return None
 
     def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:

@@ -1,22 +1,35 @@
-"""Every route but the console's. An `async def` view, such as an event stream, runs on the event loop."""
+"""Every route but the console's."""
 
 from django.urls import URLPattern, URLResolver, path
 
-from bridgebeats.web import health, metrics
+from bridgebeats.web import monitoring
 from bridgebeats.web.api import api
 from bridgebeats.web.odesli import route as odesli
 from bridgebeats.web.pages import home, radio, share, trending
 
 urlpatterns: list[URLPattern | URLResolver] = [
-    path("v1-alpha.1/links", odesli.links),
-    path("healthz", health.healthz),
-    path("metrics", metrics.metrics),
+    path("v1-alpha.1/links", odesli.links, name="odesli"),
+    path("healthz", monitoring.healthz, name="healthz"),
+    path("metrics", monitoring.metrics),
     path("trending/", trending.trending, name="trending"),
     path("api/", api.urls),
     path("", home.home, name="home"),
-    path("results", home.results),
+    path("results", home.results, name="results"),
     path("m/<str:id>", share.share, name="share"),
     path("oembed", share.oembed),
     path("radio/", radio.wall, name="radio"),
     path("radio/<int:id>/", radio.station, name="station"),
 ]
+
+EVENT_LOOP_ROUTES = {
+    "home",
+    "results",
+    "odesli",
+    "healthz",
+    "api:lookup",
+    "api:now_playing",
+    "api:events",
+    "api:wall_events",
+}
+"""The async views that run on the event loop, and so hold no thread as they wait. An API route is named after
+its function. Every other route, async or not, is served by Django in a thread."""

@@ -9,7 +9,7 @@ from django.db.backends.postgresql import base
 REPEAT_SECONDS = 60
 
 
-class Seldom(logging.Filter):
+class RepeatFilter(logging.Filter):
     """While the server is away, the pool logs every attempt of every connection. One of each kind will do."""
 
     def __init__(self) -> None:
@@ -23,7 +23,7 @@ class Seldom(logging.Filter):
         return True
 
 
-logging.getLogger("psycopg.pool").addFilter(Seldom())
+logging.getLogger("psycopg.pool").addFilter(RepeatFilter())
 
 
 class DatabaseWrapper(base.DatabaseWrapper):

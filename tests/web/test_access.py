@@ -10,10 +10,10 @@ from bridgebeats.runtime import tunables
 from bridgebeats.runtime.tunables import overrides
 from bridgebeats.supervisor.environment import SetupError
 from bridgebeats.web import access, keys, middleware
-from bridgebeats.web.errors import Refusal
+from bridgebeats.web.errors import HttpError
 from bridgebeats.web.limits import address_of
 from bridgebeats.web.models import ApiKey
-from bridgebeats.web.server.protocol import LONGEST_HEAD
+from bridgebeats.web.server import LONGEST_HEAD
 from settings.environment import Environment
 from tests.fixtures.site import serving
 
@@ -24,6 +24,10 @@ EVERY_KIND_OF_ROUTE = ("/", "/healthz", ON_LOOP, "/v1-alpha.1/links", "/results"
 
 def statuses(caller, query="", **options):
     return [caller.get(path + query, **options).status_code for path in (ON_LOOP, IN_THREAD)]
+
+
+def caller_with(scope, request):
+    return access.requires(scope)(access.caller_of)(request)
 
 
 @pytest.fixture
@@ -48,6 +52,17 @@ def test_a_key_is_taken_from_the_header_or_the_query(site):
     assert statuses(holder) == [401, 401]
 
 
+def test_every_route_of_the_api_needs_a_key_with_its_scope(site):
+    stranger, holder = site.anonymous(), site.client(["metrics"])
+    paths = stranger.get("/api/openapi.json").json()["paths"]
+    assert len(paths) > 10
+
+    for path, methods in paths.items():
+        for method in methods:
+            seen = [caller.request(method, path.replace("{id}", "1")) for caller in (stranger, holder)]
+            assert [response.status_code for response in seen] == [401, 403], path
+
+
 def test_only_active_staff_get_in_by_their_session(site):
     user = User.objects.create(username="viewer", is_staff=True)
     caller = site.staff(user)
@@ -64,12 +79,12 @@ def test_a_session_changes_nothing_without_a_csrf_token_and_a_permission(site, r
     cookies = f"sessionid={site.session_cookie(user)['value']}; csrftoken={'t' * 32}"
 
     def post(**headers):
-        return access.admit(rf.post("/", headers={"Cookie": cookies, **headers}), "web")
+        return caller_with("web", rf.post("/", headers={"Cookie": cookies, **headers}))
 
-    with pytest.raises(Refusal, match="may not change"):
+    with pytest.raises(HttpError, match="may not change"):
         post(X_CSRFToken="t" * 32)
     user.user_permissions.add(Permission.objects.get(codename="add_apikey"))
-    with pytest.raises(Refusal, match="CSRF"):
+    with pytest.raises(HttpError, match="CSRF"):
         post()
     assert post(X_CSRFToken="t" * 32) == f"staff:{user.pk}"
 
@@ -93,10 +108,10 @@ def test_a_limit_holds_while_redis_is_full(site, redis_client):
 
 
 def test_anonymous_callers_get_only_public_scopes_and_only_to_read(two_a_minute, rf):
-    assert access.admit(rf.get("/"), "lookup") == "anonymous:127.0.0.1"
+    assert caller_with("lookup", rf.get("/")) == "anonymous:127.0.0.1"
     for request, scope in [(rf.get("/"), "radio"), (rf.post("/"), "lookup"), (rf.get("/?key=no"), "lookup")]:
-        with pytest.raises(Refusal) as refused:
-            access.admit(request, scope)
+        with pytest.raises(HttpError) as refused:
+            caller_with(scope, request)
         assert refused.value.status == 401
 
 

@@ -192,4 +192,5 @@ def test_the_openapi_description_covers_results_and_keys(site):
 
     assert {"200", "202", "422"} <= set(description["paths"]["/api/v1/lookup"]["get"]["responses"])
     assert description["components"]["securitySchemes"] == {"ApiKey": {"type": "http", "scheme": "bearer"}}
+    assert description["security"] == [{"ApiKey": []}]
     assert "matched_by" in description["components"]["schemas"]["LinkResult"]["properties"]

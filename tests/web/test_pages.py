@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from bridgebeats.lookups.models import Item, Saga
 from bridgebeats.runtime import tunables
 from bridgebeats.web.pages import home, share
-from bridgebeats.web.pages.pasted import queries_in
+from bridgebeats.web.pages.home import queries_in
 
 SONG, ALBUM = "https://tidal.com/track/1", "https://www.deezer.com/album/2"
 PLAYLIST = "https://www.deezer.com/playlist/3"

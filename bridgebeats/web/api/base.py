@@ -1,17 +1,19 @@
-"""How the API renders, refuses and documents itself."""
+"""How the API renders responses and errors, and documents itself."""
 
 from typing import Any
 
-import orjson
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
-from ninja import NinjaAPI, Schema
-from ninja.errors import HttpError, ValidationError
+from ninja import NinjaAPI, Router, Schema
+from ninja import errors as ninja_errors
+from ninja.errors import ValidationError
 from ninja.openapi.docs import DocsBase
+from ninja.openapi.schema import OpenAPISchema
 from ninja.renderers import BaseRenderer
-from ninja.responses import NinjaJSONEncoder
 
-from bridgebeats.web.errors import Refusal, respond
+from bridgebeats.web import access
+from bridgebeats.web.errors import HttpError, respond
+from bridgebeats.web.responses import to_json
 
 MOST_PROBLEMS = 5
 
@@ -26,7 +28,7 @@ class Renderer(BaseRenderer):
     media_type = "application/json"
 
     def render(self, request: HttpRequest, data: Any, *, response_status: int) -> bytes:
-        return _dumps(data)
+        return to_json(data)
 
 
 class Docs(DocsBase):
@@ -36,8 +38,24 @@ class Docs(DocsBase):
         return render(request, "web/docs.html", {"schema_url": self.get_openapi_url(api, kwargs)})
 
 
+class Api(NinjaAPI):
+    def get_openapi_schema(self, **options: Any) -> OpenAPISchema:
+        """Says that every route takes a key."""
+        schema = super().get_openapi_schema(**options)
+        schema["components"]["securitySchemes"] = {"ApiKey": {"type": "http", "scheme": "bearer"}}
+        schema["security"] = [{"ApiKey": []}]
+        return schema
+
+
+def new_router(tag: str, *, scope: str) -> Router:
+    """Each of its routes checks the caller before it reads the request."""
+    router = Router(tags=[tag])
+    router.add_decorator(access.requires(scope), mode="view")
+    return router
+
+
 def new_api() -> NinjaAPI:
-    api = NinjaAPI(
+    api = Api(
         title="BridgeBeats",
         version="1",
         description="What is this music, and where is it on every service?",
@@ -45,25 +63,16 @@ def new_api() -> NinjaAPI:
         renderer=Renderer(),
         docs=Docs(),
     )
-    for kind in (Exception, Http404, HttpError, ValidationError):
-        api.add_exception_handler(kind, _refuse)
+    for kind in (Exception, Http404, ninja_errors.HttpError, ValidationError):
+        api.add_exception_handler(kind, _error_response)
     return api
 
 
-def json_response(data: object, status: int = 200) -> HttpResponse:
-    """For data that is already in its documented form, and need not be checked again."""
-    return HttpResponse(_dumps(data), "application/json", status)
-
-
-def _dumps(data: object) -> bytes:
-    return orjson.dumps(data, NinjaJSONEncoder().default, orjson.OPT_UTC_Z | orjson.OPT_NON_STR_KEYS)
-
-
-def _refuse(request: HttpRequest, error: Any) -> HttpResponse:
+def _error_response(request: HttpRequest, error: Any) -> HttpResponse:
     if isinstance(error, ValidationError):
-        error = Refusal(422, " ".join(map(_in_words, error.errors[:MOST_PROBLEMS])))
-    elif isinstance(error, HttpError):
-        error = Refusal(error.status_code, error.message)
+        error = HttpError(422, " ".join(map(_in_words, error.errors[:MOST_PROBLEMS])))
+    elif isinstance(error, ninja_errors.HttpError):
+        error = HttpError(error.status_code, error.message)
     return respond(request, error)
 
 

@@ -3,7 +3,7 @@ from datetime import datetime
 from typing import IO, cast
 
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
-from ninja import Router, Schema
+from ninja import Schema
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from bridgebeats.jobs import lifecycle
@@ -13,13 +13,12 @@ from bridgebeats.jobs.progress import outlooks
 from bridgebeats.jobs.results import export
 from bridgebeats.jobs.sheets import read_sheet, sheet_of
 from bridgebeats.tables import TableError
-from bridgebeats.web.access import is_staff
-from bridgebeats.web.api.auth import Needs, caller_of
-from bridgebeats.web.api.base import Problem, json_response
-from bridgebeats.web.errors import Refusal
-from bridgebeats.web.lookups import origin_of
+from bridgebeats.web.access import caller_of, is_staff
+from bridgebeats.web.api.base import Problem, new_router
+from bridgebeats.web.errors import HttpError
+from bridgebeats.web.responses import json_response, origin_of
 
-router = Router(tags=["Jobs"], auth=Needs("jobs"))
+router = new_router("Jobs", scope="jobs")
 
 _PROBLEMS = frozenset({401, 403, 404, 422, 429})
 _CONTENT_TYPES = {"jsonl": "application/x-ndjson", "csv": "text/csv; charset=utf-8"}
@@ -27,7 +26,7 @@ _USAGE = 'Send {"inputs": [...]}, or upload a `file`.'
 _MOST_JSON_MARKS = 5 * lifecycle.MAX_ROWS  # a value costs far more memory parsed than written
 
 
-class Order(BaseModel):
+class JobRequest(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     inputs: list[str] = Field(fail_fast=True, description="Links, ISRCs, UPCs or `Artist - Title`.")
@@ -40,7 +39,7 @@ class Wait(Schema):
     until: datetime | None
 
 
-class Standing(Schema):
+class JobState(Schema):
     id: str
     status: Job.Status
     total: int
@@ -61,14 +60,14 @@ _UPLOAD = {
     },
 }
 _BODIES = {
-    "application/json": {"schema": Order.model_json_schema()},
+    "application/json": {"schema": JobRequest.model_json_schema()},
     "multipart/form-data": {"schema": _UPLOAD},
 }
 
 
 @router.post(
     "/jobs",
-    response={202: Standing, _PROBLEMS: Problem},
+    response={202: JobState, _PROBLEMS: Problem},
     summary="Start a job",
     openapi_extra={"requestBody": {"required": True, "content": _BODIES}},
 )
@@ -77,25 +76,25 @@ def start(request: HttpRequest) -> HttpResponse:
     try:
         job = _from_file(request) if request.content_type == "multipart/form-data" else _from_json(request)
     except TableError as error:
-        raise Refusal(422, f"Cannot start the job: {error}.") from None
+        raise HttpError(422, f"Cannot start the job: {error}.") from None
     except lifecycle.TooManyJobsError as error:
-        raise Refusal(429, str(error), retry_after=60) from None
-    response = _standing(job, 202)
+        raise HttpError(429, str(error), retry_after=60) from None
+    response = _state_response(job, 202)
     response["Location"] = f"{request.path}/{job.id}"
     return response
 
 
-@router.get("/jobs/{id}", response={200: Standing, _PROBLEMS: Problem}, summary="See how a job stands")
-def standing(request: HttpRequest, id: str) -> HttpResponse:
-    return _standing(_job(request, id))
+@router.get("/jobs/{id}", response={200: JobState, _PROBLEMS: Problem}, summary="See how a job stands")
+def state(request: HttpRequest, id: str) -> HttpResponse:
+    return _state_response(_job(request, id))
 
 
-@router.delete("/jobs/{id}", response={200: Standing, _PROBLEMS: Problem}, summary="Cancel a job")
+@router.delete("/jobs/{id}", response={200: JobState, _PROBLEMS: Problem}, summary="Cancel a job")
 def cancel(request: HttpRequest, id: str) -> HttpResponse:
     """The results so far are kept."""
     job = _job(request, id)
     lifecycle.cancel(job)
-    return _standing(job)
+    return _state_response(job)
 
 
 @router.get("/jobs/{id}/results", response={200: None, _PROBLEMS: Problem}, summary="Download results")
@@ -115,7 +114,7 @@ def results(request: HttpRequest, id: str, format: Format = "jsonl") -> Streamin
 def _from_file(request: HttpRequest) -> Job:
     uploads = request.FILES.getlist("file")
     if len(uploads) != 1:
-        raise Refusal(422, "Upload one file, in a field named `file`.")
+        raise HttpError(422, "Upload one file, in a field named `file`.")
     [upload] = uploads
     return lifecycle.create(
         read_sheet(cast(IO[bytes], upload.file)),
@@ -128,20 +127,20 @@ def _from_file(request: HttpRequest) -> Job:
 
 def _from_json(request: HttpRequest) -> Job:
     if sum(map(request.body.count, b",[{")) > _MOST_JSON_MARKS:
-        raise Refusal(413, f"The body has too many values. A job takes {lifecycle.MAX_ROWS:,} inputs.")
+        raise HttpError(413, f"The body has too many values. A job takes {lifecycle.MAX_ROWS:,} inputs.")
     try:
-        order = Order.model_validate(json.loads(request.body))
+        wanted = JobRequest.model_validate(json.loads(request.body))
     except ValidationError as error:
         problem = error.errors()[0]
         where = ".".join(map(str, problem["loc"]))
-        raise Refusal(422, f"`{where}`: {problem['msg']}." if where else _USAGE) from None
+        raise HttpError(422, f"`{where}`: {problem['msg']}." if where else _USAGE) from None
     except (ValueError, RecursionError):
-        raise Refusal(400, f"The body is not valid JSON. {_USAGE}") from None
+        raise HttpError(400, f"The body is not valid JSON. {_USAGE}") from None
     return lifecycle.create(
-        sheet_of(order.inputs),
+        sheet_of(wanted.inputs),
         owner=caller_of(request),
-        to=order.to or request.GET.getlist("to"),
-        country=order.country or request.GET.get("country"),
+        to=wanted.to or request.GET.getlist("to"),
+        country=wanted.country or request.GET.get("country"),
     )
 
 
@@ -150,13 +149,13 @@ def _job(request: HttpRequest, id: str) -> Job:
     caller = caller_of(request)
     jobs = Job.objects.all() if is_staff(caller) else Job.objects.filter(owner=caller)
     if not (id.isalnum() and (job := jobs.exclude(status=Job.Status.READING).filter(id=id).first())):
-        raise Refusal(404, "You have no job with this id. Finished ones are kept for some days only.")
+        raise HttpError(404, "You have no job with this id. Finished ones are kept for some days only.")
     return job
 
 
-def _standing(job: Job, status: int = 200) -> HttpResponse:
+def _state_response(job: Job, status: int = 200) -> HttpResponse:
     now = outlooks(job)
-    standing = Standing(
+    body = JobState(
         id=job.id,
         status=Job.Status(job.status),
         total=job.total,
@@ -170,6 +169,6 @@ def _standing(job: Job, status: int = 200) -> HttpResponse:
         },
         notes=job.notes,
     )
-    response = json_response(standing.model_dump(), status)
+    response = json_response(body.model_dump(), status)
     response["Cache-Control"] = "no-store"
     return response

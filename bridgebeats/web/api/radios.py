@@ -1,7 +1,7 @@
 from typing import Annotated
 
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
-from ninja import P, QueryEx, Router
+from ninja import P, QueryEx
 from pydantic import Field, TypeAdapter, ValidationError
 from typing_extensions import TypedDict
 
@@ -9,14 +9,13 @@ from bridgebeats.db import in_thread
 from bridgebeats.radio import reads
 from bridgebeats.radio.cache import OnAir
 from bridgebeats.radio.responses import PastPlay, TopSong, Track
-from bridgebeats.web.api.auth import AsyncNeeds, Needs, caller_of
-from bridgebeats.web.api.base import Problem, json_response
-from bridgebeats.web.errors import Refusal
-from bridgebeats.web.events import event_stream
+from bridgebeats.web.access import caller_of
+from bridgebeats.web.api.base import Problem, new_router
+from bridgebeats.web.errors import HttpError
 from bridgebeats.web.radio import push
+from bridgebeats.web.responses import event_stream, json_response
 
-router = Router(tags=["Radio"], auth=Needs("radio"))
-on_loop = AsyncNeeds("radio")
+router = new_router("Radio", scope="radio")
 
 MOST_PER_PAGE = 200
 MOST_PER_STREAM = 100
@@ -77,9 +76,7 @@ def radios(
     return json_response({"items": items, "count": found.count()})
 
 
-@router.get(
-    "/radios/events", auth=on_loop, response=PROBLEMS, openapi_extra=EVENTS, summary="Watch several stations"
-)
+@router.get("/radios/events", response=PROBLEMS, openapi_extra=EVENTS, summary="Watch several stations")
 async def wall_events(
     request: HttpRequest, ids: QueryEx[str, P(description="Station ids, with commas between.")]
 ) -> StreamingHttpResponse:
@@ -87,14 +84,13 @@ async def wall_events(
     try:
         station_ids = set(_station_ids.validate_python(ids.split(",")))
     except ValidationError:
-        raise Refusal(422, f"`ids` is 1 to {MOST_PER_STREAM} station ids, with commas between.") from None
+        raise HttpError(422, f"`ids` is 1 to {MOST_PER_STREAM} station ids, with commas between.") from None
     subscription = push.subscription_for(caller_of(request), station_ids, follows=False)
     return event_stream(push.Stream(subscription).events())
 
 
 @router.get(
     "/radios/{int:id}/events",
-    auth=on_loop,
     response=PROBLEMS,
     openapi_extra=EVENTS,
     summary="Follow a station",
@@ -113,9 +109,7 @@ async def events(request: HttpRequest, id: int, since: Natural | None = None) ->
     return event_stream(stream.events([*missed, current]))
 
 
-@router.get(
-    "/radios/{int:id}/now-playing", auth=on_loop, response={200: Track, **PROBLEMS}, summary="Now playing"
-)
+@router.get("/radios/{int:id}/now-playing", response={200: Track, **PROBLEMS}, summary="Now playing")
 async def now_playing(request: HttpRequest, id: int) -> HttpResponse:
     """`status` is `track` for a song. Otherwise it is `ad`, `station`, `other`, `expired`, `no_metadata`,
     `unsupported`, `offline`, `refused` or `unknown`.
@@ -140,13 +134,13 @@ def top(
 
 async def _on_air(station_id: int) -> OnAir:
     if not (found := await push.on_air([station_id])):
-        raise Refusal(404, NO_STATION)
+        raise HttpError(404, NO_STATION)
     return found[station_id]
 
 
 def _check_exists(station_id: int) -> None:
     if not reads.stations().filter(id=station_id).exists():
-        raise Refusal(404, NO_STATION)
+        raise HttpError(404, NO_STATION)
 
 
 def _last_event_id(request: HttpRequest) -> int | None:

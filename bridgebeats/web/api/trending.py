@@ -1,15 +1,14 @@
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
-from ninja import P, QueryEx, Router
+from ninja import P, QueryEx
 from typing_extensions import TypedDict
 
 from bridgebeats.firehose.shares import KEPT_DAYS
 from bridgebeats.firehose.trending import MOST_LISTED, USUAL_DAYS, USUALLY_LISTED, ChartEntry, chart
-from bridgebeats.web.api.auth import Needs
-from bridgebeats.web.api.base import Problem, json_response
-from bridgebeats.web.lookups import origin_of
+from bridgebeats.web.api.base import Problem, new_router
+from bridgebeats.web.responses import json_response, origin_of
 
-router = Router(tags=["Trending"], auth=Needs("lookup"))
+router = new_router("Trending", scope="lookup")
 
 
 class Trending(TypedDict):

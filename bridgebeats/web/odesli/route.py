@@ -5,54 +5,49 @@ from dataclasses import replace
 from datetime import datetime
 
 from django.http import HttpRequest, HttpResponse
+from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
 
 from bridgebeats import lookups
 from bridgebeats.db import in_thread
 from bridgebeats.lookups.models import Item
-from bridgebeats.lookups.requests import (
-    BadRequestError,
-    LookupRequest,
-    read_country_or_default,
-    read_providers,
-)
-from bridgebeats.lookups.results import Answer, Result
 from bridgebeats.music.inputs import identify_names
 from bridgebeats.music.models import Music
-from bridgebeats.web.access import aadmit
-from bridgebeats.web.api.base import json_response
-from bridgebeats.web.errors import OUTAGE_RETRY, Refusal
-from bridgebeats.web.lookups import LONGEST_WAIT, USUAL_WAIT, origin_of
+from bridgebeats.web import access
+from bridgebeats.web.errors import OUTAGE_RETRY, HttpError
+from bridgebeats.web.limits import LONGEST_WAIT, USUAL_WAIT
 from bridgebeats.web.odesli import wire
+from bridgebeats.web.responses import json_response, origin_of
 
 CACHEABLE_FOR = 900  # seconds
 
 
+@csrf_exempt
 @require_safe
+@access.requires("lookup")
 async def links(request: HttpRequest) -> HttpResponse:
-    await aadmit(request, "lookup")
-    ask, deadline = _read_ask(request), time.time() + _read_wait(request)
-    [answer] = await lookups.wait([ask], deadline - time.time())
+    wanted, deadline = _read_lookup(request), time.time() + _read_wait(request)
+    [answer] = await lookups.wait([wanted], deadline - time.time())
     settled = answer.result["status"] == "complete"
     if request.GET.get("songIfSingle", "").lower() in ("true", "1") and (
-        song := await _only_song(ask, answer, deadline)
+        song := await _only_song(wanted, answer, deadline)
     ):
         answer = song if song.result["links"] else answer
         settled = settled and song.result["status"] in ("complete", "not_found")
     result = answer.shown(base_url=origin_of(request))
     if not (body := wire.answer(result)):
-        raise _refusal(result)
+        raise _error_for(result)
     response = json_response(body)
     response["Cache-Control"] = f"private, max-age={CACHEABLE_FOR}" if settled else "no-store"
     return response
 
 
-def _read_ask(request: HttpRequest) -> LookupRequest:
+def _read_lookup(request: HttpRequest) -> lookups.LookupRequest:
     try:
-        country = read_country_or_default(request.GET.get("userCountry") or "US")
-    except BadRequestError as error:
-        raise Refusal(400, str(error), code="invalid_user_country") from None
-    return LookupRequest(wire.read_query(request.GET, country), read_providers(None), country)
+        country = lookups.read_country_or_default(request.GET.get("userCountry") or "US")
+    except lookups.BadRequestError as error:
+        raise HttpError(400, str(error), code="invalid_user_country") from None
+    return lookups.LookupRequest(wire.read_query(request.GET, country), lookups.read_providers(None), country)
 
 
 def _read_wait(request: HttpRequest) -> float:
@@ -63,7 +58,9 @@ def _read_wait(request: HttpRequest) -> float:
         return USUAL_WAIT
 
 
-async def _only_song(ask: LookupRequest, album: Answer, deadline: float) -> Answer | None:
+async def _only_song(
+    wanted: lookups.LookupRequest, album: lookups.Answer, deadline: float
+) -> lookups.Answer | None:
     """No track list is kept, so the song of a one-track album is looked for under the album's own name."""
     if album.result["kind"] != "album":
         return None
@@ -71,8 +68,8 @@ async def _only_song(ask: LookupRequest, album: Answer, deadline: float) -> Answ
     if not (item and (music := item.music).track_count == 1 and music.artists):
         return None
     hint = Music(title=music.title, artists=music.artists, album=music.title, explicit=music.explicit)
-    ask = replace(ask, query=identify_names(music.artists[0], music.title), hint=hint)
-    [song] = await lookups.wait([ask], deadline - time.time())
+    wanted = replace(wanted, query=identify_names(music.artists[0], music.title), hint=hint)
+    [song] = await lookups.wait([wanted], deadline - time.time())
     # The platform that was asked about stays first, which makes its entity the one that the answer names.
     source = next(iter(album.result["links"]), None)
     result = song.result.copy()
@@ -80,15 +77,15 @@ async def _only_song(ask: LookupRequest, album: Answer, deadline: float) -> Answ
     return replace(song, result=result)
 
 
-def _refusal(result: Result) -> Refusal:
+def _error_for(result: lookups.Result) -> HttpError:
     reason = result.get("reason", "")
     match result["status"]:
         case "unsupported":
-            return Refusal(400, reason, code="could_not_resolve_entity")
+            return HttpError(400, reason, code="could_not_resolve_entity")
         case "not_found" | "complete":
-            return Refusal(
+            return HttpError(
                 400, reason or "It is on none of the platforms.", code="could_not_fetch_entity_data"
             )
     times = [at for state in result["providers"].values() if (at := state.get("retry_at"))]
     delay = datetime.fromisoformat(min(times)).timestamp() - time.time() if times else OUTAGE_RETRY
-    return Refusal(503, reason or "The music's own service has not answered yet.", retry_after=delay)
+    return HttpError(503, reason or "The music's own service has not answered yet.", retry_after=delay)

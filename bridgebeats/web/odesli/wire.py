@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from bridgebeats.lookups.results import LinkResult, Result
+from bridgebeats import lookups
 from bridgebeats.music.inputs import identify, identify_barcode, identify_isrc
 from bridgebeats.music.links import link_to, read_link
 from bridgebeats.music.models import Kind, Query
@@ -50,7 +50,7 @@ def read_query(parameters: Mapping[str, Any], country: str) -> Query:
     return query if query.id == id else Query("unsupported", reason="that is not an id on that platform")
 
 
-def answer(result: Result) -> dict[str, Any] | None:
+def answer(result: lookups.Result) -> dict[str, Any] | None:
     """None if the music is on no platform that Odesli has a name for."""
     entities, links = {}, {}
     for name, link in result["links"].items():
@@ -72,7 +72,7 @@ def answer(result: Result) -> dict[str, Any] | None:
     }
 
 
-def _entity(result: Result, service: Service, link: LinkResult) -> dict[str, Any]:
+def _entity(result: lookups.Result, service: Service, link: lookups.LinkResult) -> dict[str, Any]:
     entity: dict[str, Any] = {
         "id": link["id"],
         "type": "album" if result["kind"] == "album" else "song",
@@ -84,7 +84,7 @@ def _entity(result: Result, service: Service, link: LinkResult) -> dict[str, Any
     return {**entity, "apiProvider": service.api_provider, "platforms": service.platforms}
 
 
-def _addresses(platform: str, link: LinkResult, result: Result) -> dict[str, str]:
+def _addresses(platform: str, link: lookups.LinkResult, result: lookups.Result) -> dict[str, str]:
     url = link["url"]
     match platform:
         case "spotify":

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from django.utils.timesince import timeuntil
 
-from bridgebeats.lookups.results import LinkResult, ProviderResult, Result
+from bridgebeats import lookups
 from bridgebeats.music.services import LABELS
 
 ARTWORK_PIXELS = 600
@@ -35,7 +35,7 @@ class Service:
 
 @dataclass(frozen=True)
 class Card:
-    result: Result
+    result: lookups.Result
 
     @property
     def artists(self) -> str:
@@ -55,10 +55,8 @@ class Card:
     @property
     def services(self) -> list[Service]:
         """In a fixed order, so that none moves as the others answer."""
-        links, standings = self.result["links"], self.result["providers"]
-        return [
-            _service(name, links, standings) for name in _BEST_KNOWN_FIRST if name in {*links, *standings}
-        ]
+        links, states = self.result["links"], self.result["providers"]
+        return [_service(name, links, states) for name in _BEST_KNOWN_FIRST if name in {*links, *states}]
 
     @property
     def found(self) -> list[Service]:
@@ -72,14 +70,16 @@ class Card:
         return f"{self.name}: found on {len(self.found)} of {len(self.services)} services."
 
 
-def _service(name: str, links: Mapping[str, LinkResult], standings: Mapping[str, ProviderResult]) -> Service:
+def _service(
+    name: str, links: Mapping[str, lookups.LinkResult], states: Mapping[str, lookups.ProviderResult]
+) -> Service:
     if name in links:
         return Service(name, "found", links[name]["url"], "View" if name == "musicbrainz" else "Listen")
-    standing = standings[name]
-    state, reason = standing["state"], standing.get("reason", "")
+    provider = states[name]
+    state, reason = provider["state"], provider.get("reason", "")
     match state:
         case "rate_limited":
-            return Service(name, state, note="Busy", reason=f"trying again {_when(standing['retry_at'])}")
+            return Service(name, state, note="Busy", reason=f"trying again {_when(provider['retry_at'])}")
         case "pending":
             return Service(name, state, note="Delayed" if reason else "Looking…", reason=reason)
         case "failed":

@@ -19,8 +19,8 @@ WORDS = {"services": LABELS, "statuses": dict(NowPlaying.Status.choices)}
 
 
 @require_safe
+@access.requires("radio")
 def wall(request: HttpRequest) -> HttpResponse:
-    access.admit(request, "radio")
     search = request.GET.get("q", "").strip()[:200]
     page = Paginator(reads.stations(search), STATIONS_PER_PAGE).get_page(request.GET.get("page"))
     context = {"search": search, "page": page, "tiles": reads.with_tracks(page), "words": WORDS}
@@ -28,8 +28,8 @@ def wall(request: HttpRequest) -> HttpResponse:
 
 
 @require_safe
+@access.requires("radio")
 def station(request: HttpRequest, id: int) -> HttpResponse:
-    access.admit(request, "radio")
     found = get_object_or_404(reads.stations(), id=id)
     context = {
         "station": found,

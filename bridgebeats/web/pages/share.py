@@ -9,13 +9,13 @@ from django.urls import Resolver404, resolve
 from django.utils.cache import add_never_cache_headers
 from django.views.decorators.http import require_safe
 
+from bridgebeats import lookups
 from bridgebeats.lookups.docket import Docket
 from bridgebeats.lookups.models import Item, ProviderState, Saga
-from bridgebeats.lookups.requests import read_country_or_default
 from bridgebeats.lookups.results import Answer, describe, link_of, page_path
-from bridgebeats.web.errors import Refusal
-from bridgebeats.web.lookups import origin_of
+from bridgebeats.web.errors import HttpError
 from bridgebeats.web.pages.cards import ARTWORK_PIXELS, Card
+from bridgebeats.web.responses import origin_of
 
 MOST_STATES = 200  # of one item's sagas, read to tell which services are still being asked
 NO_SUCH_MUSIC = "There is no music at this address. Check that the whole link was copied."
@@ -33,10 +33,10 @@ def share(request: HttpRequest, id: str) -> HttpResponse:
 @require_safe
 def oembed(request: HttpRequest) -> JsonResponse:
     if request.GET.get("format", "json") != "json":
-        raise Refusal(501, "Only the json format is offered.")
+        raise HttpError(501, "Only the json format is offered.")
     card = _card(request, *_read_address(request.GET.get("url", "")))
     if not card:
-        raise Refusal(404, "That music is not known yet.")
+        raise HttpError(404, "That music is not known yet.")
     description: dict[str, object] = {
         "version": "1.0",
         "type": "link",
@@ -59,11 +59,13 @@ def _card(request: HttpRequest, id: str, country: str | None) -> Card | None:
     if not (item := docket.catalogue.items.get(id)):
         cases = docket.load([id] if id.isalnum() else [])
         if not cases or not (cases[0].item or cases[0].saga.status == Saga.Status.OPEN):
-            raise Refusal(404, NO_SUCH_MUSIC)
+            raise HttpError(404, NO_SUCH_MUSIC)
         if not (item := cases[0].item):
             return None
         country = country or cases[0].saga.country
-    return Card(_answer(docket, item, read_country_or_default(country)).shown(base_url=origin_of(request)))
+    return Card(
+        _answer(docket, item, lookups.read_country_or_default(country)).shown(base_url=origin_of(request))
+    )
 
 
 def _answer(docket: Docket, item: Item, country: str) -> Answer:
@@ -89,9 +91,9 @@ def _read_address(url: str) -> tuple[str, str | None]:
         parts = urlsplit(url)
         route = resolve(parts.path)
     except (ValueError, Resolver404):
-        raise Refusal(404, NO_SUCH_MUSIC) from None
+        raise HttpError(404, NO_SUCH_MUSIC) from None
     if route.func is not share:
-        raise Refusal(404, NO_SUCH_MUSIC)
+        raise HttpError(404, NO_SUCH_MUSIC)
     return route.kwargs["id"], QueryDict(parts.query).get("country")
 
 

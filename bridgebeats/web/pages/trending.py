@@ -13,8 +13,8 @@ PERIODS = {1: "Today", USUAL_DAYS: f"{USUAL_DAYS} days", KEPT_DAYS: f"{KEPT_DAYS
 
 
 @require_safe
+@access.requires("lookup")
 def trending(request: HttpRequest) -> HttpResponse:
-    access.admit(request, "lookup")
     days = next((days for days in PERIODS if str(days) == request.GET.get("days")), USUAL_DAYS)
     entries = chart(days, USUALLY_LISTED, base_url="")
     context = {

@@ -1,4 +1,4 @@
-"""Routes radio's news to this process's event streams, and tells the prober which stations have listeners."""
+"""Routes stations' changes to this process's event streams, and tells the prober which have listeners."""
 
 import asyncio
 import logging
@@ -28,8 +28,8 @@ Key = TypeVar("Key")
 logger = logging.getLogger(__name__)
 
 
-class Cue(Enum):
-    CATCH_UP = auto()  # some news may have been missed
+class Action(Enum):
+    CATCH_UP = auto()  # some changes may have been missed
     HEARTBEAT = auto()
 
 
@@ -42,7 +42,7 @@ class Subscription:
         self.caller = caller
         self.station_ids = station_ids
         self.follows = follows
-        self.unsent: asyncio.Queue[StationChange | Cue] = asyncio.Queue(MOST_UNSENT)
+        self.unsent: asyncio.Queue[StationChange | Action] = asyncio.Queue(MOST_UNSENT)
         self.dropped = False
 
 
@@ -94,32 +94,32 @@ class Hub:
             if subscription.follows:
                 _subtract(self._listeners, id)
 
-    def _hear(self, message: bytes | None) -> None:
-        if news := StationChange.parse(message) if message else None:
-            concerned = set(self._subscriptions.get(news.station_id, ()))
+    def _on_message(self, message: bytes | None) -> None:
+        if change := StationChange.parse(message) if message else None:
+            concerned = set(self._subscriptions.get(change.station_id, ()))
         else:
             concerned = set().union(*self._subscriptions.values())
         for subscription in concerned:
-            self._offer(subscription, news or Cue.CATCH_UP)
+            self._enqueue(subscription, change or Action.CATCH_UP)
 
-    def _offer(self, subscription: Subscription, news: StationChange | Cue) -> None:
+    def _enqueue(self, subscription: Subscription, change: StationChange | Action) -> None:
         try:
-            subscription.unsent.put_nowait(news)
+            subscription.unsent.put_nowait(change)
         except asyncio.QueueFull:
             self._drop(subscription)
 
     def _plan_heartbeat(self, subscription: Subscription) -> None:
-        """A timer that only rings costs far less than a timeout on every wait for news."""
+        """A timer costs far less than a timeout on every wait for a change."""
         loop = asyncio.get_running_loop()
-        subscription.next_heartbeat = loop.call_later(HEARTBEAT_SECONDS, self._beat, subscription)
+        subscription.next_heartbeat = loop.call_later(HEARTBEAT_SECONDS, self._send_heartbeat, subscription)
 
-    def _beat(self, subscription: Subscription) -> None:
+    def _send_heartbeat(self, subscription: Subscription) -> None:
         self._plan_heartbeat(subscription)
-        self._offer(subscription, Cue.HEARTBEAT)
+        self._enqueue(subscription, Action.HEARTBEAT)
 
     async def _run(self) -> None:
         renew_at = 0.0
-        with self.pubsub.listen(CHANNEL, self._hear):
+        with self.pubsub.listen(CHANNEL, self._on_message):
             while self._subscriptions:
                 self._woken.clear()
                 new, self._newly_followed = self._newly_followed, set()

@@ -9,8 +9,8 @@ import redis
 from bridgebeats.db import in_thread
 from bridgebeats.radio import cache, reads
 from bridgebeats.radio.cache import OnAir, StationChange
-from bridgebeats.web.errors import Refusal
-from bridgebeats.web.radio.hub import Cue, Subscription, hub
+from bridgebeats.web.errors import HttpError
+from bridgebeats.web.radio.hub import Action, Subscription, hub
 
 LONGEST_STREAM = 3600
 """Seconds. A client then reconnects and resumes, which a revoked key cannot."""
@@ -35,10 +35,10 @@ async def on_air(station_ids: Collection[int]) -> dict[int, OnAir]:
 
 def subscription_for(caller: str, station_ids: Collection[int], *, follows: bool) -> Subscription:
     if hub.callers.total() >= MOST_STREAMS:
-        raise Refusal(503, f"This server already has {MOST_STREAMS:,} event streams open.", retry_after=30)
+        raise HttpError(503, f"This server already has {MOST_STREAMS:,} event streams open.", retry_after=30)
     if caller.startswith("anonymous:") and hub.callers[caller] >= MOST_ANONYMOUS_STREAMS:
         detail = f"That is over the limit of {MOST_ANONYMOUS_STREAMS} open event streams without a key."
-        raise Refusal(429, detail, retry_after=30)
+        raise HttpError(429, detail, retry_after=30)
     return Subscription(caller, station_ids, follows=follows)
 
 
@@ -60,25 +60,25 @@ class Stream:
             yield OPENING + self._frames_of(first) + await self._catch_up()
             while not subscription.dropped and time.monotonic() < ends_at:
                 match await subscription.unsent.get():
-                    case StationChange() as news:
-                        yield self._frame(news)
-                    case Cue.CATCH_UP:
+                    case StationChange() as change:
+                        yield self._frame(change)
+                    case Action.CATCH_UP:
                         yield await self._catch_up()
-                    case Cue.HEARTBEAT:
+                    case Action.HEARTBEAT:
                         yield HEARTBEAT
 
     async def _catch_up(self) -> bytes:
         return self._frames_of((await on_air(self._subscription.station_ids)).values())
 
     def _frames_of(self, states: Iterable[OnAir]) -> bytes:
-        return b"".join(self._frame(news) for state in states for news in state.as_changes())
+        return b"".join(self._frame(change) for state in states for change in state.as_changes())
 
-    def _frame(self, news: StationChange) -> bytes:
-        id, sent = news.station_id, self._revisions.get(news.station_id, -1)
-        if news.event == "track" and news.revision > sent:
-            self._revisions[id], self._links[id] = news.revision, b""
-        elif news.event == "links" and news.revision == sent and news.body != self._links.get(id):
-            self._links[id] = news.body
+    def _frame(self, change: StationChange) -> bytes:
+        id, sent = change.station_id, self._revisions.get(change.station_id, -1)
+        if change.event == "track" and change.revision > sent:
+            self._revisions[id], self._links[id] = change.revision, b""
+        elif change.event == "links" and change.revision == sent and change.body != self._links.get(id):
+            self._links[id] = change.body
         else:
             return b""
-        return b"event: %s\nid: %d\ndata: %s\n\n" % (news.event.encode(), news.revision, news.body)
+        return b"event: %s\nid: %d\ndata: %s\n\n" % (change.event.encode(), change.revision, change.body)

@@ -1,1 +1,0 @@
-"""The ASGI application: `front` sends each request either to a thread or to `on_loop`."""
