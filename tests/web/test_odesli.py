@@ -132,7 +132,7 @@ def test_song_if_single_turns_only_a_one_track_album_into_its_song(engine, links
     assert entity(single, songIfSingle="true").startswith("TIDAL_ALBUM::")  # no song has the album's name
 
     item = Item.objects.get(code=engine.look_up(single.url("tidal"))["upc"])
-    item.description["title"] = song.title
+    item.description |= {"title": song.title, "explicit": song.explicit}
     item.save()
 
     assert entity(single, songIfSingle="True") == f"TIDAL_SONG::{song.id('tidal')}"
