@@ -101,6 +101,10 @@ class Provider(ABC):
     """A full record holds its ISRC or barcode."""
     source_only: ClassVar[bool] = False
     """Its links are read but never searched for, and its answers are names to look up, not listings."""
+    serves_feeds: bool = True
+    """The firehose and radio may call it. Otherwise only people's lookups and jobs do."""
+    advice: str = ""
+    """What the operator has yet to set for it to be of full use. `up` and `doctor` say it."""
 
     def __init__(self, environment: Mapping[str, str]) -> None:
         declared = {**dict.fromkeys(self.credentials, ""), **self.defaults}

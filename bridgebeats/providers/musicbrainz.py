@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 from pydantic import ConfigDict, Field
 
@@ -11,6 +11,7 @@ from bridgebeats.music.codes import canonical_barcode, read_isrc
 from bridgebeats.music.links import link_to, read_link, read_service_link
 from bridgebeats.music.models import Kind, Link, Music, Query
 from bridgebeats.music.services import site_name
+from bridgebeats.networks import is_allowed
 from bridgebeats.providers.base import ID_OPERATIONS, SEARCH_HITS, Replies, StandardProvider, Step, kind_of
 from bridgebeats.providers.http import USER_AGENT, Endpoint, HttpResponse, Parameters
 from bridgebeats.providers.wire import (
@@ -33,6 +34,11 @@ INCLUDES = {
     "album": "url-rels artist-credits genres media release-groups",
 }
 LISTENING = ("free streaming", "streaming", "purchase for download", "download for free")
+NO_CONTACT = (
+    "MusicBrainz asks for a contact: set MUSICBRAINZ_CONTACT to your e-mail or web address. "
+    "Until then, the firehose and radio do not use it."
+)
+LOCAL_DOMAINS = ("localhost", "local", "lan", "home", "internal", "arpa", "test")
 RATINGS = {"explicit": True, "clean": False}
 
 
@@ -159,7 +165,10 @@ class MusicBrainz(StandardProvider):
 
     def __init__(self, environment: Mapping[str, str]) -> None:
         super().__init__(environment)
-        contact = quote(self.settings["MUSICBRAINZ_CONTACT"], safe=":/@+?=&")
+        contact = self.settings["MUSICBRAINZ_CONTACT"] or _public(environment.get("BRIDGEBEATS_BASE_URL", ""))
+        if not contact:  # heavy use with none can get the operator's address blocked
+            self.serves_feeds, self.advice = False, NO_CONTACT
+        contact = quote(contact, safe=":/@+?=&")
         user_agent = f"{USER_AGENT} ( {contact} )" if contact else USER_AGENT
         self._api = Endpoint(self.label, self.settings["MUSICBRAINZ_API_URL"], {"User-Agent": user_agent})
 
@@ -232,6 +241,15 @@ def service_links(kind: Kind, urls: Iterable[str]) -> tuple[Link, ...]:
             links.setdefault(link.provider, link)
     links.pop(MusicBrainz.name, None)
     return tuple(links.values())
+
+
+def _public(base_url: str) -> str:
+    """The installation's own address, if a stranger could find its operator there."""
+    parts = urlsplit(base_url.strip())
+    host = parts.hostname or ""
+    name, _, ending = host.rpartition(".")
+    is_name = name and not ending.isdigit() and ending not in LOCAL_DOMAINS
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}" if is_name or is_allowed(host) else ""
 
 
 def _words(name: str) -> str:

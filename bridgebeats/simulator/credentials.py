@@ -50,6 +50,7 @@ def environment(base_url: str) -> dict[str, str]:
         "APPLEMUSIC_KEY_ID": APPLE_KEY_ID,
         "APPLEMUSIC_PRIVATE_KEY": pem.decode().replace("\n", "\\n"),
         "YOUTUBE_API_KEY": YOUTUBE_KEY,
+        "MUSICBRAINZ_CONTACT": base_url,
     }
 
 

@@ -14,6 +14,7 @@ from bridgebeats.providers.base import (
     UnavailableError,
 )
 from bridgebeats.providers.deezer import Deezer
+from bridgebeats.providers.http import USER_AGENT
 from bridgebeats.providers.itunes import ITunes
 from bridgebeats.providers.musicbrainz import MusicBrainz, service_links
 from bridgebeats.providers.spotify import ArtistGenres, Spotify
@@ -211,6 +212,26 @@ def test_musicbrainz_skips_links_that_have_ended_or_are_not_for_listening(replay
     ]
     musicbrainz = replay.serving(MusicBrainz, {"id": "a", "title": "Song", "relations": relations})
     assert [link.id for link in ask(musicbrainz, Step("track-id", "a", "search"))[0].elsewhere] == ["3"]
+
+
+@pytest.mark.parametrize(
+    ("contact", "base_url", "sent"),
+    [
+        ("me@example.com", "https://music.example.com", "me@example.com"),
+        ("", "https://user:password@music.example.com/", "https://music.example.com"),
+        ("", "", None),
+        ("", "http://localhost:8000", None),
+        ("", "http://nas.local", None),
+        ("", "http://192.168.1.5:8000", None),
+    ],
+)
+def test_musicbrainz_gets_a_real_contact_or_serves_no_feeds(replay, contact, base_url, sent):
+    variables = {"MUSICBRAINZ_CONTACT": contact, "BRIDGEBEATS_BASE_URL": base_url}
+    musicbrainz = replay.serving(lambda settings: MusicBrainz(settings | variables), {"recordings": []})
+    ask(musicbrainz, Step("track-search", "song", "search"))
+    assert replay.requests[0].headers["User-Agent"] == (f"{USER_AGENT} ( {sent} )" if sent else USER_AGENT)
+    assert musicbrainz.serves_feeds == bool(sent)
+    assert ("MUSICBRAINZ_CONTACT" in musicbrainz.advice) == (not sent)
 
 
 def test_a_name_stays_text_in_a_musicbrainz_query(keyless_settings):

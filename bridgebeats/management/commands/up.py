@@ -11,6 +11,7 @@ from django.core.management.base import CommandParser
 from bridgebeats.management.base import BaseCommand, UsageError
 from bridgebeats.management.commands.release import USERNAME, create_admin
 from bridgebeats.supervisor import local_servers, ports, processes
+from bridgebeats.runtime.providers import music_services
 from bridgebeats.supervisor.child import python_module
 from bridgebeats.supervisor.folder import DataFolder
 
@@ -43,6 +44,9 @@ class Command(BaseCommand):
             self.stdout.write(
                 f"  Shown only now. `changepassword {USERNAME}{' --demo' if demo else ''}` sets another."
             )
+        for provider in music_services().values():
+            if provider.advice:
+                self.stdout.write(f"  {provider.advice}")
         sys.stdout.flush()
 
 
