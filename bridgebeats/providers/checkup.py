@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from bridgebeats.music.models import Music
@@ -15,6 +15,7 @@ from bridgebeats.providers.base import (
     RejectedError,
     ThrottledError,
 )
+from bridgebeats.providers.http import HttpResponse, collect_responses
 
 COUNTRY = "US"
 """Where the samples are known to be sold."""
@@ -27,10 +28,20 @@ SUBJECTS = (
 
 
 @dataclass(frozen=True, slots=True)
+class Call:
+    provider: Provider
+    operation: str
+    values: Sequence[str]
+    response: HttpResponse
+
+
+@dataclass(frozen=True, slots=True)
 class CheckResult:
     check: str
     level: Literal["ok", "note", "problem"]
     message: str
+    call: Call | None = None
+    """The call behind it, if that got a response."""
 
 
 def samples(provider: Provider) -> dict[str, Sequence[str]]:
@@ -42,28 +53,33 @@ def samples(provider: Provider) -> dict[str, Sequence[str]]:
 
 def check_provider(provider: Provider, requests_per_second: float) -> Iterator[CheckResult]:
     """Stops at a throttle or at refused credentials, which further calls would only repeat."""
+    if provider.advice:
+        yield CheckResult(provider.name, "note", provider.advice)
     waiting = list(samples(provider).items())
     while waiting:
         operation, values = waiting.pop(0)
         check = f"{provider.name} {operation}"
-        try:
-            yield _ask(check, provider, operation, values)
-        except BatchRefusedError as error:
-            yield CheckResult(check, "note", f"{error}, so they will be asked singly")
-            waiting.insert(0, (operation, values[:1]))
-        except ThrottledError as error:
-            yield CheckResult(check, "problem", f"{error}; check again in {error.seconds:,.0f} s")
-            return
-        except AccessDeniedError as error:
-            yield CheckResult(check, "problem", str(error))
-            return
-        except RejectedError as error:
-            yield CheckResult(check, "problem", str(error))
-        except ProviderError as error:
-            advice = "check the network, any proxy, and any address set for this service"
-            yield CheckResult(check, "problem", f"{error}; {advice}")
+        with collect_responses() as responses:
+            try:
+                result = _ask(check, provider, operation, values)
+            except BatchRefusedError as error:
+                result = CheckResult(check, "note", f"{error}, so they will be asked singly")
+                waiting.insert(0, (operation, values[:1]))
+            except ProviderError as error:
+                result = CheckResult(check, "problem", _with_remedy(error))
+                if isinstance(error, ThrottledError | AccessDeniedError):
+                    waiting.clear()
+        yield replace(result, call=Call(provider, operation, values, responses[-1]) if responses else None)
         if waiting:
             time.sleep(1 / requests_per_second)
+
+
+def _with_remedy(error: ProviderError) -> str:
+    if isinstance(error, ThrottledError):
+        return f"{error}; check again in {error.seconds:,.0f} s"
+    if isinstance(error, AccessDeniedError | RejectedError):
+        return str(error)
+    return f"{error}; check the network, any proxy, and any address set for this service"
 
 
 def _ask(check: str, provider: Provider, operation: str, values: Sequence[str]) -> CheckResult:

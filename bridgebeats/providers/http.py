@@ -3,7 +3,9 @@
 import re
 import time
 from base64 import b64encode
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from functools import cached_property
@@ -114,6 +116,20 @@ class HttpResponse:
         return UnavailableError(f"{self.label} answered HTTP {self.status}")
 
 
+_collected: ContextVar[list[HttpResponse] | None] = ContextVar("collected", default=None)
+
+
+@contextmanager
+def collect_responses() -> Iterator[list[HttpResponse]]:
+    """The responses to this thread's calls meanwhile. Those that issue a token are never among them."""
+    responses: list[HttpResponse] = []
+    before = _collected.set(responses)
+    try:
+        yield responses
+    finally:
+        _collected.reset(before)
+
+
 class Transport:
     """Calls one service. It follows no redirect, so credentials reach no other host.
 
@@ -222,6 +238,12 @@ class Endpoint:
         url = "/".join([self.url, *(quote(part, safe=":", errors="ignore") for part in path)])
         if query:
             url += "?" + urlencode(query, doseq=True, safe=",:/", errors="ignore", quote_via=quote)
+        response = self._get(url)
+        if (responses := _collected.get()) is not None:
+            responses.append(response)
+        return response
+
+    def _get(self, url: str) -> HttpResponse:
         if self._token is None:
             return self._transport.send(url, self._headers)
         token = self._token.get()

@@ -1,13 +1,23 @@
 """What every client owes the engine, held against the simulator's replies and recorded ones alike."""
 
 import json
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
+from bridgebeats.management.recording import INDEX
 from bridgebeats.music.codes import canonical_barcode, read_isrc
 from bridgebeats.music.links import read_link
 from bridgebeats.music.models import Music, Query
-from bridgebeats.providers.base import ID_OPERATIONS, Missing, ThrottledError, UnavailableError, kind_of
+from bridgebeats.providers.base import (
+    ID_OPERATIONS,
+    BatchRefusedError,
+    Missing,
+    ThrottledError,
+    UnavailableError,
+    kind_of,
+)
 from bridgebeats.simulator.catalogue import Catalogue
 from bridgebeats.simulator.music import JAPAN
 from tests.providers.clients import ROWS, recorded
@@ -217,3 +227,23 @@ def test_a_recorded_reply_is_read(replay, row, file, operation, expected):
         else:
             assert replies[value][0].artists
             assert {name: getattr(replies[value][0], name) for name in fields} == fields
+
+
+def check_recording(replay, folder):
+    """Serve each reply that `doctor --record` saved to its client again. Returns how many there are."""
+    clients = {row.client.__name__: row.client for row in ROWS}
+    calls = [json.loads(line) for line in (folder / INDEX).read_text().splitlines()]
+    for call in calls:
+        body = (folder / call["file"]).read_bytes()
+        provider = replay.serving(clients[call["client"]], body, call["status"])
+        question = call["operation"], call["values"], call["country"]
+        with suppress(BatchRefusedError):  # the single call follows it
+            is_music = call["operation"] != "artist-id"
+            replies = checked_fetch(provider, *question) if is_music else provider.titles(*question)
+            assert set(replies) == set(call["values"])
+    return len(calls)
+
+
+@pytest.mark.parametrize("index", sorted(Path(__file__).parent.glob(f"recordings/*/{INDEX}")), ids=str)
+def test_a_recording_by_doctor_is_read(replay, index):
+    assert check_recording(replay, index.parent)

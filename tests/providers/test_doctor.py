@@ -1,17 +1,22 @@
 import json
+import re
 from datetime import timedelta
 
 import pytest
 from django.utils import timezone
 
+from bridgebeats.management.recording import Recorder
 from bridgebeats.providers import checkup
+from bridgebeats.providers.base import UnavailableError
 from bridgebeats.providers.deezer import Deezer
+from bridgebeats.providers.musicbrainz import MusicBrainz
 from bridgebeats.providers.registry import NAMES, enabled_providers
 from bridgebeats.providers.spotify import Spotify
 from bridgebeats.queueing.policy import Cause
 from bridgebeats.runtime.models import ProviderPause
 from tests.fixtures.service import Service
 from tests.providers.clients import ROWS
+from tests.providers.test_contract import check_recording
 
 
 @pytest.fixture
@@ -40,9 +45,14 @@ def test_every_operation_is_called_once_with_a_sample_that_is_accepted(simulator
 
 def test_a_sample_that_is_found_is_ok(replay):
     deezer = replay.serving(Deezer, {"id": 1, "title": "Song", "artist": {"name": "Artist"}})
-    assert next(checkup.check_provider(deezer, 1000)) == checkup.CheckResult(
-        "deezer track-id", "ok", "found 'Song'"
-    )
+    result = next(checkup.check_provider(deezer, 1000))
+    assert (result.check, result.level, result.message) == ("deezer track-id", "ok", "found 'Song'")
+
+
+def test_a_missing_contact_is_a_note(keyless_settings):
+    result = next(checkup.check_provider(MusicBrainz(keyless_settings), 1000))
+    assert (result.check, result.level) == ("musicbrainz", "note")
+    assert "MUSICBRAINZ_CONTACT" in result.message
 
 
 def test_the_calls_keep_to_the_pace(simulator, provider_settings):
@@ -99,3 +109,36 @@ def test_a_provider_that_asked_us_to_wait_is_not_called(service, simulator, data
     ProviderPause.objects.create(provider="spotify", operation="", until=until, cause=Cause.RATE_LIMIT)
     status, problems = doctor(service, DATABASE_URL=database_url)
     assert (status, list(problems), simulator.calls("spotify")) == (1, ["spotify"], 0)
+
+
+def test_what_is_recorded_passes_the_contract_and_holds_no_secret(service, simulator, replay):
+    folder = service.root / "replies"
+    assert service.run("doctor", "--record", str(folder)).returncode == 0
+    assert check_recording(replay, folder) == simulator.calls()
+    saved = "".join(file.read_text() for file in folder.rglob("*.json*"))
+    assert not re.search("simulated-(secret|client|youtube-key)|-token-", saved)
+
+    again = service.run("doctor", "--record", str(folder))
+    assert (again.returncode, "not empty" in again.stderr) == (2, True)
+
+
+def record_one_reply(replay, folder, body, status=200):
+    Recorder(folder).save(next(checkup.check_provider(replay.serving(Deezer, body, status), 1000)).call)
+    return (folder / "deezer/track-id.json").read_text()
+
+
+def test_a_recorded_track_keeps_its_fields_but_no_token_or_signature(replay, tmp_path):
+    track = {"id": 2947516331, "title": 'A "key=\\" song', "artist": {"name": "Artist"}}
+    secrets = {"track_token": "AAAA", "preview": "https://cdn.example/a.mp3?hdnea=exp=1~hmac=AAAA"}
+    saved = record_one_reply(replay, tmp_path, track | secrets)
+    assert "AAAA" not in saved
+    assert json.loads(saved)["artist"] == track["artist"]
+    assert check_recording(replay, tmp_path) == 1
+
+
+def test_an_error_page_is_recorded_without_the_credentials_that_it_quotes(replay, tmp_path, settings):
+    settings.ENVIRONMENT = {"YOUTUBE_API_KEY": "hunter22"}
+    saved = record_one_reply(replay, tmp_path, b"<p>Bad hunter22, Authorization: Bearer abc </p>", 502)
+    assert saved == "<p>Bad [hidden], Authorization: Bearer [hidden] </p>"
+    with pytest.raises(UnavailableError, match="502"):
+        check_recording(replay, tmp_path)

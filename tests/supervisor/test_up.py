@@ -20,7 +20,8 @@ def named(up, word):
 
 def test_up_survives_the_death_of_a_process_and_of_itself_and_leaves_nothing(bare_service, wait_until):
     service = bare_service
-    first = service.up(BRIDGEBEATS_ADMIN_PASSWORD="")
+    first = service.up(BRIDGEBEATS_ADMIN_PASSWORD="", MUSICBRAINZ_CONTACT="")
+    assert "set MUSICBRAINZ_CONTACT" in first.output
     assert re.search(r"Password: +\S{16}\n", first.output)
     assert not named(first, "firehose")
     listeners = [c.laddr for p in alive(first.family()) for c in p.net_connections() if c.status == "LISTEN"]

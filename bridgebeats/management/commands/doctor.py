@@ -1,14 +1,22 @@
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import redis
 from django.conf import settings
+from django.core.management.base import CommandParser
 from django.db import DatabaseError, connection, connections
 
-from bridgebeats.management.base import BaseCommand, Unfinished, describe_outage, migrate_if_needed
+from bridgebeats.management.base import (
+    BaseCommand,
+    Unfinished,
+    UsageError,
+    describe_outage,
+    migrate_if_needed,
+)
+from bridgebeats.management.recording import Recorder
 from bridgebeats.providers.checkup import CheckResult, check_provider
 from bridgebeats.providers.registry import NAMES
 from bridgebeats.queueing.policy import Cause
@@ -25,13 +33,24 @@ class Command(BaseCommand):
     needs_database = False  # a database that cannot be used is one of its findings
     offers_json = True
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "--record", metavar="DIR", type=Path, help="Save each reply there, with secrets removed."
+        )
+
+    def handle(self, *, record: Path | None, **options: Any) -> None:
+        try:
+            recorder = Recorder(record) if record else None
+        except OSError as error:
+            raise UsageError(f"Cannot record in {record}: {error.strerror}.") from None
         wrong = 0
         with local_servers(settings.ENVIRONMENT):
             for result in _results():
                 wrong += result.level == "problem"
+                if recorder and result.call:
+                    recorder.save(result.call)
                 if options["json"]:
-                    self.write_json(asdict(result))
+                    self.write_json({"check": result.check, "level": result.level, "message": result.message})
                 else:
                     self.stdout.write(f"{result.level:<9}{result.check:<26}{result.message}")
                 self.stdout.flush()

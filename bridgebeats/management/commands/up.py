@@ -10,8 +10,8 @@ from django.core.management.base import CommandParser
 
 from bridgebeats.management.base import BaseCommand, UsageError
 from bridgebeats.management.commands.release import USERNAME, create_admin
-from bridgebeats.supervisor import local_servers, ports, processes
 from bridgebeats.runtime.providers import music_services
+from bridgebeats.supervisor import local_servers, ports, processes
 from bridgebeats.supervisor.child import python_module
 from bridgebeats.supervisor.folder import DataFolder
 
