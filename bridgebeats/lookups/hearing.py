@@ -23,6 +23,7 @@ def hear(case: Case, state: ProviderState, candidates: Any) -> None:
         return
     reading = step.by == "source" and case.is_link and provider.name == case.saga.query.provider
     subject = None if reading else case.subject
+    candidates = [music for music in candidates if reading or not music.unplayable]
     decision = choose(subject, candidates) if subject else _take_on_trust(step, candidates)
     hit = decision.match
     turned_down = [

@@ -18,7 +18,8 @@ def ref_of(provider: str | None, kind: str, id: str | None) -> str:
 
 def to_json(record: Music | Query) -> dict[str, Any]:
     """What a description or a query knows, without its links."""
-    values = ((name, getattr(record, name)) for name in record.__slots__ if name not in ("link", "elsewhere"))
+    of_link = ("link", "elsewhere", "unplayable")
+    values = ((name, getattr(record, name)) for name in record.__slots__ if name not in of_link)
     return {name: value for name, value in values if value is not None and value != ()}
 
 

@@ -42,6 +42,11 @@ class Music:
     """Where the provider that gave this description lists it."""
     elsewhere: tuple[Link, ...] = ()
     """Where that provider says other services list it."""
+    unplayable: bool = False
+    """That provider says that it cannot be played in the country that was asked about.
+
+    Such a record still tells what the music is, but its link is not one to give out.
+    """
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,13 +2,12 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from pydantic import Field
 
 from bridgebeats.music.codes import canonical_barcode, read_isrc
 from bridgebeats.music.links import link_to
-from bridgebeats.music.models import Kind, Link, Music, Query
+from bridgebeats.music.models import Kind, Link, Music
 from bridgebeats.music.services import site_name
 from bridgebeats.providers.base import (
     ID_OPERATIONS,
@@ -16,10 +15,9 @@ from bridgebeats.providers.base import (
     AccessDeniedError,
     Replies,
     StandardProvider,
-    Step,
     kind_of,
 )
-from bridgebeats.providers.http import Endpoint, HttpResponse, Token
+from bridgebeats.providers.http import Endpoint, Token
 from bridgebeats.providers.wire import (
     CamelWire,
     Count,
@@ -45,11 +43,7 @@ class AppleProvider(StandardProvider):
     name = "applemusic"
     label = site_name(name)
     samples = {"track-id": ("900032829",), "album-id": ("1728639278", "900721190")}
-
-    def read(self, link: Query) -> Sequence[Step]:
-        """An id can be unknown outside the storefront that the link came from."""
-        steps = super().read(link)
-        return [*steps, *(replace(step, country=link.storefront) for step in steps if link.storefront)]
+    has_stores = True
 
 
 def split_album_name(name: str) -> tuple[str, str | None]:
@@ -83,6 +77,7 @@ class Attributes(CamelWire):
     release_date: str | None = None
     is_compilation: bool = False
     artwork: Artwork | None = None
+    play_params: object = None
 
 
 class Resource(Wire):
@@ -110,6 +105,7 @@ class Resource(Wire):
             artwork_url=web_address(artwork or None),
             genres=tuple(genre for genre in it.genre_names if genre != "Music"),
             link=apple_link(kind, self.id, it.url),
+            unplayable=is_track and not it.play_params,
         )
 
 
@@ -125,10 +121,30 @@ class Resources(Wire):
     data: Items[Resource]
     meta: Meta | None = None
 
+    def replies(self, operation: str, values: Sequence[str]) -> Replies:
+        kind = kind_of(operation)
+        resources, unreadable = sift(self.data, Resource)
+        found = {resource.id: resource.music(kind) for resource in resources}
+        if operation in ID_OPERATIONS:
+            return pair(values, found.items(), unreadable)
+        canonical = read_isrc if operation == "isrc" else canonical_barcode
+        # `meta.filters` also files other editions under a code, pads it its own way, and names absent ids.
+        filters = self.meta.filters.get(operation, {}) if self.meta else {}
+        filed = [(music.code, id) for id, music in found.items()]
+        filed += [(canonical(code), it.id) for code, references in filters.items() for it in references]
+        known = ((code, found[id]) for code, id in dict.fromkeys(filed) if id in found)
+        return pair(values, known, unreadable, canonical)
+
 
 class Results(Wire):
     songs: Resources | None = None
     albums: Resources | None = None
+
+    def replies(self, operation: str, text: str) -> Replies:
+        kind = kind_of(operation)
+        listed = self.songs if kind == "track" else self.albums
+        resources, unreadable = sift(listed.data if listed else (), Resource)
+        return hits(operation, text, [resource.music(kind) for resource in resources], unreadable)
 
 
 class Search(Wire):
@@ -154,35 +170,21 @@ class AppleMusic(AppleProvider):
 
     def fetch(self, operation: str, values: Sequence[str], country: str) -> Replies:
         kind = kind_of(operation)
-        if operation.endswith("-search"):
-            return self._search(kind, values[0], country)
-        parameter = "ids" if operation in ID_OPERATIONS else f"filter[{operation}]"
-        page = self._get(country, COLLECTIONS[kind], {parameter: ",".join(values)}).parse(Resources)
-        resources, unreadable = sift(page.data, Resource)
-        found = {resource.id: resource.music(kind) for resource in resources}
-        if operation in ID_OPERATIONS:
-            return pair(values, found.items(), unreadable)
-        canonical = read_isrc if operation == "isrc" else canonical_barcode
-        # `meta.filters` also files other editions under a code, pads it its own way, and names absent ids.
-        filters = page.meta.filters.get(operation, {}) if page.meta else {}
-        filed = [(music.code, id) for id, music in found.items()]
-        filed += [(canonical(code), it.id) for code, references in filters.items() for it in references]
-        known = ((code, found[id]) for code, id in dict.fromkeys(filed) if id in found)
-        return pair(values, known, unreadable, canonical)
-
-    def _search(self, kind: Kind, text: str, country: str) -> Replies:
-        query = {"term": text, "types": COLLECTIONS[kind], "limit": str(SEARCH_HITS)}
-        results = self._get(country, "search", query).parse(Search).results
-        page = results.songs if kind == "track" else results.albums
-        resources, unreadable = sift(page.data if page else (), Resource)
-        return hits(text, [resource.music(kind) for resource in resources], unreadable)
-
-    def _get(self, country: str, path: str, query: dict[str, str]) -> HttpResponse:
+        is_search = operation.endswith("-search")
+        if is_search:
+            path, query = "search", {"term": values[0], "types": COLLECTIONS[kind], "limit": str(SEARCH_HITS)}
+        else:
+            parameter = "ids" if operation in ID_OPERATIONS else f"filter[{operation}]"
+            path, query = COLLECTIONS[kind], {parameter: ",".join(values)}
         reply = self._api.get("catalog", country.lower(), path, query=query)
+        if reply.says(400, "storefront"):
+            return self.no_store(values, country)
         if reply.status != 200:
             advice = "; check APPLEMUSIC_TEAM_ID, APPLEMUSIC_KEY_ID and APPLEMUSIC_PRIVATE_KEY"
             raise reply.failure(THROTTLE_SECONDS, advice)
-        return reply
+        if is_search:
+            return reply.parse(Search).results.replies(operation, values[0])
+        return reply.parse(Resources).replies(operation, values)
 
     def _sign(self) -> tuple[str, float]:
         import jwt

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Literal
 
 from bridgebeats.music.models import Kind, Music, Query
@@ -14,6 +14,7 @@ SEARCH_HITS = 10
 MAX_TERM_LENGTH = 120
 """Of a title or an artist, so that both fit the shortest limit on a query: Tidal's 256 characters."""
 
+FALLBACK_COUNTRY = "US"
 ID_OPERATIONS = ("track-id", "album-id")
 
 
@@ -33,7 +34,10 @@ class Redirect:
 
 Answer = Sequence[Music] | Missing | Redirect
 Replies = Mapping[str, Answer]
-"""The records for each value asked. No records means not found; an absent value got no answer."""
+"""The records for each value asked. No records means not found; an absent value got no answer.
+
+An `unplayable` record comes only by id, or by code if no record that states the code plays.
+"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,11 +158,20 @@ class StandardProvider(Provider):
 
     barcode_widths: ClassVar[Sequence[int]] = (12,)
     """The paddings worth trying, likeliest first."""
+    has_stores: ClassVar[bool] = False
+    """Each call names a country, and is answered from that country's catalogue."""
 
     def read(self, link: Query) -> Sequence[Step]:
         if link.provider != self.name or link.kind not in ("track", "album") or not link.id:
             return ()
-        return (Step(f"{link.kind}-id", link.id, "source"),)
+        step = Step(f"{link.kind}-id", link.id, "source")
+        if not self.has_stores:
+            return (step,)
+        # An id can be unknown in the lookup's country, or the service may have no store there.
+        return (step, replace(step, country=link.storefront or FALLBACK_COUNTRY))
+
+    def no_store(self, values: Sequence[str], country: str) -> Replies:
+        return dict.fromkeys(values, Missing(f"{self.label} has no store in {country}"))
 
     def detail(self, step: Step, hit: Music, *, need_code: bool) -> Step | None:
         if step.operation in ID_OPERATIONS or not hit.link or not self.is_partial(step, hit, need_code):

@@ -1,6 +1,9 @@
-"""The Deezer API, which needs no key. Its catalogue follows the caller's address, not a chosen country."""
+"""The Deezer API, which needs no key. It takes no country, but a full track lists those where it plays."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from pydantic import Field
 
 from bridgebeats.music.codes import canonical_barcode, read_isrc
 from bridgebeats.music.links import link_to
@@ -13,6 +16,7 @@ from bridgebeats.providers.base import (
     RejectedError,
     Replies,
     StandardProvider,
+    Step,
     UnavailableError,
     kind_of,
 )
@@ -50,7 +54,7 @@ class Release(Wire):
 
 
 class TrackOrAlbum(Release):
-    """A track or an album. Search hits lack the code, the contributors and the genres."""
+    """A track or an album. Search hits lack the code, the contributors, the genres and the countries."""
 
     id: Id
     title: Name
@@ -65,8 +69,12 @@ class TrackOrAlbum(Release):
     nb_tracks: Count | None = None
     record_type: str | None = None
     genres: Genres | None = None
+    available_countries: tuple[str, ...] | None = None
+    """Unlike `readable`, this does not depend on where the call comes from."""
+    alternative: "TrackOrAlbum | object" = Field(None, union_mode="left_to_right")
+    """A copy that plays where the call comes from, if this track does not."""
 
-    def music(self, kind: Kind) -> Music:
+    def music(self, kind: Kind, country: str) -> Music:
         release, is_track = self.album or self, kind == "track"
         return Music(
             kind=kind,
@@ -82,6 +90,7 @@ class TrackOrAlbum(Release):
             artwork_url=web_address(release.cover_xl),
             genres=tuple(genre.name for genre in self.genres.data) if self.genres else (),
             link=link_to("deezer", kind, self.id),
+            unplayable=self.available_countries is not None and country not in self.available_countries,
         )
 
 
@@ -110,20 +119,28 @@ class Deezer(StandardProvider):
         # Genre names come in the language of the caller's address unless one is asked for.
         self._api = Endpoint(self.label, self.settings["DEEZER_API_URL"], {"Accept-Language": "en"})
 
+    def is_partial(self, step: Step, hit: Music, need_code: bool) -> bool:
+        """Only a full track says whether it plays in the country."""
+        is_brief = step.operation.endswith("-search") or not hit.code
+        return is_brief if hit.kind == "track" else super().is_partial(step, hit, need_code)
+
     def fetch(self, operation: str, values: Sequence[str], country: str) -> Replies:
         kind, value = kind_of(operation), values[0]
         if operation.endswith("-search"):
             reply = self._api.get("search", kind, query={"q": value, "limit": SEARCH_HITS})
-            listings, unreadable = sift(
-                reply.parse(SearchHits).data if _has_data(reply) else (), TrackOrAlbum
-            )
-            return hits(value, [listing.music(kind) for listing in listings], unreadable)
+            items, unreadable = sift(reply.parse(SearchHits).data if _has_data(reply) else (), TrackOrAlbum)
+            return hits(operation, value, [item.music(kind, country) for item in items], unreadable)
         reply = self._api.get(kind, value if operation in ID_OPERATIONS else f"{operation}:{value}")
         if not _has_data(reply):
             return {value: ()}
-        music = reply.parse(TrackOrAlbum).music(kind)
-        another_edition = operation == "upc" and music.code != canonical_barcode(value)
-        return {value: () if another_edition else (music,)}
+        item = reply.parse(TrackOrAlbum)
+        music = item.music(kind, country)
+        if operation == "upc" and music.code != canonical_barcode(value):
+            return {value: ()}  # another edition
+        if operation == "isrc" and music.unplayable and isinstance(item.alternative, TrackOrAlbum):
+            # With no code, the copy is judged by its names and length, and then read in full.
+            return {value: (replace(item.alternative.music(kind, country), code=None), music)}
+        return {value: (music,)}
 
 
 def _has_data(reply: HttpResponse) -> bool:

@@ -63,7 +63,7 @@ class HttpResponse:
     body: bytes
     retry_after: str | None = None
     limit_reset: str | None = None
-    """`RateLimit-Reset`, whose unit differs from service to service."""
+    """`RateLimit-Reset` or `X-RateLimit-Reset`, whose unit differs from service to service."""
 
     def parse(self, model: type[W]) -> W:
         """The body of a success. One that also reports an error is none, whatever else it holds."""
@@ -177,8 +177,9 @@ class Transport:
             raise AccessDeniedError(f"an address or credential set for {self._label} is malformed") from None
         except (OSError, urllib3.exceptions.HTTPError):
             raise UnavailableError(f"the connection to {self._label} failed") from None
-        waits = map(response.headers.get, ("Retry-After", "RateLimit-Reset"))
-        return HttpResponse(self._label, response.status_code, body, *waits)
+        header = response.headers.get
+        reset = header("RateLimit-Reset") or header("X-RateLimit-Reset")
+        return HttpResponse(self._label, response.status_code, body, header("Retry-After"), reset)
 
     def _read(self, stream: "BaseHTTPResponse", deadline: float) -> bytes:
         body = bytearray()

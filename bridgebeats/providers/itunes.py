@@ -1,5 +1,6 @@
 """Apple's catalogue through the iTunes API, which needs no key but knows no ISRCs and allows few calls."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -7,12 +8,24 @@ from bridgebeats.music.codes import canonical_barcode
 from bridgebeats.music.models import Kind, Music
 from bridgebeats.providers.applemusic import ARTWORK_PIXELS, AppleProvider, apple_link, split_album_name
 from bridgebeats.providers.base import ID_OPERATIONS, Replies, kind_of
-from bridgebeats.providers.http import Endpoint
-from bridgebeats.providers.wire import CamelWire, Count, Items, Wire, hits, pair, sift, web_address
+from bridgebeats.providers.http import Endpoint, HttpResponse
+from bridgebeats.providers.wire import (
+    CamelWire,
+    Count,
+    Items,
+    Wire,
+    hits,
+    pair,
+    sift,
+    web_address,
+    with_version,
+)
 
 THROTTLE_SECONDS = 120.0
 SEARCH_HITS = "25"
 """More than elsewhere: there is no code to try first, and a second call is dear."""
+
+_BRACKETED = re.compile(r"\([^()]+\)|\[[^\[\]]+\]")
 
 
 class Row(CamelWire):
@@ -23,7 +36,9 @@ class Row(CamelWire):
     track_id: int | None = None
     collection_id: int | None = None
     track_name: str = ""
+    track_censored_name: str = ""
     collection_name: str = ""
+    collection_censored_name: str = ""
     artist_name: str = ""
     track_time_millis: Count | None = None
     track_count: Count | None = None
@@ -34,6 +49,7 @@ class Row(CamelWire):
     artwork_url100: str = ""
     track_view_url: str | None = None
     collection_view_url: str | None = None
+    is_streamable: bool = True
 
     def is_a(self, kind: Kind) -> bool:
         return self.kind == "song" if kind == "track" else self.wrapper_type == "collection"
@@ -49,14 +65,17 @@ class Row(CamelWire):
 
     def music(self, kind: Kind) -> Music:
         is_track = kind == "track"
-        album, album_type = split_album_name(self.collection_name)
+        album, album_type = split_album_name(full_name(self.collection_name, self.collection_censored_name))
+        title = full_name(self.track_name, self.track_censored_name) if is_track else album
+        rating = self.track_explicitness if is_track else self.collection_explicitness
         return Music(
             kind=kind,
-            title=self.track_name if is_track else album,
+            # A censored edit, unlike music that was never explicit, is a version of its own.
+            title=with_version(title, "Clean" if rating == "cleaned" else None),
             artists=(self.artist_name,),
             album=album or None if is_track else None,
             duration_ms=self.track_time_millis or None,
-            explicit=(self.track_explicitness if is_track else self.collection_explicitness) == "explicit",
+            explicit=rating == "explicit",
             track_count=None if is_track else self.track_count,
             album_type=album_type,
             release_date=self.release_date[:10] or None,
@@ -67,7 +86,18 @@ class Row(CamelWire):
             link=apple_link(
                 kind, self.id(kind), self.track_view_url if is_track else self.collection_view_url
             ),
+            unplayable=not self.is_streamable,
         )
+
+
+def full_name(name: str, censored: str) -> str:
+    """iTunes can name a version only in the censored name, which has asterisks in place of rude letters."""
+    if "*" not in censored:
+        return max(name, censored, key=len)
+    for note in _BRACKETED.findall(censored):
+        if not re.search(re.escape(note[1:-1]).replace(r"\*", "."), name):
+            name = f"{name} {note}"
+    return name
 
 
 class Rows(Wire):
@@ -87,7 +117,14 @@ class ITunes(AppleProvider):
 
     def fetch(self, operation: str, values: Sequence[str], country: str) -> Replies:
         kind = kind_of(operation)
-        rows, unreadable = sift(self._call(operation, values, country).results, Row)
+        reply = self._call(operation, values, country)
+        if reply.says(400, r"\[country\]"):
+            return self.no_store(values, country)
+        if reply.status == 403:
+            raise reply.throttled(THROTTLE_SECONDS)
+        if reply.status != 200:
+            raise reply.failure(THROTTLE_SECONDS)
+        rows, unreadable = sift(reply.parse(Rows).results, Row)
         rows = [row for row in rows if row.is_a(kind)]
         unreadable += [row for row in rows if not row.id(kind)]
         found = {id: row.music(kind) for row in rows if (id := row.id(kind))}
@@ -97,9 +134,9 @@ class ITunes(AppleProvider):
         if operation == "upc" and len(candidates) == 1 and not unreadable:
             # No row states its barcode, and other editions can come along, so only a lone album is sure.
             candidates = [replace(candidates[0], code=canonical_barcode(values[0]))]
-        return hits(values[0], candidates, unreadable)
+        return hits(operation, values[0], candidates, unreadable)
 
-    def _call(self, operation: str, values: Sequence[str], country: str) -> Rows:
+    def _call(self, operation: str, values: Sequence[str], country: str) -> HttpResponse:
         if operation.endswith("-search"):
             entity = "song" if operation == "track-search" else "album"
             path, query = (
@@ -108,9 +145,4 @@ class ITunes(AppleProvider):
             )
         else:
             path, query = "lookup", {"upc" if operation == "upc" else "id": ",".join(values)}
-        reply = self._api.get(path, query={**query, "country": country.lower()})
-        if reply.status == 403:
-            raise reply.throttled(THROTTLE_SECONDS)
-        if reply.status != 200:
-            raise reply.failure(THROTTLE_SECONDS)
-        return reply.parse(Rows)
+        return self._api.get(path, query={**query, "country": country.lower()})

@@ -1,6 +1,7 @@
 """MusicBrainz: a bridge from a service's link to its recording, and from a recording to other services."""
 
 import re
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from urllib.parse import quote, urlsplit
@@ -12,7 +13,15 @@ from bridgebeats.music.links import link_to, read_link, read_service_link
 from bridgebeats.music.models import Kind, Link, Music, Query
 from bridgebeats.music.services import site_name
 from bridgebeats.networks import is_allowed
-from bridgebeats.providers.base import ID_OPERATIONS, SEARCH_HITS, Replies, StandardProvider, Step, kind_of
+from bridgebeats.providers.base import (
+    ID_OPERATIONS,
+    SEARCH_HITS,
+    Replies,
+    StandardProvider,
+    Step,
+    ThrottledError,
+    kind_of,
+)
 from bridgebeats.providers.http import USER_AGENT, Endpoint, HttpResponse, Parameters
 from bridgebeats.providers.wire import (
     Count,
@@ -40,6 +49,12 @@ NO_CONTACT = (
 )
 LOCAL_DOMAINS = ("localhost", "local", "lan", "home", "internal", "arpa", "test")
 RATINGS = {"explicit": True, "clean": False}
+LONGEST_RESET_SECONDS = 600.0
+
+_USUAL_WORDS = re.compile(r"\b(original|main|studio|stereo|album|lp|mix|version|recording|master)\b")
+_NOT_ABOUT_THE_MUSIC = re.compile(
+    r"hi.res|\d\d.?bit.*|mastered for itunes|apple digital master|.* (song|cover|artwork|sleeve|pressing)"
+)
 
 
 class KebabWire(Wire):
@@ -96,7 +111,7 @@ class Entity(KebabWire):
     def music(self, kind: Kind) -> Music:
         # Editors keep "live" or "demo" out of the title and put it in this note.
         notes = [note.strip() for note in (self.disambiguation or "").split(",")]
-        version = ", ".join(note for note in notes if note not in RATINGS)
+        version = ", ".join(filter(None, map(version_in, notes)))
         urls = (it.url.resource for it in self.relations if it.url and it.type in LISTENING and not it.ended)
         isrc = next(filter(None, map(read_isrc, self.isrcs)), None)
         return Music(
@@ -193,7 +208,7 @@ class MusicBrainz(StandardProvider):
         if is_look_up and reply.says(404, r'"error"\s*:\s*"Not Found"') and reply.says(404, '"help"'):
             return {value: ()}
         if reply.status == 503:
-            raise reply.throttled(THROTTLE_SECONDS)
+            raise _throttled(reply)
         if reply.status != 200:
             raise reply.failure(THROTTLE_SECONDS, "; set MUSICBRAINZ_CONTACT to your e-mail address")
         if operation == "link":
@@ -207,7 +222,7 @@ class MusicBrainz(StandardProvider):
             found = [replace(music, code=value) for music in found]
         elif operation == "upc":
             found = [music for music in found if music.code == canonical_barcode(value)]
-        return hits(value, found, unreadable)
+        return hits(operation, value, found, unreadable)
 
     def _call(self, operation: str, values: Sequence[str]) -> HttpResponse:
         kind, value = kind_of(operation), values[0]
@@ -222,6 +237,26 @@ class MusicBrainz(StandardProvider):
             text = _any_padding(value) if operation == "upc" else value
             path, query = [ENTITIES[kind]], {"query": text, "limit": SEARCH_HITS}
         return self._api.get(*path, query={**query, "fmt": "json"})
+
+
+def version_in(note: str) -> str:
+    """The version that one part of a disambiguation names, if any. Words that we do not know count as one."""
+    words = note.lower()
+    if words in RATINGS or _NOT_ABOUT_THE_MUSIC.fullmatch(words):
+        return ""
+    if words.startswith("original "):  # a year then dates the first release, not a later mix
+        words = re.sub(r"\b\d{4}\b", "", words)
+    rest = _USUAL_WORDS.sub("", words).strip()
+    return rest if rest in ("", "mono") else note
+
+
+def _throttled(reply: HttpResponse) -> ThrottledError:
+    """A 503 can say `Retry-After: 0`, and give the time at which the limit ends apart from that."""
+    reset = reply.limit_reset or ""
+    until_reset = min(float(reset) - time.time(), LONGEST_RESET_SECONDS) if reset.isdecimal() else 0
+    error = reply.throttled(THROTTLE_SECONDS)
+    error.seconds = max(error.seconds, until_reset, THROTTLE_SECONDS)
+    return error
 
 
 def _by_link(links: Sequence[str], reply: HttpResponse) -> Replies:

@@ -1,5 +1,6 @@
 """The Spotify Web API."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -33,6 +34,8 @@ ARTIST_OPERATION = "artist-id"
 UNKNOWN_ID = r'"message"\s*:\s*"(resource not found|non.existing id|not found)'
 """A 404 that says "Service not found" is Spotify's gateway failing to reach the API."""
 INVALID_ID = r'"message"\s*:\s*"invalid (base62 )?id'
+QUOTE_MARK = re.compile("['\"’“”]")
+"""A `track:` or `artist:` filter that holds one can find nothing, where plain words do."""
 
 
 class Credit(Wire):
@@ -85,6 +88,7 @@ class Album(CatalogueObject, Release):
             artwork_url=self.artwork_url,
             artist_ids=tuple(artist.id for artist in self.artists if artist.id),
             link=link_to("spotify", "album", self.id),
+            unplayable=self.is_playable is False,
         )
 
 
@@ -106,6 +110,7 @@ class Track(CatalogueObject):
             artwork_url=self.album.artwork_url,
             artist_ids=tuple(artist.id for artist in self.artists if artist.id),
             link=link_to("spotify", "track", self.id),
+            unplayable=self.is_playable is False,
         )
 
 
@@ -171,6 +176,7 @@ class Spotify(StandardProvider):
     requests_per_second = 2.0
     daily_budget = 1000
     barcode_widths = (14, 13, 12)
+    has_stores = True
 
     def __init__(self, environment: Mapping[str, str]) -> None:
         super().__init__(environment)
@@ -180,21 +186,28 @@ class Spotify(StandardProvider):
     def search_text(self, kind: Kind, title: str, artist: str) -> str:
         # A colon inside a name would start another field.
         title, artist = title.replace(":", " "), artist.replace(":", " ")
-        return f"{kind}:{title} artist:{artist}" if artist else title
+        if artist and not QUOTE_MARK.search(title + artist):
+            return f"{kind}:{title} artist:{artist}"
+        return f"{title} {artist}".replace('"', " ").strip()
 
     def fetch(self, operation: str, values: Sequence[str], country: str) -> Replies:
+        kind, market = kind_of(operation), {"market": country}
+        if operation in ID_OPERATIONS:
+            reply = self._get_by_id(f"{kind}s", values, market)
+        else:
+            text = f"{operation}:{values[0]}" if operation in ("isrc", "upc") else values[0]
+            reply = self._api.get("search", query={"type": kind, "q": text, "limit": SEARCH_HITS, **market})
+        if reply.says(400, "invalid market"):
+            return self.no_store(values, country)
         if operation not in ID_OPERATIONS:
-            return self._search(operation, values[0], country)
-        model: type[Track | Album] = Track if operation == "track-id" else Album
-        found = self._by_id(f"{kind_of(operation)}s", model, values, {"market": country})
-        return {id: _answer(item) for id, item in found.items()}
+            return _search_hits(operation, values[0], _ok(reply))
+        model: type[Track | Album] = Track if kind == "track" else Album
+        return {id: _answer(item) for id, item in _by_id(reply, f"{kind}s", model, values).items()}
 
     def artist_genres(self, ids: Sequence[str]) -> Mapping[str, ArtistGenres | None]:
         """One `artist-id` call. An unknown artist is None; an absent id got no answer."""
-        return {
-            id: ArtistGenres(artist.name, artist.genres or ()) if artist else None
-            for id, artist in self._by_id("artists", Artist, ids, {}).items()
-        }
+        artists = _by_id(self._get_by_id("artists", ids, {}), "artists", Artist, ids)
+        return {id: ArtistGenres(it.name, it.genres or ()) if it else None for id, it in artists.items()}
 
     def titles(
         self, operation: str, values: Sequence[str], country: str
@@ -203,36 +216,37 @@ class Spotify(StandardProvider):
             return super().titles(operation, values, country)
         return {id: [artist.name] if artist else [] for id, artist in self.artist_genres(values).items()}
 
-    def _by_id(
-        self, collection: str, model: type[Object], ids: Sequence[str], query: Mapping[str, str]
-    ) -> dict[str, Object | None]:
+    def _get_by_id(self, collection: str, ids: Sequence[str], query: Mapping[str, str]) -> HttpResponse:
         if len(ids) == 1:
-            reply = self._api.get(collection, ids[0], query=query)
-            is_unknown = reply.says(404, UNKNOWN_ID) or reply.says(400, INVALID_ID)
-            return {ids[0]: None if is_unknown else _ok(reply).parse(model)}
-        reply = self._api.get(collection, query={"ids": ",".join(ids), **query})
-        slots = getattr(_ok(reply, batch=True).parse(Batch), collection)
-        if len(slots) != len(ids):
-            raise UnavailableError(f"Spotify answered {len(ids)} ids with {len(slots)} {collection}")
-        # By position, because a track can come back relinked under another id.
-        return {id: it for id, it in zip(ids, slots, strict=True) if it is None or isinstance(it, model)}
+            return self._api.get(collection, ids[0], query=query)
+        return self._api.get(collection, query={"ids": ",".join(ids), **query})
 
-    def _search(self, operation: str, value: str, country: str) -> Replies:
-        kind = kind_of(operation)
-        text = f"{operation}:{value}" if operation in ("isrc", "upc") else value
-        query = {"type": kind, "q": text, "market": country, "limit": str(SEARCH_HITS)}
-        reply = _ok(self._api.get("search", query=query))
-        listings: Sequence[Track | Album]
-        if kind == "track":
-            listings, unreadable = sift(reply.parse(TrackSearch).tracks.items, Track)
-        else:
-            listings, unreadable = sift(reply.parse(AlbumSearch).albums.items, Album)
-        found = [it.music() for it in listings if it.name and it.is_playable is not False]
-        if operation == "isrc":
-            found = [music for music in found if music.code == value]
-        elif operation == "upc":
-            found = [replace(music, code=canonical_barcode(value)) for music in found]
-        return hits(value, found, unreadable)
+
+def _by_id(
+    reply: HttpResponse, collection: str, model: type[Object], ids: Sequence[str]
+) -> dict[str, Object | None]:
+    if len(ids) == 1:
+        is_unknown = reply.says(404, UNKNOWN_ID) or reply.says(400, INVALID_ID)
+        return {ids[0]: None if is_unknown else _ok(reply).parse(model)}
+    slots = getattr(_ok(reply, batch=True).parse(Batch), collection)
+    if len(slots) != len(ids):
+        raise UnavailableError(f"Spotify answered {len(ids)} ids with {len(slots)} {collection}")
+    # By position, because a track can come back relinked under another id.
+    return {id: it for id, it in zip(ids, slots, strict=True) if it is None or isinstance(it, model)}
+
+
+def _search_hits(operation: str, value: str, reply: HttpResponse) -> Replies:
+    items: Sequence[Track | Album]
+    if kind_of(operation) == "track":
+        items, unreadable = sift(reply.parse(TrackSearch).tracks.items, Track)
+    else:
+        items, unreadable = sift(reply.parse(AlbumSearch).albums.items, Album)
+    found = [item.music() for item in items if item.name]
+    if operation == "isrc":
+        found = [music for music in found if music.code == value]
+    elif operation == "upc":
+        found = [replace(music, code=canonical_barcode(value)) for music in found]
+    return hits(operation, value, found, unreadable)
 
 
 def _answer(item: Track | Album | None) -> Answer:

@@ -8,7 +8,7 @@ from bridgebeats.music.codes import canonical_barcode, read_isrc
 from bridgebeats.music.links import link_to
 from bridgebeats.music.models import Kind, Music
 from bridgebeats.music.services import site_name
-from bridgebeats.providers.base import ID_OPERATIONS, Replies, StandardProvider, kind_of
+from bridgebeats.providers.base import ID_OPERATIONS, Replies, StandardProvider, Step, kind_of
 from bridgebeats.providers.http import Endpoint, Parameters, client_credentials
 from bridgebeats.providers.wire import (
     CamelWire,
@@ -26,7 +26,7 @@ from bridgebeats.providers.wire import (
 
 THROTTLE_SECONDS = 5.0
 FILTERS = {"track-id": "id", "album-id": "id", "isrc": "isrc", "upc": "barcodeId"}
-INCLUDES = {"track": ("artists", "albums.coverArt"), "album": ("artists", "coverArt")}
+INCLUDES = {"track": ("artists", "albums.coverArt", "usageRules"), "album": ("artists", "coverArt")}
 
 
 class File(Wire):
@@ -34,7 +34,7 @@ class File(Wire):
 
 
 class Attributes(CamelWire):
-    """Of a track, an album, an artist or a piece of artwork."""
+    """Of a track, an album, an artist, a piece of artwork or a track's usage rules."""
 
     title: str = Field("", validation_alias=AliasChoices("title", "name"))
     version: str | None = None
@@ -46,6 +46,11 @@ class Attributes(CamelWire):
     album_type: str | None = Field(None, validation_alias=AliasChoices("albumType", "type"))
     release_date: str | None = None
     files: tuple[File, ...] = ()
+    media_type: str = "IMAGE"
+    availability: tuple[str, ...] | None = None
+    """Deprecated in favour of the usage rules, which are the next two."""
+    subscription: tuple[str, ...] | None = None
+    free: tuple[str, ...] | None = None
 
 
 class Reference(Wire):
@@ -57,11 +62,16 @@ class Relationship(Wire):
     data: tuple[Reference, ...] | None = None
 
 
+class ToOne(Wire):
+    data: Reference | None = None
+
+
 class Relationships(CamelWire):
     artists: Relationship | None = None
     albums: Relationship | None = None
     tracks: Relationship | None = None
     cover_art: Relationship | None = None
+    usage_rules: ToOne | None = None
 
 
 class Resource(Reference):
@@ -69,7 +79,7 @@ class Resource(Reference):
     relationships: Relationships = Field(default_factory=Relationships)
 
     @property
-    def is_listing(self) -> bool:
+    def is_music(self) -> bool:
         return self.id.isdecimal() and bool(self.attributes.title)
 
 
@@ -89,11 +99,21 @@ class Included:
         references = (relationship and relationship.data) or ()
         return [found for it in references if (found := self._resources.get((it.type, it.id)))]
 
+    def is_streamable(self, resource: Resource) -> bool:
+        reference = resource.relationships.usage_rules and resource.relationships.usage_rules.data
+        rules = self._resources.get((reference.type, reference.id)) if reference else None
+        if rules and rules.attributes.subscription is not None:
+            return "STREAM" in (*rules.attributes.subscription, *(rules.attributes.free or ()))
+        return resource.attributes.availability is None or "STREAM" in resource.attributes.availability
+
     def music(self, kind: Kind, resource: Resource) -> Music:
         it, is_track = resource.attributes, kind == "track"
         album = next(iter(self.follow(resource.relationships.albums)), None) if is_track else resource
         release = album.attributes if album else Attributes()
         covers = self.follow(album.relationships.cover_art) if album else []
+        images = (
+            file for it in covers if it.attributes.media_type == "IMAGE" for file in it.attributes.files
+        )
         return Music(
             kind=kind,
             title=with_version(it.title, it.version),
@@ -105,8 +125,9 @@ class Included:
             track_count=it.number_of_items,
             album_type=release.album_type and release.album_type.lower(),
             release_date=release.release_date,
-            artwork_url=next((web_address(f.href) for cover in covers for f in cover.attributes.files), None),
+            artwork_url=next((web_address(image.href) for image in images), None),
             link=link_to("tidal", kind, resource.id),
+            unplayable=not self.is_streamable(resource),
         )
 
 
@@ -128,7 +149,8 @@ class Tidal(StandardProvider):
         "album-search": 1,
     }
     requests_per_second = 1.0
-    barcode_widths = (13, 14, 12)
+    barcode_widths = (13, 12)
+    has_stores = True
 
     def __init__(self, environment: Mapping[str, str]) -> None:
         super().__init__(environment)
@@ -137,36 +159,46 @@ class Tidal(StandardProvider):
             self.label, self.settings["TIDAL_API_URL"], {"Accept": "application/vnd.api+json"}, token
         )
 
+    def by_code(self, subject: Music) -> list[Step]:
+        """Tidal takes no barcode of 14 digits, though it pads some of its own to that."""
+        return [step for step in super().by_code(subject) if len(step.value) <= max(self.barcode_widths)]
+
     def fetch(self, operation: str, values: Sequence[str], country: str) -> Replies:
         kind = kind_of(operation)
-        if operation not in FILTERS:
-            return self._search(kind, values[0], country)
-        query = {f"filter[{FILTERS[operation]}]": values, "include": ",".join(INCLUDES[kind])}
-        document = self._get(f"{kind}s", query, country)
-        included = Included(document)
-        resources, unreadable = sift(document.data, Resource)
-        unreadable += [resource for resource in resources if not resource.is_listing]
-        found = {it.id: included.music(kind, it) for it in resources if it.is_listing}
-        if operation in ID_OPERATIONS:
-            return pair(values, found.items(), unreadable)
-        canonical = read_isrc if operation == "isrc" else canonical_barcode
-        return pair(values, ((music.code, music) for music in found.values()), unreadable, canonical)
-
-    def _search(self, kind: Kind, text: str, country: str) -> Replies:
-        include = ",".join(f"{kind}s.{path}" for path in INCLUDES[kind])
-        document = self._get("searchResults", {"filter[query]": text, "include": include}, country)
-        included = Included(document)
-        results, unreadable = sift(document.data, Resource)
-        found = []
-        for result in results:
-            listed: Relationship | None = getattr(result.relationships, f"{kind}s")
-            found += [included.music(kind, it) for it in included.follow(listed) if it.is_listing]
-            if listed is None or listed.data:  # then finding none means that their bodies are missing
-                unreadable.append(result)
-        return hits(text, found, unreadable)
-
-    def _get(self, path: str, query: Parameters, country: str) -> Document:
-        reply = self._api.get(path, query={**query, "countryCode": country})
+        query: Parameters
+        if operation in FILTERS:
+            path, include = f"{kind}s", ",".join(INCLUDES[kind])
+            query = {f"filter[{FILTERS[operation]}]": values}
+        else:
+            path, include = "searchResults", ",".join(f"{kind}s.{it}" for it in INCLUDES[kind])
+            query = {"filter[query]": values[0]}
+        reply = self._api.get(path, query={**query, "include": include, "countryCode": country})
+        if reply.says(400, "countryCode"):
+            return self.no_store(values, country)
         if reply.status != 200:
             raise reply.failure(THROTTLE_SECONDS, "; check the app in Tidal's developer dashboard")
-        return reply.parse(Document)
+        read = _filtered if operation in FILTERS else _search_hits
+        return read(operation, values, reply.parse(Document))
+
+
+def _filtered(operation: str, values: Sequence[str], document: Document) -> Replies:
+    included = Included(document)
+    resources, unreadable = sift(document.data, Resource)
+    unreadable += [resource for resource in resources if not resource.is_music]
+    found = {it.id: included.music(kind_of(operation), it) for it in resources if it.is_music}
+    if operation in ID_OPERATIONS:
+        return pair(values, found.items(), unreadable)
+    canonical = read_isrc if operation == "isrc" else canonical_barcode
+    return pair(values, ((music.code, music) for music in found.values()), unreadable, canonical)
+
+
+def _search_hits(operation: str, values: Sequence[str], document: Document) -> Replies:
+    kind, included = kind_of(operation), Included(document)
+    results, unreadable = sift(document.data, Resource)
+    found = []
+    for result in results:
+        listed: Relationship | None = getattr(result.relationships, f"{kind}s")
+        found += [included.music(kind, it) for it in included.follow(listed) if it.is_music]
+        if listed is None or listed.data:  # if none of those is found, their bodies are missing
+            unreadable.append(result)
+    return hits(operation, values[0], found, unreadable)

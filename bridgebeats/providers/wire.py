@@ -48,9 +48,11 @@ def sift(items: Iterable[object], model: type[W]) -> tuple[list[W], list[object]
     return readable, unreadable
 
 
-def hits(value: str, found: Sequence[Music], unreadable: Sequence[object]) -> Replies:
+def hits(operation: str, value: str, found: Sequence[Music], unreadable: Sequence[object]) -> Replies:
     """The reply to one value. Nothing but unreadable objects is no answer, rather than "not found"."""
-    return {value: found} if found or not unreadable else {}
+    if unreadable and not found:
+        return {}
+    return {value: _playable(found) if operation.endswith("-search") else _playable(found) or found}
 
 
 def pair(
@@ -71,7 +73,11 @@ def pair(
     for text in map(repr, unreadable):
         doubtful.update([value for value in values if value.lstrip("0") in text] or values)
     replies = {value: filed.get(key(value), []) for value in values}
-    return {value: music for value, music in replies.items() if music or value not in doubtful}
+    return {value: _playable(it) or it for value, it in replies.items() if it or value not in doubtful}
+
+
+def _playable(found: Sequence[Music]) -> list[Music]:
+    return [music for music in found if not music.unplayable]
 
 
 def milliseconds(duration: timedelta | None) -> int | None:

@@ -37,6 +37,7 @@ class AppleMusic(AppleService):
     faults = {
         "throttle": Canned(429, {"message": "API capacity exceeded"}),
         "bad_request": error(400, "Invalid Parameter Value"),
+        "no_store": error(400, "Unknown storefront"),
         "unauthorized": Canned(401),
         "forbidden": error(403, "Forbidden"),
     }

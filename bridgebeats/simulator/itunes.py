@@ -19,7 +19,8 @@ class ITunes(AppleService):
     faults = {
         "throttle": Canned(403),
         "too_many_requests": Canned(429),
-        "bad_request": Canned(400, {"errorMessage": "Invalid value(s) for key(s): [country]"}),
+        "bad_request": Canned(400, {"errorMessage": "Invalid value(s) for key(s): [itunesId]"}),
+        "no_store": Canned(400, {"errorMessage": "Invalid value(s) for key(s): [country]"}),
     }
 
     def routes(self) -> Iterable[web.RouteDef]:
@@ -55,6 +56,7 @@ def _row(request: web.Request, item: Track | Album, country: str) -> Json:
         "wrapperType": "collection",
         "collectionId": int(album.wire_id("applemusic")),
         "collectionName": album_name(album),
+        "collectionCensoredName": album_name(album),
         "collectionViewUrl": f"{apple_url(album, country)}?uo=4",
         "collectionExplicitness": _explicitness(album),
         "artistName": " & ".join(item.artists),
@@ -70,7 +72,8 @@ def _row(request: web.Request, item: Track | Album, country: str) -> Json:
         "wrapperType": "track",
         "kind": "song",
         "trackId": int(item.wire_id("applemusic")),
-        "trackName": item.title,
+        "trackName": item.base_title if item.index % 4 == 1 else item.title,  # then without its version
+        "trackCensoredName": item.title,
         "trackViewUrl": f"{apple_url(item, country)}&uo=4",
         "trackTimeMillis": item.duration_ms,
         "trackExplicitness": _explicitness(item),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 
 from aiohttp import web
 
@@ -39,6 +40,7 @@ class MusicBrainz(MusicService):
     name = "musicbrainz"
     faults = {
         "throttle": error(503, "Your requests are exceeding the allowable rate limit."),
+        "throttle_with_reset": replace(error(503, "Rate limit exceeded."), retry_after=0, reset_in=60),
         "busy": error(503, "The MusicBrainz web server is currently busy. Please try again later."),
         "bad_request": error(400, "Invalid parameter."),
         "forbidden": error(403, "The application you are using has not identified itself."),
@@ -154,6 +156,8 @@ def _disambiguation(item: Track | Album) -> str:
     """Nothing sets a re-recording apart."""
     if item.edition == "live_album" and item.kind == "track":
         return "live"
+    if item.edition == "main" and item.kind == "track" and item.index % 9 == 4:
+        return "original stereo studio mix"
     return "clean" if item.edition == "clean" else item.traits.version.lower()
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import time
 from base64 import b64encode
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -19,6 +20,7 @@ Json = dict[str, Any]
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
 BASIC = "Basic " + b64encode(f"{CLIENT_ID}:{CLIENT_SECRET}".encode()).decode()
+WITHOUT_STORES = ("CU", "IR", "KP", "RU")
 GARBLED_FIELDS = ("name", "title", "trackName", "collectionName")
 
 
@@ -30,6 +32,8 @@ class Canned:
     body: Json | str = ""
     content_type: str = "text/html"
     retry_after: int | None = None
+    reset_in: int | None = None
+    """Seconds until the time that `X-RateLimit-Reset` gives."""
 
     def response(self) -> web.Response:
         if isinstance(self.body, str):
@@ -38,6 +42,8 @@ class Canned:
             response = json_response(self.body, self.status)
         if self.retry_after is not None:
             response.headers["Retry-After"] = str(self.retry_after)
+        if self.reset_in is not None:
+            response.headers["X-RateLimit-Reset"] = str(round(time.time()) + self.reset_in)
         return response
 
 
@@ -108,6 +114,8 @@ class Service:
             return replace(reply, retry_after=reply.retry_after and math.ceil(wait)).response()
         if operation != "token":
             self.authenticate(request)
+        if call.country in WITHOUT_STORES and "no_store" in self.faults:
+            raise self.refuse("no_store")
         if fault := world.take_fault(call):
             return await self._misbehave(request, fault, answer)
         return json_response(answer(), content_type=self.content_type)

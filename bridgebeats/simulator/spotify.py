@@ -25,6 +25,7 @@ class Spotify(OAuthService):
         "quota": error(429, "Too many requests", 48925, reason="QUOTA_EXCEEDED"),
         "bad_request": error(400, "Bad request."),
         "invalid_id": error(400, "Invalid base62 id"),
+        "no_store": error(400, "Invalid market code"),
         "unauthorized": error(401, "The access token expired"),
         "forbidden": error(403, "Forbidden"),
         "batch_forbidden": error(403, "Forbidden"),
@@ -74,9 +75,10 @@ class Spotify(OAuthService):
                 raise Refusal(error(400, "Invalid limit"))
             if kind not in ("track", "album") or not text:
                 raise Refusal(error(400, "Missing parameter type or q"))
+            spoiled = field in ("track", "album") and bool({"'", '"'} & set(text))  # by a quote in a filter
             items = [
                 _track(request, item) if isinstance(item, Track) else _album(request, item)
-                for item in self.find(operation, value, market)
+                for item in ([] if spoiled else self.find(operation, value, market))
                 if item.kind == kind and (operation != "upc" or item.code_on(self.name) == value)
             ]
             page = {"items": items[: int(limit)], "limit": int(limit), "next": None, "total": len(items)}

@@ -33,6 +33,9 @@ class Tidal(OAuthService):
     faults = {
         "throttle": error(429, "TOO_MANY_REQUESTS", 2),
         "bad_request": error(400, "INVALID_VALUE"),
+        "no_store": Canned(
+            400, {"errors": [{"code": "INVALID_VALUE", "source": {"parameter": "countryCode"}}]}
+        ),
         "unauthorized": error(401, "UNAUTHORIZED"),
         "forbidden": error(403, "FORBIDDEN"),
     }
@@ -50,7 +53,8 @@ class Tidal(OAuthService):
         operation, values = FILTERS[collection][parameter], request.query.getall(parameter, [])
 
         def answer() -> Json:
-            if not 0 < len(values) <= BATCH_LIMIT:
+            bad_barcode = operation == "upc" and any(len(value) not in (12, 13) for value in values)
+            if bad_barcode or not 0 < len(values) <= BATCH_LIMIT:
                 raise self.refuse("bad_request")
             document, include = Document(request), self._include(request, collection)
             most = None if len(values) == 1 else 1  # only a lone ISRC gets all its tracks
@@ -58,7 +62,6 @@ class Tidal(OAuthService):
                 document.resource(item, include)
                 for value in values
                 for item in self.find(operation, value, country)[:most]
-                if operation != "upc" or item.code_on(self.name) == value
             ]
             return document.of(data)
 
@@ -114,9 +117,8 @@ class Document:
                 ]
             )
         if "coverArt" in include:
-            files = [{"href": artwork_url(self._request, item), "meta": {"width": 640, "height": 640}}]
-            cover = {"id": f"cover{item.number}", "type": "artworks", "attributes": {"files": files}}
-            relationships["coverArt"] = self.include([cover])
+            media = ("VIDEO", "IMAGE") if item.index % 4 == 2 else ("IMAGE",)
+            relationships["coverArt"] = self.include([self._artwork(item, it) for it in media])
         if "usageRules" in include:
             country = self._request.query.get("countryCode", "US")
             uses = {"countryCode": country, "free": [], "paid": [], "subscription": _uses(item)}
@@ -130,6 +132,14 @@ class Document:
             "attributes": _attributes(item),
             "relationships": relationships,
         }
+
+    def _artwork(self, item: Track | Album, media_type: str) -> Json:
+        href = artwork_url(self._request, item) + (".mp4" if media_type == "VIDEO" else "")
+        attributes = {
+            "mediaType": media_type,
+            "files": [{"href": href, "meta": {"width": 640, "height": 640}}],
+        }
+        return {"id": f"{media_type.lower()}{item.number}", "type": "artworks", "attributes": attributes}
 
 
 def _below(name: str, include: Collection[str]) -> set[str]:

@@ -55,6 +55,8 @@ def value_for(provider, operation, item):
         return item.id(provider.name)
     if operation.endswith("-search"):
         return provider.search_text(item.kind, item.title, item.artists[0])
+    if operation == "upc" and provider.name == "tidal":
+        return item.code.zfill(13)
     return item.url("spotify") if operation == "link" else item.code_on(provider.name)
 
 
@@ -190,6 +192,57 @@ def test_music_is_found_only_where_it_is_sold(simulator, provider):
     for step in provider.find(Music(title=track.title, artists=track.artists, code=track.code)):
         assert not provider.fetch(step.operation, [step.value], "US")[step.value]
         assert provider.fetch(step.operation, [step.value], JAPAN)[step.value]
+
+
+STORES = [row for row in ROWS if row.by_country or row.service == "deezer"]
+
+
+def records(provider, step, country="US"):
+    return checked_fetch(provider, step.operation, [step.value], step.country or country)[step.value]
+
+
+def links_given(provider, track, country="US"):
+    """The ids of the hits that a provider's steps lead to and that play, as an engine would read them."""
+    ids = set()
+    for step in provider.find(Music(title=track.title, artists=track.artists, code=track.code)):
+        for hit in records(provider, step, country):
+            detail = provider.detail(step, hit, need_code=False)
+            [full] = records(provider, detail, country) if detail else [hit]
+            if not full.unplayable and full.title == track.title:
+                ids.add(full.link.id)
+    return ids
+
+
+@cases("row", STORES)
+def test_a_track_that_plays_nowhere_is_identified_by_its_link_but_never_given(simulator, provider):
+    track = simulator.use(Catalogue.tidy(unplayable=1.0)).track(0)
+    [music] = records(provider, provider.read(read_link(track.url(provider.name)))[0])
+    assert (music.title, music.unplayable) == (track.title, True)
+    assert links_given(provider, track) == set()
+
+
+@cases("row", STORES)
+def test_a_copy_that_plays_is_given_in_place_of_one_that_does_not(simulator, provider):
+    track = simulator.use(Catalogue.tidy(unplayable=1.0, on_single=1.0)).track(0)
+    assert links_given(provider, track) == {track.other("single").id(provider.name)}
+
+
+@cases("row", STORES)
+def test_a_track_is_given_only_in_the_countries_where_it_plays(simulator, provider):
+    track = simulator.use(Catalogue.tidy(regional=1.0)).track(0)
+    assert links_given(provider, track) == set()
+    assert links_given(provider, track, JAPAN) == {track.id(provider.name)}
+
+
+@cases("row", [row for row in ROWS if row.by_country])
+def test_a_country_with_no_store_is_an_answer_and_a_link_is_still_identified(provider):
+    for operation in set(provider.batch_sizes) - {"artist-id"}:
+        value = value_for(provider, operation, item_for(operation, 0))
+        no_store = Missing(f"{provider.label} has no store in RU")
+        assert provider.fetch(operation, [value], "RU") == {value: no_store}
+    track = CATALOGUE.track(0)
+    steps = provider.read(read_link(track.url(provider.name)))
+    assert [music.title for step in steps for music in records(provider, step, "RU")] == [track.title]
 
 
 @cases(

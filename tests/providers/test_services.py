@@ -1,8 +1,11 @@
 """What is particular to each service. The replies written here are synthetic, in the documented shapes."""
 
+import json
+
 import pytest
 
 from bridgebeats.music.links import read_link
+from bridgebeats.music.matching import choose
 from bridgebeats.music.models import Link, Music
 from bridgebeats.providers.applemusic import AppleMusic
 from bridgebeats.providers.base import (
@@ -15,8 +18,8 @@ from bridgebeats.providers.base import (
 )
 from bridgebeats.providers.deezer import Deezer
 from bridgebeats.providers.http import USER_AGENT
-from bridgebeats.providers.itunes import ITunes
-from bridgebeats.providers.musicbrainz import MusicBrainz, service_links
+from bridgebeats.providers.itunes import ITunes, full_name
+from bridgebeats.providers.musicbrainz import MusicBrainz, service_links, version_in
 from bridgebeats.providers.spotify import ArtistGenres, Spotify
 from bridgebeats.providers.tidal import Tidal
 from bridgebeats.providers.youtube import YouTubeData, YouTubeOEmbed, describe_video
@@ -126,7 +129,8 @@ def test_spotify_isrc_hits_must_bear_the_code(replay):
     [
         (Spotify, "602475093060", ["00602475093060", "0602475093060", "602475093060"]),
         (Spotify, "5024545486520", ["05024545486520", "5024545486520"]),
-        (Tidal, "602475093060", ["0602475093060", "00602475093060", "602475093060"]),
+        (Tidal, "602475093060", ["0602475093060", "602475093060"]),
+        (Tidal, "10602475093067", []),
         (Deezer, "075992515817", ["075992515817"]),
     ],
 )
@@ -178,11 +182,126 @@ def test_itunes_claims_no_barcode_for_one_of_several_editions(replay):
     assert [hit.code for hit in hits] == [None, None]
 
 
-def test_a_deezer_hit_costs_a_second_call_only_when_its_code_is_needed(provider_settings):
-    deezer, step = Deezer(provider_settings), Step("track-search", TRACK.title, "search")
+def test_a_deezer_album_costs_a_second_call_only_for_its_code_but_a_track_for_its_countries(
+    provider_settings,
+):
+    deezer, step = Deezer(provider_settings), Step("album-search", TRACK.album.title, "search")
     hit = ask(deezer, step)[-1]
     assert deezer.detail(step, hit, need_code=False) is None
-    assert deezer.detail(step, hit, need_code=True) == Step("track-id", TRACK.id("deezer"), "search")
+    assert deezer.detail(step, hit, need_code=True) == Step("album-id", TRACK.album.id("deezer"), "search")
+    step = Step("track-search", TRACK.title, "search")
+    assert deezer.detail(step, ask(deezer, step)[-1], need_code=False).value == TRACK.id("deezer")
+    step = Step("isrc", TRACK.code, "isrc")
+    assert deezer.detail(step, ask(deezer, step)[0], need_code=True) is None
+
+
+@pytest.mark.parametrize(("country", "playable"), [("US", False), ("FR", True)])
+def test_deezers_recorded_country_list_counts_and_readable_does_not(replay, country, playable):
+    deezer = replay.serving(Deezer, recorded("deezer", "track_by_isrc.redacted"))
+    [music] = deezer.fetch("isrc", ["USRC18207933"], country)["USRC18207933"]
+    assert music.unplayable != playable
+
+
+def test_deezers_recorded_alternative_comes_before_a_track_that_plays_nowhere(replay):
+    rows = json.loads(recorded("deezer", "radio_tracks_unreadable_with_alternative"))["data"]
+    track = next(row for row in rows if row["id"] == 64164540) | {"available_countries": []}
+    hits = ask(replay.serving(Deezer, track), Step("isrc", TRACK.code, "isrc"))
+    assert [(hit.link.id, hit.unplayable) for hit in hits] == [("504374852", False), ("64164540", True)]
+
+
+@pytest.mark.parametrize(
+    ("name", "censored", "full"),
+    [
+        ("Song", "", "Song"),
+        ("Song", "Song (Club Remix)", "Song (Club Remix)"),
+        ("Song (feat. B)", "Song (Live) [feat. B]", "Song (Live) [feat. B]"),
+        ("Damn It", "D**n It", "Damn It"),
+        ("Damn It (Damn Mix)", "D**n It (D**n Mix)", "Damn It (Damn Mix)"),
+        ("Damn It (feat. B)", "D**n It (Remix) [feat. B]", "Damn It (feat. B) (Remix)"),
+    ],
+)
+def test_itunes_takes_a_version_from_the_censored_name_but_no_asterisks(name, censored, full):
+    assert full_name(name, censored) == full
+
+
+def test_itunes_does_not_pass_a_version_off_as_the_original(provider_settings):
+    track = CATALOGUE.track(1)
+    hits = ask(ITunes(provider_settings), Step("track-search", track.title, "search"))
+    assert [hit.link.id for hit in hits if hit.title == track.title] == [track.id("applemusic")]
+
+
+def test_a_censored_edit_on_itunes_loses_to_the_song_itself(simulator, provider_settings):
+    track = simulator.use(Catalogue.tidy(clean_twin=1.0)).track(0)
+    hits = ask(ITunes(provider_settings), Step("track-search", track.title, "search"))
+    for order in (hits, hits[::-1]):
+        match = choose(Music(title=track.title, artists=track.artists), order).match
+        assert match.link.id == track.id("applemusic")
+
+
+@pytest.mark.parametrize("artist", ["Guns N' Roses", 'The "Band"', "D’Angelo"])
+def test_a_quote_in_a_name_does_not_spoil_spotifys_search(provider_settings, artist):
+    spotify = Spotify(provider_settings)
+    text = spotify.search_text("track", TRACK.title, artist)
+    assert "artist:" not in text
+    assert TRACK.id("spotify") in [hit.link.id for hit in ask(spotify, Step("track-search", text, "search"))]
+    assert ask(spotify, Step("track-search", f"track:{TRACK.title} artist:N'", "search")) == []
+
+
+def test_spotifys_recorded_withdrawn_track_is_not_playable(replay):
+    spotify = replay.serving(Spotify, recorded("spotify", "track_with_market"))
+    assert ask(spotify, Step("track-id", "6fi8e1nv4QBqODf9puRcyX", "source"))[0].unplayable
+
+
+def test_a_tidal_cover_is_never_a_video(provider_settings):
+    album = CATALOGUE.album(2)
+    [music] = ask(Tidal(provider_settings), Step("album-id", album.id("tidal"), "source"))
+    assert not music.artwork_url.endswith(".mp4")
+
+
+@pytest.mark.parametrize(
+    ("availability", "rules", "playable"),
+    [(None, None, True), (["DJ"], None, False), (["STREAM"], ["DJ"], False), (None, ["STREAM"], True)],
+)
+def test_tidals_usage_rules_come_before_its_deprecated_availability(replay, availability, rules, playable):
+    reference = {"id": "r", "type": "usageRules"}
+    track = {"id": "1", "type": "tracks", "attributes": {"title": "Song", "availability": availability}}
+    body = {
+        "data": [track | {"relationships": {"usageRules": {"data": reference}}}],
+        "included": [reference | {"attributes": {"subscription": rules}}],
+    }
+    assert ask(replay.serving(Tidal, body), Step("track-id", "1", "source"))[0].unplayable != playable
+
+
+@pytest.mark.parametrize(
+    ("note", "version"),
+    [
+        ("original stereo studio mix", ""),
+        ("album version", ""),
+        ("original 1969 mix", ""),
+        ("hi‐res", ""),
+        ("kaleidoscope cover", ""),
+        ("Robyn song", ""),
+        ("original mono studio mix", "mono"),
+        ("2019 stereo mix", "2019 stereo mix"),
+        ("original club mix", "original club mix"),
+        ("live", "live"),
+        ("take 3", "take 3"),
+    ],
+)
+def test_a_musicbrainz_disambiguation_is_a_version_only_if_it_may_name_one(note, version):
+    assert version_in(note) == version
+
+
+def test_musicbrainzs_original_mix_is_the_song_itself(keyless_settings):
+    track = CATALOGUE.track(4)
+    assert ask(MusicBrainz(keyless_settings), Step("isrc", track.code, "isrc"))[0].title == track.title
+
+
+def test_musicbrainz_is_left_alone_until_its_limit_resets(simulator, keyless_settings):
+    simulator.inject("musicbrainz", "throttle_with_reset")
+    with pytest.raises(ThrottledError) as raised:
+        ask(MusicBrainz(keyless_settings), Step("isrc", TRACK.code, "isrc"))
+    assert 30 < raised.value.seconds <= 61
 
 
 @pytest.mark.parametrize("item", [TRACK, TRACK.album], ids=["track", "album"])
