@@ -1,11 +1,12 @@
 from django.apps import AppConfig
 
-from bridgebeats.lookups.signals import cases_moved
-from bridgebeats.monitoring import latency
+from bridgebeats.lookups.signals import sagas_changed
 
 
 class ActorsConfig(AppConfig):
     name = "actors"
 
     def ready(self) -> None:
-        cases_moved.connect(latency.count_finished)
+        from bridgebeats.monitoring import latency
+
+        sagas_changed.connect(latency.count_finished)

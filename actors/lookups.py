@@ -1,6 +1,6 @@
 import dramatiq
 
-from bridgebeats.lookups import calls, dead_letters, maintenance
+from bridgebeats.lookups import dead_letters, maintenance, worker
 from bridgebeats.providers.registry import NAMES
 from bridgebeats.providers.short_links import ShortLinks
 from bridgebeats.queueing.broker import get_broker
@@ -17,14 +17,14 @@ for name in NAMES:
 @dramatiq.actor(queue_name=ShortLinks.name, takes_delivery=True)
 def ask_provider(delivery: Delivery) -> None:
     """Serves every provider's queue."""
-    calls.make_call(delivery)
+    worker.make_call(delivery)
 
 
 @dramatiq.actor(queue_name=HOUSEKEEPING)
 def sweep_lookups() -> None:
     with Lease(get_broker().client, "sweep", 10) as ours:
         if ours:
-            maintenance.offer_lost_work()
+            maintenance.enqueue_lost_steps()
             maintenance.expire_sagas()
             policy.save_spending()
 

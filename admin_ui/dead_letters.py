@@ -1,7 +1,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
-from admin_ui.views import PAGE_SIZE, Done, Page, action, as_number, given, page, render
+from admin_ui.views import PAGE_SIZE, Done, Pager, action, as_number, given, page, render
 from bridgebeats.lookups.models import DeadLetter, Saga
 from bridgebeats.monitoring import dead_letters
 from bridgebeats.monitoring.dead_letters import DeadLetterAction, DeadLetterFilter
@@ -18,7 +18,7 @@ COMMONEST = 5
 @page("lookups.view_deadletter")
 def index(request: HttpRequest) -> HttpResponse:
     chosen = _filter(request, dead_letters.newest_id())
-    shown = Page(request, chosen.matching().order_by("-id").defer("payload"))
+    shown = Pager(request, chosen.matching().order_by("-id").defer("payload"))
     sagas = Saga.objects.in_bulk([letter.saga_id for letter in shown.rows])
     commonest = dead_letters.commonest(COMMONEST)
     queues = [*providers.with_queues(), HOUSEKEEPING, *(queue for (queue, _), _ in commonest), chosen.queue]

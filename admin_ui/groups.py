@@ -3,11 +3,11 @@
 from django.contrib.auth.models import Group, Permission
 
 LOOKING = (
-    "view_saga", "view_listing", "view_deadletter", "view_job", "view_setting",
+    "view_saga", "view_correction", "view_deadletter", "view_job", "view_setting",
     "view_station", "view_play", "view_logentry",
 )  # fmt: skip
 OPERATING = (
-    "operate_queues", "refresh_genres", "change_saga", "change_listing", "change_deadletter",
+    "operate_queues", "refresh_genres", "change_saga", "change_correction", "change_deadletter",
     "delete_deadletter", "add_job", "change_job", "change_setting", "add_station", "change_station",
     "delete_station",
 )  # fmt: skip

@@ -8,7 +8,7 @@ from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpRespons
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.http import content_disposition_header
 
-from admin_ui.views import PAGE_SIZE, Done, Page, action, given, page, render
+from admin_ui.views import PAGE_SIZE, Done, Pager, action, given, page, render
 from bridgebeats.jobs import lifecycle, progress, results, sheets
 from bridgebeats.jobs.models import Job
 from bridgebeats.jobs.output import Format
@@ -21,7 +21,7 @@ CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/x-ndjso
 
 @page("jobs.view_job")
 def index(request: HttpRequest) -> HttpResponse:
-    closed = Page(request, Job.objects.filter(closed_at__isnull=False).order_by("-closed_at"))
+    closed = Pager(request, Job.objects.filter(closed_at__isnull=False).order_by("-closed_at"))
     under_way = Job.objects.filter(closed_at=None).order_by("-created_at")[: PAGE_SIZE * (closed.number == 1)]
     return render(
         request,

@@ -3,7 +3,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
-from admin_ui.views import Done, Page, action, as_number, given, page, render
+from admin_ui.views import Done, Pager, action, as_number, given, page, render
 from bridgebeats.web import keys
 from bridgebeats.web.models import SCOPES, ApiKey
 
@@ -11,7 +11,7 @@ from bridgebeats.web.models import SCOPES, ApiKey
 @page("web.view_apikey")
 def index(request: HttpRequest) -> HttpResponse:
     return render(
-        request, "keys", "API keys", page=Page(request, ApiKey.objects.order_by("-id")), scopes=SCOPES
+        request, "keys", "API keys", page=Pager(request, ApiKey.objects.order_by("-id")), scopes=SCOPES
     )
 
 

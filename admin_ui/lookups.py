@@ -1,15 +1,18 @@
-"""Sagas, which the console calls lookups."""
+"""Sagas, which the console calls lookups, and the music that they found."""
 
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
+from admin_ui.corrections import links_table
 from admin_ui.search import search
 from admin_ui.timeline import timeline_of
-from admin_ui.views import PAGE_SIZE, Done, Page, action, given, page, render
-from bridgebeats.lookups import corrections
-from bridgebeats.lookups.models import DeadLetter, Listing, Saga
-from bridgebeats.lookups.results import page_path
-from bridgebeats.music.services import LABELS
+from admin_ui.views import PAGE_SIZE, Done, Pager, action, given, page, render
+from bridgebeats import lookups
+from bridgebeats.lookups import maintenance
+from bridgebeats.lookups.corrections import recording_of
+from bridgebeats.lookups.models import DeadLetter, Page, Saga
+from bridgebeats.lookups.pages import recording_on
+from bridgebeats.music.countries import COUNTRIES
 from bridgebeats.queueing.lanes import Lane
 
 
@@ -21,7 +24,8 @@ def index(request: HttpRequest) -> HttpResponse:
         request,
         "lookups",
         "Lookups",
-        page=Page(request, found.sagas.prefetch_related("states")),
+        page=Pager(request, found.sagas),
+        music=found.pages,
         scope=found.scope,
         text=text,
         status=status,
@@ -33,27 +37,43 @@ def index(request: HttpRequest) -> HttpResponse:
 
 @page("lookups.view_saga")
 def detail(request: HttpRequest, id: str) -> HttpResponse:
-    saga = get_object_or_404(Saga.objects.select_related("item"), id=id)
-    states = {state.provider: state for state in saga.states.all()}
-    listed = Listing.objects.filter(item_id=saga.item_id or "", country=saga.country)
-    listings = {listing.provider: listing for listing in listed}
-    names = [name for name in dict.fromkeys([*LABELS, *states]) if name in states or name in listings]
+    saga = get_object_or_404(Saga, id=id)
+    result = lookups.get([id])[id].result
     return render(
         request,
         "lookup",
         title_of(saga),
         saga=saga,
-        share_path=page_path(saga.item_id or "", saga.country),
-        services=[(name, states.get(name), listings.get(name)) for name in names],
-        steps=timeline_of(list(states.values())),
+        result=result,
+        links=links_table(id, result, recording_of(saga) if saga.page_id else None),
+        steps=timeline_of(saga),
         letters=DeadLetter.objects.filter(saga_id=saga.id).defer("payload")[:PAGE_SIZE],
+    )
+
+
+@page("lookups.view_saga")
+def music(request: HttpRequest, id: str) -> HttpResponse:
+    """A share page's music, which outlasts its lookups."""
+    shared, country = get_object_or_404(Page, id=id), given(request, "country").upper()
+    if not (answer := lookups.get_page(id, country if country in COUNTRIES else None)):
+        raise Http404
+    result = answer.result
+    countries = {*shared.listings.values_list("country", flat=True), result["country"]}
+    return render(
+        request,
+        "music",
+        str(shared),
+        result=result,
+        countries=sorted(countries),
+        links=links_table(id, result, recording_on(shared, result["country"])),
+        sagas=shared.sagas.order_by("-opened_at")[:PAGE_SIZE],
     )
 
 
 @action("lookups.change_saga")
 def look_up_again(request: HttpRequest, id: str) -> Done:
     saga = get_object_or_404(Saga, id=id)
-    corrections.look_up_again(saga)
+    maintenance.look_up_again(saga)
     return Done(title_of(saga), "Asked the providers again. Corrections stay.")
 
 
@@ -64,3 +84,11 @@ def title_of(saga: Saga) -> str:
 def asked_for(saga: Saga) -> str:
     query = saga.query
     return query.url or query.id or f"{query.artist} - {query.title}"
+
+
+def provider_states(saga: Saga) -> list[tuple[str, str]]:
+    """As the providers left them, without corrections."""
+    states = dict.fromkeys((*saga.providers, *saga.progress.get("source", ())), "waiting")
+    states |= dict.fromkeys(saga.progress.get("source", ()), "found")
+    states |= {name: finding["state"] for name, finding in saga.progress.get("findings", {}).items()}
+    return sorted((states | dict.fromkeys(saga.steps, "pending")).items())

@@ -17,7 +17,7 @@ from django.utils.timesince import timesince
 
 from admin_ui.lists import LargeList, ReadOnlyList
 from bridgebeats.db import writing
-from bridgebeats.lookups.results import page_path
+from bridgebeats.lookups import page_path
 from bridgebeats.radio import cache
 from bridgebeats.radio.models import NowPlaying, Play, Station
 
@@ -133,10 +133,10 @@ class Plays(ReadOnlyList):
         return Play.objects.prefetch_related("station", "song")
 
     def links(self, play: Play) -> str | None:
-        item_id = play.song.item_id
+        page_id = play.song.page_id
         return (
-            format_html('<a href="{}">Share page</a>', page_path(item_id, settings.COUNTRY))
-            if item_id
+            format_html('<a href="{}">Share page</a>', page_path(page_id, settings.COUNTRY))
+            if page_id
             else None
         )
 

@@ -13,6 +13,7 @@ ROUTES: dict[str, tuple[str, View]] = {
     "look_up_again": ("lookups/<slug:id>/again/", lookups.look_up_again),
     "pin": ("lookups/<slug:id>/pin/", corrections.pin),
     "mark_absent": ("lookups/<slug:id>/absent/", corrections.mark_absent),
+    "music": ("music/<slug:id>/", lookups.music),
     "corrections": ("corrections/", corrections.index),
     "withdraw": ("corrections/withdraw/", corrections.withdraw),
     "dead_letters": ("dead-letters/", dead_letters.index),

@@ -1,16 +1,15 @@
-"""Finding sagas. Whatever no index serves is looked for only among the newest."""
+"""Finding sagas and share pages. Whatever no index serves is looked for only among the newest."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.conf import settings
 from django.db import connection
 from django.db.models import Q, QuerySet
 
-from bridgebeats.lookups.models import Item, Listing, Saga
-from bridgebeats.lookups.requests import query_key
-from bridgebeats.lookups.title_key import TitleKey
-from bridgebeats.music.countries import COUNTRIES
+from bridgebeats.lookups.models import Listing, Page, Saga, TitleKey
+from bridgebeats.lookups.requests import key_prefix, query_key
 from bridgebeats.music.inputs import identify
 from bridgebeats.music.matching import name_key
 from bridgebeats.music.models import Music, Query
@@ -18,7 +17,9 @@ from bridgebeats.music.models import Music, Query
 NEWEST = 20_000
 MOST_MATCHES = 500
 MOST_WORDS = 8
+MOST_PAGES = 20
 
+_SHARE_PAGE = re.compile(r"\S*/m/(\w+)\S*")
 _ASKED_BY = {"track": "link", "album": "link", "short_link": "short link", "isrc": "ISRC", "upc": "barcode"}
 
 
@@ -27,6 +28,7 @@ class Search:
     sagas: QuerySet[Saga]
     scope: str
     """What was searched, in words."""
+    pages: Sequence[Page] = ()
 
 
 def search(text: str, status: str, lane: str) -> Search:
@@ -39,8 +41,11 @@ def search(text: str, status: str, lane: str) -> Search:
     if not text:
         newest, which = _newest()
         return Search(newest.filter(filters), f"Filtered {which}.")
+    if address := _SHARE_PAGE.fullmatch(text):
+        text = address[1]
     query = identify(text)
-    ids = [*_ids(Saga.objects.filter(_asked_as(query))), *_ids(_about(_items(query, text)))]
+    page_ids = _pages(query, text)
+    ids = [*_ids(Saga.objects.filter(_asked_as(query))), *_ids(Saga.objects.filter(page__in=page_ids))]
     scope = f"Searched all lookups for this {_ASKED_BY.get(query.kind, 'whole title or id')}"
     if query.kind not in _ASKED_BY:
         newest, which = _newest()
@@ -49,7 +54,8 @@ def search(text: str, status: str, lane: str) -> Search:
         scope += f", and {which} for these words"
     if len(ids) > MOST_MATCHES:
         scope += f". Each search stops at {MOST_MATCHES} matches"
-    return Search(Saga.objects.filter(filters, id__in=ids).order_by("-opened_at", "-id"), f"{scope}.")
+    sagas = Saga.objects.filter(filters, id__in=ids).order_by("-opened_at", "-id")
+    return Search(sagas, f"{scope}.", list(Page.objects.filter(id__in=page_ids).order_by("id")[:MOST_PAGES]))
 
 
 def _newest() -> tuple[QuerySet[Saga], str]:
@@ -76,27 +82,22 @@ def _asked_as(query: Query) -> Q:
     """This finds even the sagas whose music was never identified."""
     if query.reason:
         return Q(pk__in=[])
-    key = query_key(query)
-    variants = [_starts_with(f"{settings.COUNTRY}:{key}{mark}") for mark in "@#"]
-    return Q(key__in=[f"{country}:{key}" for country in COUNTRIES]) | variants[0] | variants[1]
-
-
-def _starts_with(prefix: str) -> Q:
-    """SQLite's index serves only a range, and PostgreSQL's collations spoil ranges."""
+    prefix = key_prefix(query_key(query))
+    # SQLite's index serves only a range, and PostgreSQL's collations spoil ranges.
     if connection.vendor == "sqlite":
         return Q(key__range=(prefix, f"{prefix}\U0010ffff"))
     return Q(key__startswith=prefix)
 
 
-def _items(query: Query, text: str) -> list[str]:
+def _pages(query: Query, text: str) -> list[str]:
     if query.kind in ("track", "album"):
         return list(
-            Listing.objects.filter(ref=query_key(query)).values_list("item_id", flat=True)[:MOST_MATCHES]
+            Listing.objects.filter(ref=query_key(query)).values_list("page_id", flat=True)[:MOST_MATCHES]
         )
     if query.kind in ("isrc", "upc"):
-        return _item_ids(Q(code=query.id))
+        return _page_ids(Q(code=query.id))
     found = Q(pk=text) | _named(text)
-    return _item_ids(found | _named(query.title or "", query.artist or "") if query.kind == "text" else found)
+    return _page_ids(found | _named(query.title or "", query.artist or "") if query.kind == "text" else found)
 
 
 def _named(title: str, artist: str = "") -> Q:
@@ -107,10 +108,6 @@ def _named(title: str, artist: str = "") -> Q:
     return Q(title_key=title_key, name_key__contains=f"|{artist_key}")
 
 
-def _item_ids(which: Q) -> list[str]:
-    items = Item.objects.alias(title_key=TitleKey("name_key")).filter(which)
-    return list(items.values_list("id", flat=True)[:MOST_MATCHES])
-
-
-def _about(item_ids: list[str]) -> QuerySet[Saga]:
-    return Saga.objects.filter(item_id__in=item_ids)
+def _page_ids(which: Q) -> list[str]:
+    pages = Page.objects.alias(title_key=TitleKey("name_key")).filter(which)
+    return list(pages.values_list("id", flat=True)[:MOST_MATCHES])

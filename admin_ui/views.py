@@ -93,7 +93,7 @@ def as_number(text: str) -> int:
     return int(text) if text.isascii() and text.isdigit() and len(text) < 16 else 0
 
 
-class Page(Generic[M]):
+class Pager(Generic[M]):
     """The rows that the query asks for, in one query that counts nothing."""
 
     def __init__(self, request: HttpRequest, rows: QuerySet[M]) -> None:

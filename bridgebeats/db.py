@@ -133,28 +133,37 @@ def new(model: type[M], **values: object) -> M:
 
 def select(
     model: type[M],
-    column: str,
+    by: str,
     values: Collection[str | int],
     *,
     lock: bool = False,
     using: str = DEFAULT_DB_ALIAS,
 ) -> list[M]:
-    """The rows whose `column` is one of `values`. Locks are always taken in the order of their ids."""
+    """The rows whose column `by` is one of `values`. Locks are always taken in the order of their ids."""
     if not values:
         return []
     table, source = _table(model), connections[using]
-    condition, wanted = among(column, values, using)
+    condition, wanted = among(by, values, using)
     suffix = " ORDER BY id FOR UPDATE" if lock and source.features.has_select_for_update else ""
     with source.cursor() as cursor:
         cursor.execute(f"{table.select} WHERE {condition}{suffix}", [wanted])
         return [_instance(model, table, row, using) for row in cursor.fetchall()]
 
 
-def among(column: str, values: Iterable[str | int], using: str = DEFAULT_DB_ALIAS) -> tuple[str, Any]:
+def column(model: type[models.Model], name: str, ids: Collection[str]) -> dict[str, Any]:
+    """One column of these rows, by id."""
+    condition, wanted = among("id", ids)
+    with connection.cursor() as cursor:
+        cursor.execute(f'SELECT id, "{name}" FROM {model._meta.db_table} WHERE {condition}', [wanted])
+        rows = cursor.fetchall()
+    return {id: orjson.loads(value) for id, value in rows} if name in _table(model).json else dict(rows)
+
+
+def among(name: str, values: Iterable[str | int], using: str = DEFAULT_DB_ALIAS) -> tuple[str, Any]:
     """A condition and its one parameter. Unlike `IN (...)`, it reads the same for any number of values."""
     if connections[using].vendor == "sqlite":
-        return f'"{column}" IN (SELECT value FROM json_each(%s))', json.dumps(list(values))
-    return f'"{column}" = ANY(%s)', list(values)
+        return f'"{name}" IN (SELECT value FROM json_each(%s))', json.dumps(list(values))
+    return f'"{name}" = ANY(%s)', list(values)
 
 
 def lock_names(names: Collection[str]) -> None:
@@ -167,10 +176,16 @@ def lock_names(names: Collection[str]) -> None:
             )
 
 
-def upsert(rows: Iterable[models.Model], *, only_if: str = "", columns: Sequence[str] = ()) -> None:
-    """Store rows of one model. `only_if` is SQL about the `old` row, which otherwise stays as it is.
+def upsert(
+    rows: Iterable[models.Model],
+    *,
+    columns: Sequence[str] = (),
+    only_if: str = "",
+    at: datetime | None = None,
+) -> None:
+    """Store rows of one model. With `columns`, a row that exists has only those changed.
 
-    With `columns`, a row that exists has only those changed.
+    `only_if` is SQL about the `old` row, which otherwise stays as it is. `at` is the value of its `%s`.
     """
     ordered = sorted(rows, key=attrgetter("pk"))
     if not ordered:
@@ -179,8 +194,9 @@ def upsert(rows: Iterable[models.Model], *, only_if: str = "", columns: Sequence
     updates = _updates(columns) if columns else table.updates
     statement = f"{table.insert} ON CONFLICT (id) DO UPDATE SET {updates} WHERE {only_if or 'TRUE'}"
     adapt_time = cache(connection.ops.adapt_datetimefield_value)  # most rows bear their transaction's time
+    extra = (adapt_time(at),) if at else ()
     with connection.cursor() as cursor:
-        cursor.executemany(statement, [_parameters(row, table, adapt_time) for row in ordered])
+        cursor.executemany(statement, [_parameters(row, table, adapt_time) + extra for row in ordered])
 
 
 def _instance(model: type[M], table: _Table, row: Sequence[Any], using: str) -> M:
@@ -196,7 +212,9 @@ def _instance(model: type[M], table: _Table, row: Sequence[Any], using: str) -> 
     return instance
 
 
-def _parameters(row: models.Model, table: _Table, adapt_time: Callable[[datetime], object]) -> Sequence[Any]:
+def _parameters(
+    row: models.Model, table: _Table, adapt_time: Callable[[datetime], object]
+) -> tuple[Any, ...]:
     values = row.__dict__.copy()
     for name in table.json:
         values[name] = None if values[name] is None else orjson.dumps(values[name]).decode()

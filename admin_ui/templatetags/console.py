@@ -6,7 +6,7 @@ from django.template import RequestContext
 from django.urls import reverse
 from django.utils.html import format_html
 
-from admin_ui.lookups import asked_for, title_of
+from admin_ui.lookups import asked_for, provider_states, title_of
 from admin_ui.views import is_allowed
 from bridgebeats.monitoring import words
 from bridgebeats.music.services import LABELS
@@ -18,6 +18,7 @@ register.filter("span", words.span)
 register.filter("amount", words.amount)
 register.filter("title_of", title_of)
 register.filter("asked_for", asked_for)
+register.filter("provider_states", provider_states)
 
 
 @register.filter

@@ -25,7 +25,7 @@ from bridgebeats.runtime import providers, tunables
 GROUP = 100  # lookups started in one transaction
 SPARE_WINDOW = 200  # lookups in a reader's queue beyond what its batches hold
 MOST_BEHIND = 10_000  # a provider with more waiting is left out of new lookups
-TRENDING_ITEMS = 50
+TRENDING_PAGES = 50
 TRENDING_DAYS = 2
 
 
@@ -81,15 +81,15 @@ def start_lookups() -> int:
 
 
 def start_trending_lookups() -> int:
-    """Add the slow providers for the most shared items, once a day. Returns for how many."""
+    """Add the slow providers for the most shared pages, once a day. Returns for how many."""
     least = tunables.TRENDING_SHARES.value
-    items = [trend.item_id for trend in most_shared(TRENDING_DAYS, TRENDING_ITEMS) if trend.shares >= least]
-    links = SharedLink.objects.filter(item__in=items)
-    links = links.exclude(item__in=links.filter(trended_on=today()).values("item"))
-    urls = dict(links.order_by("url").values_list("item_id", "url"))
+    pages = [trend.page_id for trend in most_shared(TRENDING_DAYS, TRENDING_PAGES) if trend.shares >= least]
+    links = SharedLink.objects.filter(page__in=pages)
+    links = links.exclude(page__in=links.filter(trended_on=today()).values("page"))
+    urls = dict(links.order_by("url").values_list("page_id", "url"))
     rooms = _rooms(slow=True)
     most = max((left for name, left in rooms.items() if providers.music_services()[name].slow), default=0)
-    if chosen := [urls[item_id] for item_id in items if item_id in urls][:most]:
+    if chosen := [urls[page_id] for page_id in pages if page_id in urls][:most]:
         _look_up(chosen, rooms)
         with writing():
             SharedLink.objects.filter(url__in=chosen).update(trended_on=today())

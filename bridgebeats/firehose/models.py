@@ -3,7 +3,7 @@
 from django.db import models
 from django.db.models import Q
 
-from bridgebeats.lookups.models import Item
+from bridgebeats.lookups.models import Page
 
 
 class Cursor(models.Model):
@@ -17,7 +17,7 @@ class Cursor(models.Model):
 
 class SharedLink(models.Model):
     url = models.CharField(max_length=200, primary_key=True)
-    item = models.ForeignKey(Item, models.CASCADE, null=True, blank=True, related_name="+")
+    page = models.ForeignKey(Page, models.CASCADE, null=True, blank=True, related_name="+")
     shared_on = models.DateField(db_index=True)
     """The last day on which it was shared."""
     saga_id = models.CharField(max_length=20, blank=True)
@@ -34,7 +34,7 @@ class SharedLink(models.Model):
 
 
 class UncountedShare(models.Model):
-    """A share of a link whose item is not known yet."""
+    """A share of a link whose page is not known yet."""
 
     url = models.CharField(max_length=200)
     post = models.BigIntegerField()
@@ -48,7 +48,7 @@ class UncountedShare(models.Model):
 
 
 class CountedShare(models.Model):
-    """Remembers that a post has been counted for an item."""
+    """Remembers that a post has been counted for a page."""
 
     id = models.BigIntegerField(primary_key=True)
     """A hash of the two."""
@@ -59,14 +59,14 @@ class CountedShare(models.Model):
 
 
 class DailyShares(models.Model):
-    item = models.ForeignKey(Item, models.CASCADE, related_name="+", db_index=False)
+    page = models.ForeignKey(Page, models.CASCADE, related_name="+", db_index=False)
     day = models.DateField()
     """In UTC."""
     shares = models.IntegerField()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["item", "day"], name="one_count_per_day")]
-        indexes = [models.Index(fields=["day", "-shares", "item"], name="most_shared")]
+        constraints = [models.UniqueConstraint(fields=["page", "day"], name="one_count_per_day")]
+        indexes = [models.Index(fields=["day", "-shares", "page"], name="most_shared")]
 
     def __str__(self) -> str:
         return f"{self.shares} on {self.day}"

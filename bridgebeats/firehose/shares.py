@@ -1,4 +1,4 @@
-"""Stores shares together with the cursor, and counts each post once for each item that it links to."""
+"""Stores shares together with the cursor, and counts each post once for each page that it links to."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -11,12 +11,11 @@ from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 
-from bridgebeats import db
+from bridgebeats import db, lookups
 from bridgebeats.db import delete_in_pages, writing
 from bridgebeats.firehose.buffer import Share
 from bridgebeats.firehose.events import MICROSECONDS
 from bridgebeats.firehose.models import CountedShare, Cursor, DailyShares, SharedLink, UncountedShare
-from bridgebeats.lookups.catalogue import Catalogue
 from bridgebeats.lookups.models import Saga, ref_of
 from bridgebeats.music.links import read_link
 
@@ -60,14 +59,14 @@ def count_resolved() -> None:
     """Count the shares of the links whose lookups have found out what they are."""
     looked_up = dict(SharedLink.objects.exclude(saga_id="").values_list("url", "saga_id"))
     for start in range(0, len(looked_up), PAGE):
-        page = list(looked_up.items())[start : start + PAGE]
-        sagas = Saga.objects.filter(id__in=[saga_id for _, saga_id in page])
-        items = dict(sagas.exclude(status=Saga.Status.OPEN, item=None).values_list("id", "item_id"))
-        unfinished = set(sagas.values_list("id", flat=True)) - items.keys()
-        if settled := {url: items.get(saga_id) for url, saga_id in page if saga_id not in unfinished}:
+        some = list(looked_up.items())[start : start + PAGE]
+        sagas = Saga.objects.filter(id__in=[saga_id for _, saga_id in some])
+        pages = dict(sagas.exclude(status=Saga.Status.OPEN, page=None).values_list("id", "page_id"))
+        unfinished = set(sagas.values_list("id", flat=True)) - pages.keys()
+        if settled := {url: pages.get(saga_id) for url, saga_id in some if saga_id not in unfinished}:
             with _exclusive_transaction():
                 SharedLink.objects.filter(url__in=settled).update(saga_id="")
-                _bind({url: item_id for url, item_id in settled.items() if item_id})
+                _bind({url: page_id for url, page_id in settled.items() if page_id})
 
 
 def forget_old() -> None:
@@ -93,39 +92,38 @@ def _store(shares: Sequence[ShareRow]) -> None:
         " ON CONFLICT (url) DO UPDATE SET shared_on = excluded.shared_on",
         [(url, now) for url in urls],
     )
-    items = dict(SharedLink.objects.filter(url__in=urls).exclude(item=None).values_list("url", "item_id"))
-    _count([share for share in shares if share.url in items], items)
+    pages = dict(SharedLink.objects.filter(url__in=urls).exclude(page=None).values_list("url", "page_id"))
+    _count([share for share in shares if share.url in pages], pages)
     _write(
         f"INSERT INTO {UncountedShare._meta.db_table} (url, post, day) VALUES (%s, %s, %s)"
         " ON CONFLICT DO NOTHING",
-        [share for share in shares if share.url not in items],
+        [share for share in shares if share.url not in pages],
     )
-    _bind(_catalogued(urls - items.keys()))
+    _bind(_known_pages(urls - pages.keys()))
 
 
-def _catalogued(urls: Collection[str]) -> dict[str, str]:
-    """The items that are known already, whose shares need not wait for a provider."""
+def _known_pages(urls: Collection[str]) -> dict[str, str]:
+    """The pages that are known already, whose shares need not wait for a provider."""
     refs = {url: ref_of(link.provider, link.kind, link.id) for url in urls if (link := read_link(url))}
-    catalogue = Catalogue(timezone.now())
-    catalogue.search(refs=set(refs.values()), codes=())
-    return {url: item.id for url, ref in refs.items() if (item := catalogue.listed_as(ref))}
+    pages = lookups.pages_linking_to(set(refs.values()))
+    return {url: pages[ref] for url, ref in refs.items() if ref in pages}
 
 
-def _bind(items: Mapping[str, str]) -> None:
-    """Note each link's item, and count the shares that waited for it."""
-    if not items:
+def _bind(pages: Mapping[str, str]) -> None:
+    """Note each link's page, and count the shares that waited for it."""
+    if not pages:
         return
     _write(
-        f"UPDATE {SharedLink._meta.db_table} SET item_id = %s WHERE url = %s",
-        [(item_id, url) for url, item_id in items.items()],
+        f"UPDATE {SharedLink._meta.db_table} SET page_id = %s WHERE url = %s",
+        [(page_id, url) for url, page_id in pages.items()],
     )
-    waiting = UncountedShare.objects.filter(url__in=items)
-    _count([ShareRow(*row) for row in waiting.values_list("url", "post", "day")], items)
+    waiting = UncountedShare.objects.filter(url__in=pages)
+    _count([ShareRow(*row) for row in waiting.values_list("url", "post", "day")], pages)
     waiting.delete()
 
 
-def _count(shares: Iterable[ShareRow], items: Mapping[str, str]) -> None:
-    new = {_digest(f"{post} {items[url]}"): (items[url], day) for url, post, day in shares}
+def _count(shares: Iterable[ShareRow], pages: Mapping[str, str]) -> None:
+    new = {_digest(f"{post} {pages[url]}"): (pages[url], day) for url, post, day in shares}
     for counted in db.select(CountedShare, "id", new):
         del new[counted.id]
     _write(
@@ -133,9 +131,9 @@ def _count(shares: Iterable[ShareRow], items: Mapping[str, str]) -> None:
         [(id, day) for id, (_, day) in new.items()],
     )
     _write(
-        f"INSERT INTO {DailyShares._meta.db_table} AS old (item_id, day, shares) VALUES (%s, %s, %s)"
-        " ON CONFLICT (item_id, day) DO UPDATE SET shares = old.shares + excluded.shares",
-        [(item_id, day, shares) for (item_id, day), shares in Counter(new.values()).items()],
+        f"INSERT INTO {DailyShares._meta.db_table} AS old (page_id, day, shares) VALUES (%s, %s, %s)"
+        " ON CONFLICT (page_id, day) DO UPDATE SET shares = old.shares + excluded.shares",
+        [(page_id, day, shares) for (page_id, day), shares in Counter(new.values()).items()],
     )
 
 

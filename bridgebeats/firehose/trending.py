@@ -5,14 +5,12 @@ from datetime import date, timedelta
 
 from django.conf import settings
 from django.db.models import Sum
-from django.utils import timezone
 from typing_extensions import TypedDict
 
+from bridgebeats import lookups
 from bridgebeats.firehose.models import DailyShares
 from bridgebeats.firehose.shares import today
-from bridgebeats.lookups.catalogue import Catalogue
-from bridgebeats.lookups.results import LinkResult, link_of, page_path
-from bridgebeats.music.services import LABELS
+from bridgebeats.lookups import LinkResult
 
 USUAL_DAYS = 7
 USUALLY_LISTED = 50
@@ -22,7 +20,7 @@ CONTENDERS = 200  # from each day
 
 @dataclass(frozen=True, slots=True)
 class Trend:
-    item_id: str
+    page_id: str
     shares: int
     by_day: dict[date, int]
     """Every day of the period, in order."""
@@ -53,34 +51,32 @@ def most_shared(days: int, limit: int) -> list[Trend]:
     """
     period = [today() - timedelta(back) for back in reversed(range(days))]
     counts = DailyShares.objects.using(settings.READ_DATABASE)
-    leaders = counts.order_by("-shares", "item_id").values_list("item_id", flat=True)
-    contenders = {item_id for day in period for item_id in leaders.filter(day=day)[:CONTENDERS]}
+    leaders = counts.order_by("-shares", "page_id").values_list("page_id", flat=True)
+    contenders = {page_id for day in period for page_id in leaders.filter(day=day)[:CONTENDERS]}
     in_period = counts.filter(day__gte=period[0])
-    totals = in_period.filter(item__in=contenders).values_list("item_id").annotate(total=Sum("shares"))
+    totals = in_period.filter(page__in=contenders).values_list("page_id").annotate(total=Sum("shares"))
     trends = {
-        item_id: Trend(item_id, total, dict.fromkeys(period, 0))
-        for item_id, total in totals.order_by("-total", "item_id")[:limit]
+        page_id: Trend(page_id, total, dict.fromkeys(period, 0))
+        for page_id, total in totals.order_by("-total", "page_id")[:limit]
     }
-    for item_id, day, shares in in_period.filter(item__in=trends).values_list("item_id", "day", "shares"):
-        trends[item_id].by_day[day] = shares
+    for page_id, day, shares in in_period.filter(page__in=trends).values_list("page_id", "day", "shares"):
+        trends[page_id].by_day[day] = shares
     return list(trends.values())
 
 
 def chart(days: int, limit: int, base_url: str) -> list[ChartEntry]:
     trends = most_shared(days, limit)
-    catalogue = Catalogue(timezone.now(), settings.READ_DATABASE)
-    catalogue.load(trend.item_id for trend in trends)
-    return [_entry(rank, trend, catalogue, base_url) for rank, trend in enumerate(trends, 1)]
+    pages = lookups.view_pages((trend.page_id for trend in trends), settings.COUNTRY, settings.READ_DATABASE)
+    return [_entry(rank, trend, pages[trend.page_id], base_url) for rank, trend in enumerate(trends, 1)]
 
 
-def _entry(rank: int, trend: Trend, catalogue: Catalogue, base_url: str) -> ChartEntry:
-    item = catalogue.items[trend.item_id]
-    music, listings = catalogue.shown(item), catalogue.listings(item, settings.COUNTRY)
+def _entry(rank: int, trend: Trend, page: lookups.PageView, base_url: str) -> ChartEntry:
+    music = page.music
     return {
         "rank": rank,
         "shares": trend.shares,
         "shares_by_day": {day.isoformat(): shares for day, shares in trend.by_day.items()},
-        "item_id": item.id,
+        "item_id": page.id,
         "kind": music.kind,
         "title": music.title,
         "artists": list(music.artists),
@@ -89,6 +85,6 @@ def _entry(rank: int, trend: Trend, catalogue: Catalogue, base_url: str) -> Char
         "upc": music.code if music.kind == "album" else None,
         "artwork_url": music.artwork_url,
         "genres": list(music.genres),
-        "page_url": base_url + page_path(item.id, settings.COUNTRY),
-        "links": {name: link_of(one) for name in LABELS if (one := listings.get(name)) and one.url},
+        "page_url": base_url + page.path,
+        "links": page.links,
     }

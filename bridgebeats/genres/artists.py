@@ -8,8 +8,8 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from bridgebeats import db
 from bridgebeats.db import delete_in_pages, release_connection, writing
-from bridgebeats.lookups.calls import calling
-from bridgebeats.lookups.models import Artist, Item
+from bridgebeats.lookups.models import Artist, Page
+from bridgebeats.lookups.worker import calling
 from bridgebeats.providers.spotify import ARTIST_OPERATION, Spotify
 from bridgebeats.queueing.delivery import Delivery
 from bridgebeats.runtime import providers, tunables
@@ -23,9 +23,9 @@ _arguments = TypeAdapter(tuple[Annotated[str, Field(pattern=r"^\w{1,64}$")]])
 def due(since: datetime) -> dict[str, float]:
     """The artists of music with no genres, unless cached since then, with when each was last cached.
 
-    Reading them from the catalogue costs a lookup nothing, and leaves Redis nothing to lose.
+    Reading them from the pages costs a lookup nothing, and leaves Redis nothing to lose.
     """
-    bare = Item.objects.exclude(described_by="").exclude(description__has_key="genres")
+    bare = Page.objects.exclude(refreshed_at=None).exclude(description__has_key="genres")
     credits = bare.values_list("description__artist_ids", flat=True).iterator()
     artists = {id: 0.0 for ids in credits for id in ids or ()}
     for id, cached_at in Artist.objects.values_list("id", "cached_at").iterator():

@@ -5,25 +5,20 @@ All that it knows is in SQL and every step is safe to repeat, so it may be kille
 
 import logging
 import time
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 
 import redis
-from django.db import connection
 from django.db.models import F
 from django.utils import timezone
 
-from bridgebeats import db
+from bridgebeats import lookups
 from bridgebeats.db import writing
 from bridgebeats.jobs import pacing
 from bridgebeats.jobs.models import Block, Job, pack
 from bridgebeats.jobs.results import CANCELLED, answers_for, standing
-from bridgebeats.lookups.case import state_id
-from bridgebeats.lookups.intake import QueueFullError, start
-from bridgebeats.lookups.maintenance import give_up
-from bridgebeats.lookups.models import ProviderState, Saga
-from bridgebeats.lookups.results import Answer
+from bridgebeats.lookups import Answer, QueueFullError
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.redis import Lease
@@ -37,11 +32,6 @@ LONGEST_REST = 3.0  # well within a provider's window
 REVIEWS_PER_SECOND = 15_000  # of unanswered rows; more of them make the rest longer
 TURN = 1.0  # seconds that one job may take of a pass
 _LEASE = 5
-_UNANSWERED = f"""
-    SELECT saga_id, provider FROM {ProviderState._meta.db_table}
-    WHERE {{}} AND state IN ('pending', 'waiting')
-    AND (SELECT status FROM {Saga._meta.db_table} WHERE id = saga_id) = 'open'
-"""
 
 
 def wake(delay: float = 0) -> None:
@@ -100,7 +90,7 @@ def withdraw(job: Job) -> None:
     watched = Block.objects.filter(watched=True).values_list("sagas", flat=True)
     others = {id for ids in watched.filter(job__status=Job.Status.RUNNING) for id in ids}
     for ids in list(watched.filter(job=job)):
-        give_up(set(filter(None, ids)) - others, CANCELLED, on_lane=Lane.BACKGROUND)
+        lookups.give_up(set(filter(None, ids)) - others, CANCELLED, on_lane=Lane.BACKGROUND)
 
 
 def _review(job: Job) -> int:
@@ -109,8 +99,8 @@ def _review(job: Job) -> int:
     settled = 0
     for block in job.blocks.filter(watched=True):
         asked = job.asked_about(block.number)
-        unanswered = _unanswered(block.sagas, asked)
-        busy.update(name for id in block.sagas for name in unanswered.get(id, ()))
+        unanswered = lookups.awaited_providers(set(filter(None, block.sagas)))
+        busy.update(name for id in block.sagas for name in unanswered.get(id, ()) if name in asked)
         if len(asked) < len(job.providers):
             if not unanswered:
                 with writing():
@@ -121,17 +111,6 @@ def _review(job: Job) -> int:
             _keep_if_final(job, block, answers_for(job, block))
     job.busy = dict(busy)
     return settled
-
-
-def _unanswered(saga_ids: list[str | None], names: Collection[str]) -> dict[str, list[str]]:
-    """With a join, the planner would start from every open saga instead of from these ids."""
-    found = defaultdict(list)
-    condition, ids = db.among("id", (state_id(id, name) for id in filter(None, saga_ids) for name in names))
-    with connection.cursor() as cursor:
-        cursor.execute(_UNANSWERED.format(condition), [ids])
-        for saga_id, name in cursor.fetchall():
-            found[saga_id].append(name)
-    return found
 
 
 def _start_next_blocks(job: Job, held: Collection[str]) -> bool:
@@ -149,7 +128,7 @@ def _start(job: Job, block: Block, ready: list[str]) -> bool:
     job.cursors |= dict.fromkeys(ready, block.number + 1)
     # With the providers that are ahead, in case the sagas that they answered have since been deleted.
     asked = job.asked_about(block.number)
-    begun = start([job.ask(wanted, asked) for wanted in block.wanted(job)])
+    begun = lookups.start([job.request(wanted, asked) for wanted in block.wanted(job)])
     block.sagas = [answer.saga_id for answer in begun]
     with writing():
         Block.objects.filter(id=block.id, results=None).update(sagas=block.sagas, watched=True)

@@ -11,7 +11,7 @@ from bridgebeats.jobs import feeder
 from bridgebeats.jobs.models import BLOCK_ROWS, Block, Job, pack
 from bridgebeats.jobs.pacing import costs_of
 from bridgebeats.jobs.sheets import Sheet
-from bridgebeats.lookups.requests import BadRequestError, read_country_or_default, read_providers
+from bridgebeats.lookups import BadRequestError, read_country_or_default, read_providers
 from bridgebeats.music.inputs import tidy
 from bridgebeats.runtime import tunables
 from bridgebeats.tables import TableError, in_groups
@@ -130,6 +130,4 @@ def _weigh(job: Job) -> None:
     """Work out the costs from blocks spread over the whole job."""
     numbers = range(0, job.block_count, -(-job.block_count // _SAMPLE_BLOCKS))
     blocks = job.blocks.filter(number__in=list(numbers))
-    job.costs = costs_of(
-        [job.ask(wanted, tuple(job.providers)) for one in blocks for wanted in one.wanted(job)]
-    )
+    job.costs = costs_of([job.request(wanted, job.providers) for one in blocks for wanted in one.wanted(job)])

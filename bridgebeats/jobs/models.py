@@ -1,4 +1,5 @@
 import zlib
+from collections.abc import Container
 from typing import Any
 
 import orjson
@@ -8,7 +9,7 @@ from django.utils import timezone
 
 from bridgebeats.db import public_id
 from bridgebeats.jobs.rows import Wanted, read_row
-from bridgebeats.lookups.requests import LookupRequest
+from bridgebeats.lookups import LookupRequest
 from bridgebeats.queueing.lanes import Lane
 
 BLOCK_ROWS = 100  # a whole number of batches of 20, 25 or 50
@@ -62,8 +63,12 @@ class Job(models.Model):
     def rows_left(self, provider: str) -> int:
         return int(max(0, self.total - self.cursors[provider] * BLOCK_ROWS) + self.busy.get(provider, 0))
 
-    def ask(self, wanted: Wanted, providers: tuple[str, ...]) -> LookupRequest:
-        return LookupRequest(wanted.query, providers, self.country, Lane.BACKGROUND, wanted.hint)
+    def request(self, wanted: Wanted, ready: Container[str]) -> LookupRequest:
+        """The providers that are not `ready` for this row are postponed."""
+        names, postponed = tuple(self.providers), tuple(name for name in self.providers if name not in ready)
+        return LookupRequest(
+            wanted.query, names, self.country, Lane.BACKGROUND, wanted.hint, postponed=postponed
+        )
 
 
 class Block(models.Model):

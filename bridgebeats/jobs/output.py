@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import orjson
 
-from bridgebeats.lookups.results import Result
+from bridgebeats.lookups import Result
 from bridgebeats.tables import in_groups
 
 Format = Literal["jsonl", "csv"]

@@ -9,7 +9,7 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from bridgebeats.jobs.models import BLOCK_ROWS, Job
-from bridgebeats.lookups.requests import LookupRequest, subject_of
+from bridgebeats.lookups import LookupRequest, subject_of
 from bridgebeats.music.models import Music
 from bridgebeats.providers.base import Step
 from bridgebeats.queueing.broker import get_broker
@@ -24,8 +24,8 @@ _ANY_TRACK = Music(title="Title", artists=("Artist",), code="1")
 def costs_of(sample: Sequence[LookupRequest]) -> dict[str, dict[str, float]]:
     """Calls and values for an average row, supposing that the catalogue has none and first tries hit."""
     costs: dict[str, dict[str, float]] = {}
-    for ask in sample:
-        for name, steps in _first_steps(ask) if ask.supported else ():
+    for request in sample:
+        for name, steps in _first_steps(request) if request.supported else ():
             if steps:
                 batch_size = get_broker().policy.limits(name).batch_sizes.get(steps[0].operation, 1)
                 cost = costs.setdefault(name, {"calls": 0, "values": 0, "reads": 0})
@@ -35,9 +35,9 @@ def costs_of(sample: Sequence[LookupRequest]) -> dict[str, dict[str, float]]:
     return costs
 
 
-def _first_steps(ask: LookupRequest) -> Iterator[tuple[str, Sequence[Step]]]:
-    query, with_queues = ask.query, providers.with_queues()
-    told = ask.useful_hint or (subject_of(query) if query.provider is None else None)
+def _first_steps(request: LookupRequest) -> Iterator[tuple[str, Sequence[Step]]]:
+    query, with_queues = request.query, providers.with_queues()
+    told = request.useful_hint or (subject_of(query) if query.provider is None else None)
     if told is None:
         readers = [one for one in with_queues.values() if one.read(query)]
         if not (reader := min(readers, key=lambda one: one.name != query.provider, default=None)):
@@ -45,7 +45,7 @@ def _first_steps(ask: LookupRequest) -> Iterator[tuple[str, Sequence[Step]]]:
         yield reader.name, reader.read(query)
     identified = replace(_ANY_TRACK, kind="album") if query.kind == "album" else _ANY_TRACK
     subject = told or identified
-    for name in sorted(ask.providers, key=lambda name: with_queues[name].slow):
+    for name in sorted(request.providers, key=lambda name: with_queues[name].slow):
         if name != query.provider:
             yield name, list(with_queues[name].find(subject))
             subject = replace(subject, code=subject.code or identified.code)  # the first hit brings one

@@ -6,8 +6,7 @@ from bridgebeats.db import release_connection
 from bridgebeats.jobs import output
 from bridgebeats.jobs.models import Block, Job, unpack
 from bridgebeats.jobs.output import Answered, Format
-from bridgebeats.lookups.results import Answer, ProviderResult, Result, describe, get, refusal_of
-from bridgebeats.queueing.policy import Cause
+from bridgebeats.lookups import Answer, ProviderResult, Result, describe, get, refusal_of, waiting_for
 from bridgebeats.runtime.provider_status import Blocker, ProviderStatus
 
 CANCELLED = "the job was cancelled"
@@ -41,7 +40,7 @@ def standing(
     results = []
     for index, wanted in enumerate(block.wanted(job)):
         if wanted.query.reason:
-            result = refusal_of(job.ask(wanted, ())).result
+            result = refusal_of(job.request(wanted, ())).result
         elif answer := known.get(block.sagas[index] if block.sagas else ""):
             result = _awaiting(answer.result, unasked, blockers)
         else:
@@ -53,7 +52,9 @@ def standing(
 
 def _awaiting(result: Result, names: list[str], blockers: Mapping[str, Blocker]) -> Result:
     """A saga knows nothing yet of the providers that have not reached its row."""
-    missing = {name: _waiting(blockers.get(name)) for name in names if name not in result["providers"]}
+    missing = {
+        name: waiting_for(name, blockers.get(name)) for name in names if name not in result["providers"]
+    }
     if not missing:
         return result
     result = result.copy()
@@ -61,14 +62,6 @@ def _awaiting(result: Result, names: list[str], blockers: Mapping[str, Blocker])
     result["status"] = "partial" if result["title"] else "pending"
     result["providers"] = result["providers"] | missing
     return result
-
-
-def _waiting(blocker: Blocker | None) -> ProviderResult:
-    if blocker is None:
-        return {"state": "pending"}
-    if blocker.retry_at and blocker.cause is Cause.RATE_LIMIT:
-        return {"state": "rate_limited", "retry_at": f"{blocker.retry_at:%Y-%m-%dT%H:%M:%SZ}"}
-    return {"state": "pending", "reason": blocker.reason}
 
 
 def _cancelled(result: Result) -> Result:

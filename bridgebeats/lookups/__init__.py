@@ -11,23 +11,54 @@ if TYPE_CHECKING:
     from bridgebeats.lookups.intake import QueueFullError as QueueFullError
     from bridgebeats.lookups.intake import already_started as already_started
     from bridgebeats.lookups.intake import start as start
+    from bridgebeats.lookups.maintenance import ask_stand_ins as ask_stand_ins
+    from bridgebeats.lookups.maintenance import give_up as give_up
+    from bridgebeats.lookups.pages import PageView as PageView
+    from bridgebeats.lookups.pages import page_path as page_path
+    from bridgebeats.lookups.pages import pages_linking_to as pages_linking_to
+    from bridgebeats.lookups.pages import view_pages as view_pages
     from bridgebeats.lookups.requests import BadRequestError as BadRequestError
     from bridgebeats.lookups.requests import LookupRequest as LookupRequest
     from bridgebeats.lookups.requests import read_country_or_default as read_country_or_default
     from bridgebeats.lookups.requests import read_providers as read_providers
+    from bridgebeats.lookups.requests import subject_of as subject_of
     from bridgebeats.lookups.results import Answer as Answer
-    from bridgebeats.lookups.results import LinkResult as LinkResult
     from bridgebeats.lookups.results import ProviderResult as ProviderResult
     from bridgebeats.lookups.results import Result as Result
+    from bridgebeats.lookups.results import awaited_providers as awaited_providers
+    from bridgebeats.lookups.results import describe as describe
     from bridgebeats.lookups.results import get as get
+    from bridgebeats.lookups.results import get_page as get_page
+    from bridgebeats.lookups.results import refusal_of as refusal_of
+    from bridgebeats.lookups.results import waiting_for as waiting_for
+    from bridgebeats.lookups.stored import LinkResult as LinkResult
     from bridgebeats.lookups.waiting import follow as follow
     from bridgebeats.lookups.waiting import wait as wait
     from bridgebeats.lookups.waiting import watching as watching
 else:
     _EXPORTS = {
         "intake": ("QueueFullError", "already_started", "start"),
-        "requests": ("BadRequestError", "LookupRequest", "read_country_or_default", "read_providers"),
-        "results": ("Answer", "LinkResult", "ProviderResult", "Result", "get"),
+        "maintenance": ("ask_stand_ins", "give_up"),
+        "pages": ("PageView", "page_path", "pages_linking_to", "view_pages"),
+        "requests": (
+            "BadRequestError",
+            "LookupRequest",
+            "read_country_or_default",
+            "read_providers",
+            "subject_of",
+        ),
+        "results": (
+            "Answer",
+            "ProviderResult",
+            "Result",
+            "awaited_providers",
+            "describe",
+            "get",
+            "get_page",
+            "refusal_of",
+            "waiting_for",
+        ),
+        "stored": ("LinkResult",),
         "waiting": ("follow", "wait", "watching"),
     }
 

@@ -1,102 +1,149 @@
-"""What an operator says about an item, which outlasts whatever providers say."""
+"""What an operator says about a recording. It is laid over answers and pages each time they are read."""
 
-from django.db.models import Q
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+from django.db import DEFAULT_DB_ALIAS
+from django.utils import timezone
 
 from bridgebeats import db
-from bridgebeats.lookups.case import Case, State
-from bridgebeats.lookups.catalogue import listing_id
-from bridgebeats.lookups.docket import Docket, edit
-from bridgebeats.lookups.models import Item, Listing, Saga, ref_of
-from bridgebeats.lookups.waiting import forget_answers
-from bridgebeats.music.inputs import identify
-from bridgebeats.music.links import link_to
+from bridgebeats.lookups.models import Correction, CorrectionKey, Saga, ref_of
+from bridgebeats.lookups.signals import corrections_changed
+from bridgebeats.lookups.stored import Json, LinkResult, music_from_json
+from bridgebeats.music.links import read_service_link
+from bridgebeats.music.matching import choose
+from bridgebeats.music.models import Link
 from bridgebeats.music.services import LABELS
-from bridgebeats.queueing.lanes import Lane
+
+ABSENT = "the operator says it is not on this service"
 
 
-def pin(item: Item, country: str, address: str) -> str:
-    """Make this the item's link on its service, which is returned. Raises ValueError with the reason."""
-    query, kind = identify(address), item.music.kind
-    if query.kind != kind or not (query.provider and query.id):
+class Recording(NamedTuple):
+    """What a saga or a page knows of its music, in one country."""
+
+    description: Json
+    country: str
+    page_id: str | None
+    anchors: Sequence[str]
+    """The refs of the records that identified it."""
+    refs: Mapping[str, str]
+    """By service, every record that was taken for it."""
+    codes: Collection[str]
+    """Those records' codes."""
+
+
+def recording_of(saga: Saga) -> Recording:
+    """For a saga whose music is known."""
+    music, findings = saga.progress["music"], saga.progress["findings"]
+    links = {name: link for one in findings.values() for name, link in one.get("elsewhere", {}).items()}
+    links |= {name: one["link"] for name, one in findings.items() if "link" in one}
+    refs = {name: ref_of(name, music["kind"], link["id"]) for name, link in links.items()}
+    anchors = [refs[anchor]] if (anchor := saga.progress["anchor"]) in refs else []
+    codes = [one["code"] for one in findings.values() if "code" in one]
+    return Recording(music, saga.country, saga.page_id, anchors, refs, codes)
+
+
+def applying_to(
+    recordings: Sequence[Recording], using: str = DEFAULT_DB_ALIAS
+) -> list[dict[str, Correction]]:
+    """For each recording, its corrections by service. Of two for one service, the later holds."""
+    keys = [_keys(recording) for recording in recordings]
+    ids = defaultdict(set)
+    for row in db.select(CorrectionKey, "key", {key for some in keys for key in some}, using=using):
+        ids[row.key].add(row.correction_id)
+    if not ids:
+        return [{} for _ in recordings]
+    known = Correction.objects.using(using).prefetch_related("keys").in_bulk(set().union(*ids.values()))
+    return [
+        {
+            correction.provider: correction
+            for id in sorted({id for key in some for id in ids.get(key, ())} & known.keys())
+            if _applies(correction := known[id], recording)
+        }
+        for recording, some in zip(recordings, keys, strict=True)
+    ]
+
+
+def correct(links: Mapping[str, LinkResult], corrections: Mapping[str, Correction]) -> dict[str, LinkResult]:
+    corrected = dict(links)
+    for service, correction in corrections.items():
+        if correction.url:
+            link = correction.link_id, correction.url
+            corrected[service] = {"id": link[0], "url": link[1], "matched_by": "manual", "confidence": 1.0}
+        else:
+            corrected.pop(service, None)
+    return corrected
+
+
+def pin(recording: Recording, address: str) -> str:
+    """Make this the recording's link on its service, which is returned. Raises ValueError with the reason."""
+    kind = recording.description["kind"]
+    if not (link := read_service_link(address.strip(), kind)):
         raise ValueError(f"That is not the full address of {'an album' if kind == 'album' else 'a track'}.")
-    link = link_to(query.provider, kind, query.id, country)
-    _correct(
-        item, query.provider, country, ref=ref_of(link.provider, kind, link.id), url=link.url, confidence=1.0
-    )
-    return query.provider
+    _replace(recording, link)
+    return link.provider
 
 
-def mark_absent(item: Item, provider: str, country: str) -> None:
-    if provider not in LABELS:
-        raise ValueError(f"There is no service named {provider!r}.")
-    _correct(item, provider, country, reasons=["the operator says it is not on this service"])
+def mark_absent(recording: Recording, service: str) -> None:
+    if service not in LABELS:
+        raise ValueError(f"There is no service named {service!r}.")
+    _replace(recording, Link(service, "", ""))
 
 
-def withdraw(listing: Listing) -> None:
-    """Drop a correction, and ask the provider again."""
-    _revise(listing.item_id, listing.country, Q(pk=listing.pk), listing.provider)
+def withdraw(correction: Correction) -> None:
+    """What the providers said shows again at once."""
+    with db.writing():
+        correction.delete()
+    corrections_changed.send_robust(None)
 
 
-def look_up_again(saga: Saga) -> None:
-    """Forget what the providers said, corrections apart, and ask them at interactive speed."""
-    _revise(saga.item_id, saga.country, Q(pinned=False), None, saga)
-
-
-def _correct(item: Item, provider: str, country: str, **what: object) -> None:
-    id = listing_id(item.id, provider, country)
-
-    def change(docket: Docket) -> None:
-        saga_ids = _lock_sagas(item.id, country)
-        wrong = (
-            Listing.objects.filter(pk=id)
-            .exclude(ref=what.get("ref", ""))
-            .values_list("ref", flat=True)
-            .first()
+def _replace(recording: Recording, link: Link) -> None:
+    """The record that is being corrected may be other music, so the correction is not filed under it."""
+    others = {service: ref for service, ref in recording.refs.items() if service != link.provider}
+    with db.writing():
+        while earlier := applying_to([recording])[0].get(link.provider):
+            earlier.delete()
+        correction = Correction.objects.create(
+            page_id=recording.page_id or "",
+            description=recording.description,
+            anchor=next(iter(recording.anchors), ""),
+            provider=link.provider,
+            country=recording.country,
+            link_id=link.id,
+            url=link.url,
+            made_at=timezone.now(),
         )
-        fields = {"matched_by": "manual", "pinned": True, "checked_at": docket.catalogue.now, **what}
-        db.upsert([Listing(id=id, item_id=item.id, provider=provider, country=country, **fields)])
-        cases = docket.load(saga_ids)
-        for case in cases:
-            query = case.saga.query
-            if case.is_link and ref_of(query.provider, query.kind, query.id) == wrong:
-                _unbind(case)
-        docket.advance(cases)
-
-    edit(change)
-    forget_answers()
+        keys = _keys(recording._replace(refs=others))
+        CorrectionKey.objects.bulk_create(CorrectionKey(correction=correction, key=key) for key in keys)
+    corrections_changed.send_robust(None)
 
 
-def _revise(
-    item_id: str | None, country: str, doomed: Q, provider: str | None, asked: Saga | None = None
-) -> None:
-    def change(docket: Docket) -> None:
-        saga_ids = _lock_sagas(item_id, country) if item_id else []
-        Listing.objects.filter(doomed, item_id=item_id or "", country=country).delete()
-        cases = docket.load({*saga_ids, *([asked.id] if asked else [])})
-        for case in cases:
-            case.update(case.saga, lane=Lane.INTERACTIVE, discovered=False)
-            for state in case.states.values():
-                if provider in (None, state.provider) and not _only_identified(case, state.provider):
-                    case.restart(state)
-        docket.advance(cases)
-
-    edit(change)
-    forget_answers()
+def _keys(recording: Recording) -> set[str]:
+    keys = {
+        recording.page_id,
+        recording.description.get("code"),
+        *recording.anchors,
+        *recording.refs.values(),
+    }
+    return set(filter(None, keys))
 
 
-def _only_identified(case: Case, provider: str) -> bool:
-    """It turned a short link or a video into the query that the saga has now."""
-    state = case.states[provider]
-    return state.state == State.FOUND and not state.wanted and provider != case.saga.query.provider
+def _applies(correction: Correction, recording: Recording) -> bool:
+    """Whether the two are about the same recording.
 
-
-def _unbind(case: Case) -> None:
-    """The saga began from the very link that turned out to be other music."""
-    case.update(case.saga, item_id=None, title="")
-    for state in case.states.values():
-        case.restart(state)
-
-
-def _lock_sagas(item_id: str, country: str) -> list[str]:
-    sagas = Saga.objects.filter(item_id=item_id, country=country).order_by("id").select_for_update()
-    return list(sagas.values_list("id", flat=True))
+    Under different codes, each must have found the other. A service that has only a re-recording gives that
+    to lookups of both, so one shared record proves nothing.
+    """
+    if correction.country != recording.country:
+        return False
+    if correction.page_id == recording.page_id or correction.anchor in recording.anchors:
+        return True
+    ours, theirs = recording.description.get("code"), correction.description.get("code")
+    if ours and ours == theirs:
+        return bool(
+            choose(music_from_json(correction.description), [music_from_json(recording.description)]).match
+        )
+    it_found_ours = any(row.key in recording.anchors for row in correction.keys.all())
+    we_found_its = correction.anchor in recording.refs.values() or theirs in recording.codes
+    return (it_found_ours and we_found_its) if ours and theirs else (it_found_ours or we_found_its)

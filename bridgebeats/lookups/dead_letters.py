@@ -1,16 +1,14 @@
 """Dead letters: moved from Redis to SQL with their sagas settled, and replayed from there."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from bridgebeats.db import writing
-from bridgebeats.lookups.case import State, is_current
-from bridgebeats.lookups.docket import Docket, edit
-from bridgebeats.lookups.models import DeadLetter, ProviderState
-from bridgebeats.lookups.offers import Ticket, read_ticket
+from bridgebeats.lookups.catalogue import Question
+from bridgebeats.lookups.models import DeadLetter, Saga
+from bridgebeats.lookups.store import Ticket, UnitOfWork, read_ticket, transact
 from bridgebeats.music.inputs import tidy
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.consumer import read_message
@@ -29,7 +27,7 @@ def collect() -> None:
     broker = get_broker()
     for queue in {*broker.used_queues(), *broker.queues}:
         while entries := broker.store(queue).read_dead(PAGE):
-            edit(lambda docket: _store(docket, queue, entries))  # noqa: B023
+            transact(lambda work: _store(work, queue, entries))  # noqa: B023
             broker.store(queue).delete_dead(entries)
 
 
@@ -46,23 +44,21 @@ def replay(letters: QuerySet[DeadLetter]) -> int:
             if not letter.saga_id
         ]
         get_broker().submit(others)
-        edit(lambda docket: _revive(docket, [letter for letter, _ in messages]))  # noqa: B023
+        transact(lambda work: _replay_sagas(work, [letter for letter, _ in messages]))  # noqa: B023
         replayed += len(messages)
     return replayed
 
 
-def _store(docket: Docket, queue: str, entries: Sequence[DeadEntry]) -> None:
+def _store(work: UnitOfWork, queue: str, entries: Sequence[DeadEntry]) -> None:
     tickets = [_ticket_in(entry) for entry in entries]
-    cases = {case.saga.id: case for case in docket.load({ticket.saga_id for ticket in tickets if ticket})}
+    work.load({ticket.saga_id for ticket in tickets if ticket})
     letters, hide = [], Redactor()
     for entry, ticket in zip(entries, tickets, strict=True):
         reason = tidy(hide(entry.reason))[:LONGEST_REASON]
-        case = cases.get(ticket.saga_id) if ticket else None
-        logger.warning("Dead letter on %s: %s", queue, reason, extra={"saga_id": case and case.saga.id})
-        if ticket and case and (state := case.states.get(queue)) and is_current(state, ticket.generation):
-            case.fail(state, reason)
-        elif not ticket and entry.value:
-            _offer_again(queue, entry.value)
+        state = work.states.get(ticket.saga_id) if ticket else None
+        logger.warning("Dead letter on %s: %s", queue, reason, extra={"saga_id": state and state.saga.id})
+        if ticket and state and state.current_step(queue, ticket.generation):
+            state.fail_step(queue, reason)
         letters.append(
             DeadLetter(
                 queue=queue,
@@ -70,12 +66,14 @@ def _store(docket: Docket, queue: str, entries: Sequence[DeadEntry]) -> None:
                 stream=entry.stream,
                 payload=entry.payload,
                 reason=reason,
-                saga_id=case.saga.id if case else "",
+                saga_id=state.saga.id if state else "",
                 died_at=timezone.now(),
             )
         )
-    docket.advance(cases.values())
     DeadLetter.objects.bulk_create(letters, ignore_conflicts=True)
+    if mangled := {entry.value for entry, ticket in zip(entries, tickets, strict=True) if not ticket} - {""}:
+        for state in work.load(_sagas_asking(queue, mangled) - work.states.keys()):
+            state.lose_steps()
 
 
 def _ticket_in(entry: DeadEntry) -> Ticket | None:
@@ -83,19 +81,17 @@ def _ticket_in(entry: DeadEntry) -> Ticket | None:
     return read_ticket(message) if message else None
 
 
-def _offer_again(provider: str, value: str) -> None:
-    """A mangled payload names no saga, but whoever waits for its value can be left to the sweep."""
-    with writing():
-        ProviderState.objects.filter(state=State.PENDING, provider=provider, value=tidy(value)).update(
-            epoch=0
-        )
+def _sagas_asking(provider: str, values: Container[str]) -> set[str]:
+    """A mangled payload names no saga, but its entry still has the value that was to be asked."""
+    waiting = Saga.objects.filter(status=Saga.Status.OPEN, awaited__contains=provider)
+    return {
+        id
+        for id, steps in waiting.values_list("id", "steps").iterator()
+        if provider in steps and Question.parse(steps[provider]["question"]).value in values
+    }
 
 
-def _revive(docket: Docket, letters: Sequence[DeadLetter]) -> None:
-    cases = {case.saga.id: case for case in docket.load({letter.saga_id for letter in letters})}
-    for letter in letters:
-        case = cases.get(letter.saga_id)
-        if case and (state := case.states.get(letter.queue)) and state.state == State.FAILED:
-            case.settle(state, State.WAITING)
-    docket.advance(cases.values())
+def _replay_sagas(work: UnitOfWork, letters: Sequence[DeadLetter]) -> None:
+    for state in work.load({letter.saga_id for letter in letters}):
+        state.replay()
     DeadLetter.objects.filter(id__in=[letter.id for letter in letters]).delete()

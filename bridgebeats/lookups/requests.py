@@ -1,13 +1,15 @@
-"""What a caller wants looked up, and the key under which equal wishes share a saga."""
+"""What a caller wants looked up, and the key under which equal requests share a saga."""
 
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import orjson
 from django.conf import settings
 
 from bridgebeats.lookups.models import ref_of
+from bridgebeats.lookups.stored import music_to_json
 from bridgebeats.music.countries import read_country
 from bridgebeats.music.models import Music, Query
 from bridgebeats.music.services import LABELS
@@ -15,7 +17,7 @@ from bridgebeats.providers.registry import NAMES
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.runtime import providers
 
-LONGEST_KEY = 200
+LONGEST_QUERY_KEY = 170
 
 
 class BadRequestError(ValueError):
@@ -34,8 +36,8 @@ class LookupRequest:
     """Whatever else the caller says about the music, such as the rest of a file's row."""
     discovered: bool = False
     """Found by the firehose or the radio, so best effort."""
-    lead: str = ""
-    """The provider to try first for a name."""
+    postponed: tuple[str, ...] = ()
+    """Those of `providers` that have no room for it yet. The caller will repeat the request when they do."""
 
     @property
     def supported(self) -> bool:
@@ -54,13 +56,12 @@ class LookupRequest:
 
     @cached_property
     def key(self) -> str:
-        key = f"{self.country}:{query_key(self.query)}"
-        if self.query.storefront not in (None, self.country):
-            key += f"@{self.query.storefront}"
-        if self.useful_hint or len(key) > LONGEST_KEY:
-            digest = hashlib.blake2b(f"{key}{self.useful_hint}".encode(), digest_size=12).hexdigest()
-            return f"{key[: LONGEST_KEY - 30]}#{digest}"
-        return key
+        """Holds all that an answer depends on, so that nobody gets an answer to another's request."""
+        query, hint = self.query, self.useful_hint
+        rest = (self.country, query.storefront, query.url, sorted(self.providers), self.discovered)
+        name = query_key(query)
+        digest = hashlib.blake2b(orjson.dumps([name, rest, hint and music_to_json(hint)]), digest_size=12)
+        return key_prefix(name) + digest.hexdigest()
 
 
 def query_key(query: Query) -> str:
@@ -73,6 +74,11 @@ def query_key(query: Query) -> str:
             return f"short:{query.url}"
         case _:
             return ref_of(query.provider, query.kind, query.id)
+
+
+def key_prefix(query_key: str) -> str:
+    """What the keys of all requests for one query start with."""
+    return f"{query_key[:LONGEST_QUERY_KEY]}#"
 
 
 def subject_of(query: Query) -> Music:

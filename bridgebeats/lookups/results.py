@@ -1,32 +1,29 @@
-"""How a saga stands, in the form that callers are given."""
+"""How a saga or a share page stands, in the form that callers are given."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NotRequired, cast
 
 from django.conf import settings
 from typing_extensions import TypedDict
 
-from bridgebeats.lookups.case import Case, State
-from bridgebeats.lookups.docket import Docket
-from bridgebeats.lookups.models import Listing, ProviderState, Saga
-from bridgebeats.lookups.requests import LookupRequest
-from bridgebeats.music.matching import BY_CODE, BY_NAME
+from bridgebeats import db
+from bridgebeats.lookups import corrections
+from bridgebeats.lookups.catalogue import Question
+from bridgebeats.lookups.models import Correction, Listing, Saga
+from bridgebeats.lookups.pages import page_path, view_pages, with_genres
+from bridgebeats.lookups.requests import LookupRequest, read_country_or_default
+from bridgebeats.lookups.stored import LinkResult, QueuedStep, music_from_json
 from bridgebeats.music.models import Music
 from bridgebeats.music.services import LABELS
+from bridgebeats.queueing.lanes import Lane
 from bridgebeats.queueing.policy import Cause
 from bridgebeats.runtime import providers
-from bridgebeats.runtime.provider_status import ProviderStatus
+from bridgebeats.runtime.provider_status import Blocker, ProviderStatus
+
+MOST_SAGAS_READ = 50  # of one page, to tell which services are still being asked
 
 Status = Literal["complete", "partial", "pending", "not_found", "unsupported", "failed"]
-
-
-class LinkResult(TypedDict):
-    id: str
-    url: str
-    matched_by: str
-    confidence: float
-    reasons: NotRequired[list[str]]
 
 
 class ProviderResult(TypedDict):
@@ -60,7 +57,7 @@ class Result(TypedDict):
 class Answer:
     result: Result
     """Its `input` is the query in normal form, and its `page_url` only a path. See `shown`."""
-    item_id: str | None = None
+    page_id: str | None = None
     final: bool = True
     """Nothing more will happen unless it is asked again."""
     awaited: Mapping[str, float] = field(default_factory=dict)
@@ -81,48 +78,59 @@ class Answer:
 
 
 def get(saga_ids: Collection[str], to: Collection[str] | None = None) -> dict[str, Answer]:
-    """For the providers in `to`, or for all that anyone has wanted. Unknown sagas are left out."""
-    docket = Docket()
-    cases = docket.load(saga_ids)
-    # A pause shows a moment before its stand-ins are stored. Foresee them, so that nobody leaves too soon.
-    docket.advance(case for case in cases if case.saga.status == Saga.Status.OPEN and not case.item)
-    return {case.saga.id: answer_of(case, docket.holds, to) for case in cases}
+    """For the providers in `to`, or for all that were wanted. Unknown sagas are left out."""
+    sagas = db.select(Saga, "id", saga_ids)
+    return dict(zip((saga.id for saga in sagas), answers_of(sagas, ProviderStatus(), to), strict=True))
 
 
-def refusal_of(ask: LookupRequest) -> Answer:
-    result = describe(None, ask.country, status="unsupported")
-    result["reason"] = ask.query.reason or "not a track or an album"
+def awaited_providers(saga_ids: Collection[str]) -> dict[str, list[str]]:
+    """For each of these sagas that is open, the providers that have yet to answer. Far cheaper than `get`."""
+    return {id: names.split() for id, names in db.column(Saga, "awaited", saga_ids).items() if names}
+
+
+def get_page(id: str, country: str | None) -> Answer | None:
+    """A share page, by its own id or a lookup's. It calls no provider.
+
+    None if there is neither, and `pending` while that lookup's music is unknown.
+    """
+    saga = next(iter(db.select(Saga, "id", [id])), None)
+    if saga and not saga.page_id:
+        return Answer(describe(None, saga.country, "pending")) if saga.is_open else None
+    page_id = (saga and saga.page_id) or id
+    country = read_country_or_default(country or (saga.country if saga else None))
+    if not (page := view_pages([page_id], country).get(page_id)):
+        return None
+    if not (page.links or page.settled):  # links for elsewhere beat none
+        country = Listing.objects.filter(page=page_id).values_list("country", flat=True).first() or country
+        page = view_pages([page_id], country)[page_id]
+    links = (_video_link(saga) if saga else {}) | page.links
+    running = Saga.objects.filter(page=page_id, country=country).exclude(awaited="")
+    awaited = {
+        name
+        for wanted, names in running.values_list("providers", "awaited")[:MOST_SAGAS_READ]
+        for name in names.split()
+        if name in wanted and name not in links and name not in page.settled
+    }
+    result = describe(page.music, country, "partial" if awaited else "complete")
+    result["page_url"], result["links"] = page.path, links
+    result["providers"] = {name: {"state": "pending"} for name in awaited}
+    return Answer(result, page_id)
+
+
+def refusal_of(request: LookupRequest) -> Answer:
+    result = describe(None, request.country, status="unsupported")
+    result["reason"] = request.query.reason or "not a track or an album"
     return Answer(result)
 
 
-def answer_of(case: Case, holds: ProviderStatus, to: Collection[str] | None) -> Answer:
-    saga, item, listings = case.saga, case.item, case.listings
-    is_open = saga.status == Saga.Status.OPEN
-    shown = {
-        name: state
-        for name, state in sorted(case.states.items(), key=lambda pair: pair[0] != saga.query.provider)
-        if (name == saga.query.provider or (state.wanted if to is None else name in to))
-        and (is_open or state.state != State.WAITING)
-    }
-    standings = {name: _standing(case, state, listings.get(name), holds) for name, state in shown.items()}
-    undecided = [name for name, now in standings.items() if now["state"] not in ("found", "not_found")]
-    if item:
-        status: Status = "partial" if undecided else "complete"
-    else:
-        status = "pending" if is_open else cast(Status, saga.status)
-    result = describe(case.catalogue.shown(item) if item else None, saga.country, status)
-    result.update({"id": saga.id, "input": _normal_input(case), "providers": standings})
-    if item:
-        result["page_url"] = page_path(item.id, saga.country)
-        result["links"] = _links(case, listings, standings)
-    elif not is_open:
-        result["reason"] = saga.reason
-    working = [case.states[name] for name in undecided]
-    if not item or any(state.state == State.WAITING for state in working):
-        working = list(case.states.values())
-    pending = [state for state in working if state.state == State.PENDING]
-    awaited = {state.provider: at for state in pending if (at := _callable_at(state, holds)) is not None}
-    return Answer(result, saga.item_id, not pending, awaited)
+def answers_of(
+    sagas: Sequence[Saga], status: ProviderStatus, to: Collection[str] | None = None
+) -> list[Answer]:
+    known = [saga for saga in sagas if "music" in saga.progress]
+    described = with_genres([music_from_json(saga.description or {}) for saga in known])
+    corrected = corrections.applying_to([corrections.recording_of(saga) for saga in known])
+    found = {saga.id: rest for saga, *rest in zip(known, described, corrected, strict=True)}
+    return [_answer(saga, status, to, *found.get(saga.id, (None, {}))) for saga in sagas]
 
 
 def describe(music: Music | None, country: str, status: Status) -> Result:
@@ -149,85 +157,121 @@ def describe(music: Music | None, country: str, status: Status) -> Result:
     }
 
 
-def page_path(item_id: str, country: str) -> str:
-    return f"/m/{item_id}" if country == settings.COUNTRY else f"/m/{item_id}?country={country}"
+def waiting_for(provider: str, blocker: Blocker | None) -> ProviderResult:
+    """The state of a provider that has not answered."""
+    if blocker is None:
+        return {"state": "pending"}
+    if blocker.retry_at is None:
+        return {"state": "pending", "reason": f"{LABELS.get(provider)} is {blocker.reason}"}
+    retry_at = f"{blocker.retry_at:%Y-%m-%dT%H:%M:%SZ}"
+    if blocker.cause is Cause.RATE_LIMIT:
+        return {"state": "rate_limited", "retry_at": retry_at}
+    state: Literal["failed", "pending"] = "failed" if blocker.cause is Cause.DENIED else "pending"
+    return {"state": state, "reason": blocker.reason, "retry_at": retry_at}
 
 
-def link_of(listing: Listing) -> LinkResult:
-    link: LinkResult = {
-        "id": listing.link.id,
-        "url": listing.url,
-        "matched_by": listing.matched_by,
-        "confidence": listing.confidence,
+def _answer(
+    saga: Saga,
+    status: ProviderStatus,
+    to: Collection[str] | None,
+    music: Music | None,
+    corrected: Mapping[str, Correction],
+) -> Answer:
+    steps = {name: step for name, step in saga.steps.items() if not step["refresh"]}
+    wanted = [name for name in saga.providers if to is None or name in to]
+    standings = {
+        name: standing
+        for name in _shown_providers(saga, wanted, steps)
+        if (standing := _standing(saga, name, steps.get(name), corrected.get(name), status))
     }
-    if listing.reasons:
-        link["reasons"] = listing.reasons
-    return link
+    undecided = any(standing["state"] not in ("found", "not_found") for standing in standings.values())
+    if music and saga.page_id:
+        result = describe(music, saga.country, "partial" if undecided else "complete")
+        result["page_url"] = page_path(saga.page_id, saga.country)
+        result["links"] = _links(saga, wanted, corrected)
+        if "note" in saga.progress:
+            result["reason"] = saga.progress["note"]
+    elif saga.is_open:
+        result, undecided = describe(None, saga.country, "pending"), True
+    else:
+        result = describe(None, saga.country, cast(Status, saga.status))
+        result["reason"] = saga.reason
+    result["id"], result["input"], result["providers"] = saga.id, _normal_input(saga), standings
+    if not (undecided and steps):
+        return Answer(result, saga.page_id)
+    turns = {name: _callable_at(saga, step, status) for name, step in steps.items()}
+    return Answer(result, saga.page_id, False, {name: at for name, at in turns.items() if at is not None})
+
+
+def _shown_providers(saga: Saga, wanted: Sequence[str], steps: Collection[str]) -> list[str]:
+    """The link's own and the wanted ones, and any other while it holds the answer up."""
+    progress, source = saga.progress, saga.target.provider
+    findings = progress.get("findings", {})
+    failed = [name for name, finding in findings.items() if finding["state"] == "failed"]
+    is_read = source in providers.music_services() and ("music" not in progress or "source" in progress)
+    others = [name for name in (*steps, *failed) if name in LABELS and name not in saga.providers]
+    return list(dict.fromkeys([*([source] if source and is_read else []), *wanted, *others]))
 
 
 def _standing(
-    case: Case, state: ProviderState, listing: Listing | None, holds: ProviderStatus
-) -> ProviderResult:
-    """The catalogue speaks first, so a correction shows at once and a stale link is still served."""
-    is_source = state.provider == case.saga.query.provider
-    if (listing and listing.url) or (is_source and state.state == State.FOUND):
+    saga: Saga, name: str, step: QueuedStep | None, correction: Correction | None, status: ProviderStatus
+) -> ProviderResult | None:
+    """None for a provider that a finished saga never came to."""
+    if correction:
+        return {"state": "found"} if correction.url else {"state": "not_found", "reason": corrections.ABSENT}
+    if step:
+        return waiting_for(name, status.blocker(name, Question.parse(step["question"]).operation))
+    finding = saga.progress.get("findings", {}).get(name)
+    if finding and finding["state"] != "found":
+        return {"state": finding["state"], "reason": finding["reason"]}
+    if finding or name in saga.progress.get("source", ()):
         return {"state": "found"}
-    if listing and (listing.pinned or state.state == State.FOUND):
-        return {"state": "not_found", "reason": next(iter(listing.reasons), "nothing found")}
-    if state.state in (State.NOT_FOUND, State.FAILED):
-        return {"state": "failed" if state.state == State.FAILED else "not_found", "reason": state.reason}
-    if not (pause := holds.blocker(state.provider, state.operation)):
-        return {"state": "pending"}
-    if pause.cause is Cause.OPERATOR:
-        return {"state": "pending", "reason": f"{LABELS.get(state.provider)} is {pause.reason}"}
-    retry_at = f"{pause.retry_at:%Y-%m-%dT%H:%M:%SZ}"
-    if pause.cause is Cause.RATE_LIMIT:
-        return {"state": "rate_limited", "retry_at": retry_at}
-    if pause.cause is Cause.DENIED:
-        return {"state": "failed", "reason": pause.reason, "retry_at": retry_at}
-    return {"state": "pending", "reason": pause.reason, "retry_at": retry_at}
+    return waiting_for(name, status.blocker(name, "")) if saga.is_open else None
 
 
-def _links(case: Case, listings: Mapping[str, Listing], shown: Collection[str]) -> dict[str, LinkResult]:
-    """The source first. Services that we cannot ask come along with the bridge that gave them."""
-    query, targets = case.saga.query, providers.searchable()
-    links: dict[str, LinkResult] = {}
-    if case.is_link and query.provider and query.id and not case.link_is_dead:
-        own = listings.get(query.provider)
-        url = own.url if own and own.link.id == query.id else query.url or ""
-        links[query.provider] = {"id": query.id, "url": url, "matched_by": "source", "confidence": 1.0}
-    for name in LABELS:
-        listing = listings.get(name)
-        if name in links or not (listing and listing.url):
-            continue
-        if name in shown or (name not in targets and (listing.pinned or listing.via in shown)):
-            links[name] = link_of(listing)
-            if listing.matched_by == "source":  # of the saga that made the item, but not of this one
-                links[name]["matched_by"], links[name]["confidence"] = _how_recognised(case, listings)
-    return links
+def _links(saga: Saga, wanted: Sequence[str], corrected: Mapping[str, Correction]) -> dict[str, LinkResult]:
+    """The source first. No link is surer than the match that identified the music."""
+    progress, searchable = saga.progress, providers.searchable()
+    source, ceiling = progress.get("source", {}), progress["confidence"]
+    found: dict[str, LinkResult] = {}
+    for name in wanted:
+        if finding := progress["findings"].get(name):
+            found |= finding.get("elsewhere", {})
+            if "link" in finding:
+                found[name] = finding["link"]
+    for name, link in found.items():
+        if link["confidence"] > ceiling:
+            found[name] = {**link, "confidence": ceiling}
+    links = corrections.correct(found | source, corrected)
+    return {
+        name: links[name]
+        for name in (*source, *LABELS)
+        if name in links and (name in source or name in wanted or name not in searchable)
+    }
 
 
-def _how_recognised(case: Case, listings: Mapping[str, Listing]) -> tuple[str, float]:
-    """What ties this saga's query to the item."""
-    query = case.saga.query
-    ours = listings.get(query.provider or "")
-    if ours and ours.link.id == query.id and ours.matched_by != "source":
-        return ours.matched_by, ours.confidence
-    told = case.saga.hint
-    if (told and not told.code) or (not told and query.kind == "text"):
-        return "search", BY_NAME
-    return "upc" if case.item and case.item.music.kind == "album" else "isrc", BY_CODE
+def _video_link(saga: Saga) -> dict[str, LinkResult]:
+    """Anyone can give a video any title, so it shows only at the address of the lookup that it began."""
+    source, enabled = saga.progress.get("source", {}), providers.music_services()
+    return {
+        name: link
+        for name, link in source.items()
+        if name in enabled and enabled[name].source_only and link["matched_by"] == "source"
+    }
 
 
-def _callable_at(state: ProviderState, holds: ProviderStatus) -> float | None:
+def _callable_at(saga: Saga, step: QueuedStep, status: ProviderStatus) -> float | None:
     """None if a waiting caller should be answered now instead."""
-    if pause := holds.blocker(state.provider, state.operation):
-        return pause.until if pause.cause is Cause.OUTAGE else None
-    return 0
+    question = Question.parse(step["question"])
+    blocker = status.blocker(question.provider, question.operation)
+    stand_ins_are_due = saga.lane == Lane.INTERACTIVE and not (step["held"] or saga.progress.get("final"))
+    if blocker is None or stand_ins_are_due:  # a pause shows a moment before they are asked
+        return 0
+    return blocker.until if blocker.cause is Cause.OUTAGE else None
 
 
-def _normal_input(case: Case) -> str:
-    query = case.saga.query
+def _normal_input(saga: Saga) -> str:
+    query = saga.target
     if query.kind == "text":
         return f"{query.artist} - {query.title}"
     return query.url or query.id or ""

@@ -1,6 +1,9 @@
-"""Signals that a process can connect to without loading the engine."""
+"""Signals that a process can connect to without loading the engine. A crash can skip either."""
 
 from django.dispatch import Signal
 
-cases_moved = Signal()
-"""Sent with `docket` after its changes are stored. A crash can skip it, so rely on it only for speed."""
+sagas_changed = Signal()
+"""Sent once changes are stored, with the `sagas` that changed and those of them that have `finished`."""
+
+corrections_changed = Signal()
+"""Sent once a correction has been made or withdrawn."""

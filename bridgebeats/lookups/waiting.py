@@ -20,7 +20,7 @@ import orjson
 import redis
 from redis.asyncio import Redis
 
-from bridgebeats import lookups  # not its names: the engine imports this module, to announce
+from bridgebeats import lookups  # not its names: the engine imports this module, to notify
 from bridgebeats.db import in_thread
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.inspection import next_call_at
@@ -93,19 +93,19 @@ async def watching(pubsub: PubSub) -> AsyncIterator[Watcher]:
             del _watchers[loop]
 
 
-def announce(saga_ids: Sequence[str]) -> None:
+def notify(saga_ids: Sequence[str]) -> None:
     """Tell waiting callers, in any process, to read these sagas again."""
     if saga_ids:
         get_broker().client.publish(CHANNEL, " ".join(saga_ids))
 
 
-def announce_pause(**_: object) -> None:
-    """A provider was paused, so some callers may have nothing left to wait for."""
+def notify_all(**_: object) -> None:
+    """After a pause or a correction, some callers may have nothing left to wait for."""
     with suppress(redis.RedisError):
-        announce([EVERY_SAGA])
+        notify([EVERY_SAGA])
 
 
-def forget_answers() -> None:
+def forget_answers(**_: object) -> None:
     """Serve no cached answer that was read before now. Call it once a correction is committed."""
     try:
         get_broker().client.delete(CACHE_VERSION)  # which a full Redis allows, unlike a write
@@ -270,7 +270,7 @@ async def _read_cache(
         return [], await _new_version(client)
     version, entries = found[0].decode(), [orjson.loads(entry) for entry in found[1:] if entry]
     answers = [
-        lookups.Answer(result=entry["result"], item_id=entry["item_id"])
+        lookups.Answer(result=entry["result"], page_id=entry["page_id"])
         for entry in entries
         if entry["version"] == version
     ]
@@ -293,9 +293,9 @@ async def _write_cache(
     with suppress(redis.RedisError):
         for request, answer in zip(requests, answers, strict=True):
             if answer.final and answer.result["status"] == "complete":
-                entry = {"version": version, "result": answer.result, "item_id": answer.item_id}
+                entry = {"version": version, "result": answer.result, "page_id": answer.page_id}
                 await client.set(_cache_key(request), orjson.dumps(entry), ex=CACHE_SECONDS)
 
 
 def _cache_key(request: lookups.LookupRequest) -> str:
-    return f"answer:{','.join(request.providers)}:{request.key}"
+    return f"answer:{request.key}"

@@ -20,7 +20,7 @@ from bridgebeats.jobs.output import Answered
 from bridgebeats.jobs.progress import Outlook, outlooks
 from bridgebeats.jobs.results import results_of
 from bridgebeats.jobs.sheets import MAX_BYTES, read_sheet
-from bridgebeats.lookups.requests import BadRequestError
+from bridgebeats.lookups import BadRequestError
 from bridgebeats.management.base import BaseCommand, Unfinished, UsageError
 from bridgebeats.management.printing import describe_result
 from bridgebeats.management.workers import working

@@ -1,6 +1,6 @@
 """A result, for a person at a terminal."""
 
-from bridgebeats.lookups.results import Result
+from bridgebeats.lookups import Result
 from bridgebeats.music.inputs import tidy
 from bridgebeats.music.services import LABELS
 

@@ -5,14 +5,12 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import redis
 
+from bridgebeats.lookups.models import Saga
 from bridgebeats.queueing.broker import get_broker
-
-if TYPE_CHECKING:  # every process imports this module, and most never load the engine
-    from bridgebeats.lookups.docket import Docket
 
 logger = logging.getLogger(__name__)
 
@@ -25,17 +23,15 @@ BOUNDS = (
 """Each bucket's longest time, in seconds. One more bucket holds the rest."""
 
 
-def count_finished(docket: "Docket", **_: object) -> None:
+def count_finished(finished: Sequence[Saga], **_: object) -> None:
     """This is on every lookup's path, so it makes one round trip, and only if some lookup has finished."""
     counts: Counter[str] = Counter()
-    for case in docket.cases.values():
-        saga = case.saga
-        if case.was_open and saga.status != saga.Status.OPEN:
-            seconds = max(0, (saga.due_at - saga.opened_at).total_seconds())
-            counts[f"finished:{saga.lane}:{saga.status}"] += 1
-            counts[f"bucket:{saga.lane}:{bisect_left(BOUNDS, seconds)}"] += 1
-            counts[f"milliseconds:{saga.lane}"] += round(seconds * 1000)
-            logger.info("Lookup %s after %.3f s", saga.status, seconds, extra={"saga_id": saga.id})
+    for saga in finished:
+        seconds = max(0, (saga.due_at - saga.opened_at).total_seconds())
+        counts[f"finished:{saga.lane}:{saga.status}"] += 1
+        counts[f"bucket:{saga.lane}:{bisect_left(BOUNDS, seconds)}"] += 1
+        counts[f"milliseconds:{saga.lane}"] += round(seconds * 1000)
+        logger.info("Lookup %s after %.3f s", saga.status, seconds, extra={"saga_id": saga.id})
     if counts:
         with suppress(redis.RedisError), get_broker().client.pipeline(transaction=False) as pipe:
             for name, amount in counts.items():

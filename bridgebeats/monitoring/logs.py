@@ -63,7 +63,7 @@ def _saga_ids(record: logging.LogRecord) -> list[str]:
         return [saga_id]
     if not (delivery := _delivery.get()):
         return []
-    from bridgebeats.lookups.offers import read_ticket
+    from bridgebeats.lookups.store import read_ticket
 
     tickets = (read_ticket(entry.message) for entry in delivery.entries)
     return list(dict.fromkeys(ticket.saga_id for ticket in tickets if ticket))

@@ -1,6 +1,6 @@
 from django.apps import AppConfig
 
-from bridgebeats.lookups.signals import cases_moved
+from bridgebeats.lookups.signals import corrections_changed, sagas_changed
 
 
 class RadioConfig(AppConfig):
@@ -9,4 +9,5 @@ class RadioConfig(AppConfig):
     def ready(self) -> None:
         from bridgebeats.radio.enrichment import inbox
 
-        cases_moved.connect(inbox.add_from_lookups)
+        sagas_changed.connect(inbox.add_from_lookups)
+        corrections_changed.connect(inbox.add_all_playing)

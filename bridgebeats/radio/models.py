@@ -99,14 +99,14 @@ class Station(models.Model):
 
 
 class Song(models.Model):
-    """An artist and title, on however many stations, and their item in the catalogue."""
+    """An artist and title, on however many stations, and their share page."""
 
     id = models.CharField(max_length=20, primary_key=True)
     artist = models.TextField()
     title = models.TextField()
     played_at = models.DateTimeField(db_index=True)
-    item = models.ForeignKey(
-        "lookups.Item", models.DO_NOTHING, null=True, blank=True, db_index=False, related_name="+"
+    page = models.ForeignKey(
+        "lookups.Page", models.DO_NOTHING, null=True, blank=True, db_index=False, related_name="+"
     )
     saga_id = models.CharField(max_length=20, blank=True)
     """Its lookup, for as long as that runs."""

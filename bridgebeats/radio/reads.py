@@ -10,8 +10,7 @@ from django.db.models import Count, Max, Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from bridgebeats import db
-from bridgebeats.lookups.catalogue import Catalogue
+from bridgebeats import db, lookups
 from bridgebeats.music.inputs import tidy
 from bridgebeats.radio import cache
 from bridgebeats.radio.cache import OnAir
@@ -82,12 +81,12 @@ def missed(station_id: int, since: int, current: OnAir) -> list[OnAir]:
 
 
 def top(station_id: int, days: float, limit: int) -> list[TopSong]:
-    """Counted from the plays themselves. Spellings of one recording in the catalogue count together."""
+    """Counted from the plays themselves. Spellings of one share page's music count together."""
     since = play_id(milliseconds(timezone.now() - timedelta(days)))
     groups = (
         _plays(station_id)
         .filter(id__gte=since)
-        .values(recording=Coalesce("song__item", "song", output_field=Song._meta.pk))
+        .values(recording=Coalesce("song__page", "song", output_field=Song._meta.pk))
         .annotate(plays=Count("id"), last=Max("id"))
         .order_by("-plays", "-last")[:limit]
     )
@@ -130,9 +129,7 @@ def stored(station_ids: Collection[int]) -> dict[int, OnAir]:
 
 
 def _links(song_ids: Iterable[str | None]) -> dict[str, Links]:
-    """By song, for those that the catalogue has."""
+    """By song, for those that have been found."""
     songs = db.select(Song, "id", set(filter(None, song_ids)), using=settings.READ_DATABASE)
-    catalogue = Catalogue(timezone.now(), settings.READ_DATABASE)
-    catalogue.load(song.item_id for song in songs)
-    items = {song.id: catalogue.items[song.item_id] for song in songs if song.item_id}
-    return {id: links_of(item, catalogue.listings(item, settings.COUNTRY)) for id, item in items.items()}
+    pages = lookups.view_pages((song.page_id for song in songs), settings.COUNTRY, settings.READ_DATABASE)
+    return {song.id: links_of(pages[song.page_id]) for song in songs if song.page_id}

@@ -1,16 +1,12 @@
 """The JSON objects in which the API and the pages show a station's songs."""
 
-from collections.abc import Mapping
 from datetime import datetime
 from typing import cast
 
-from django.conf import settings
 from typing_extensions import TypedDict
 
-from bridgebeats.lookups.models import Item, Listing
-from bridgebeats.lookups.results import LinkResult, link_of, page_path
+from bridgebeats.lookups import LinkResult, PageView
 from bridgebeats.music.matching import BY_NAME
-from bridgebeats.music.services import LABELS
 from bridgebeats.radio.models import NowPlaying, Play, play_id, time_of
 
 
@@ -51,13 +47,15 @@ def no_links() -> Links:
     return {"links": {}, "artwork_url": None, "page_path": None}
 
 
-def links_of(item: Item, listings: Mapping[str, Listing]) -> Links:
-    links = {name: link_of(listings[name]) for name in LABELS if name in listings and listings[name].url}
-    for link in links.values():
-        if link["matched_by"] == "source":  # someone else pasted it; the station gave only a name
-            link["matched_by"], link["confidence"] = "search", BY_NAME
-    path = page_path(item.id, settings.COUNTRY)
-    return {"links": links, "artwork_url": item.music.artwork_url, "page_path": path}
+def links_of(page: PageView) -> Links:
+    """A link that was the source of someone's lookup is not one here: a station gives only a name."""
+    links: dict[str, LinkResult] = {
+        name: {**link, "matched_by": "search", "confidence": BY_NAME}
+        if link["matched_by"] == "source"
+        else link
+        for name, link in page.links.items()
+    }
+    return {"links": links, "artwork_url": page.music.artwork_url, "page_path": page.path}
 
 
 def empty_track(station_id: int, status: str, updated_at: datetime | None = None) -> Track:

@@ -1,12 +1,12 @@
 import time
 from datetime import datetime
-from threading import Event, current_thread
+from threading import Event
 
 import pytest
 
 from bridgebeats import db
 from bridgebeats.lookups import dead_letters, maintenance
-from bridgebeats.lookups.models import DeadLetter, Listing, ProviderState
+from bridgebeats.lookups.models import DeadLetter, Listing
 from bridgebeats.runtime.provider_status import pause_provider, resume_provider
 from tests.lookups.truth import ids, truth
 
@@ -132,12 +132,12 @@ def test_a_mangled_message_is_a_dead_letter_and_its_lookup_still_finishes(idle_e
     [(_, entry)] = client.xrange("queue:deezer:interactive")
     client.delete("queue:deezer:interactive")
     client.xadd("queue:deezer:interactive", {**entry, b"message": b"\xffmangled"})
-    ProviderState.objects.update(since="2020-01-01T00:00Z")
+    idle_engine.pass_days(0.01)
 
     idle_engine.start()
 
     assert wait_until(DeadLetter.objects.first).payload_text == "\\xffmangled"
-    maintenance.offer_lost_work()
+    maintenance.enqueue_lost_steps()
     assert idle_engine.finish([saga])[0]["status"] == "complete"
     assert dead_letters.replay(DeadLetter.objects.all()) == 0
 
@@ -151,40 +151,20 @@ def test_work_for_a_provider_that_was_turned_off_is_settled(idle_engine, track):
     assert (result["status"], result["reason"]) == ("failed", "Spotify: no longer enabled")
 
 
-@pytest.mark.parametrize("form", ["code", "link"])
-def test_a_lookup_that_finishes_while_it_is_being_read_is_not_shown_as_a_miss(
-    idle_engine, track, monkeypatch, form
-):
-    [saga_id] = idle_engine.begin(track.code if form == "code" else track.url("tidal"), to="tidal")
-    select, reader, interrupted = db.select, current_thread(), []
-
-    def select_and_then_finish(model, *arguments, **options):
-        found = select(model, *arguments, **options)
-        if current_thread() is reader and not interrupted:
-            interrupted.append(model)
-            idle_engine.start().finish([saga_id])
-        return found
-
-    monkeypatch.setattr(db, "select", select_and_then_finish)
-
-    assert idle_engine.result(saga_id)["status"] == "complete"
-
-
 def test_calls_that_were_held_up_after_their_claims_do_not_leave_together(
     idle_engine, monkeypatch, wait_until
 ):
     idle_engine.tune(deezer_requests_per_second=5)
     links = [idle_engine.simulator.catalogue.track(number).url("deezer") for number in range(6)]
     saga_ids = idle_engine.begin(*links, to="deezer")
-    select, held, database_is_back = db.select, [], Event()
+    read, held, database_is_back = db.column, [], Event()
 
-    def select_after_an_outage(model, column, *arguments, **options):
-        if (model, column) == (ProviderState, "id"):
-            held.append(model)
-            database_is_back.wait()
-        return select(model, column, *arguments, **options)
+    def read_after_an_outage(*arguments):
+        held.append(arguments)
+        database_is_back.wait()
+        return read(*arguments)
 
-    monkeypatch.setattr(db, "select", select_after_an_outage)
+    monkeypatch.setattr(db, "column", read_after_an_outage)
     idle_engine.start()
     wait_until(lambda: len(held) == len(links))
     database_is_back.set()

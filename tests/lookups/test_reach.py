@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from bridgebeats.lookups.models import Item, ProviderState
+from bridgebeats.lookups.models import Page, Saga
 from bridgebeats.lookups.waiting import wait
 from bridgebeats.simulator.short_links import prerelease_link, short_link
 from tests.lookups.truth import ids, truth
@@ -51,7 +51,7 @@ def test_musicbrainz_stands_in_for_a_throttled_source_which_later_has_the_last_w
     engine.simulator.clear()
     lift_pauses("spotify")
     assert engine.finish([result["id"]])[0]["status"] == "complete"
-    assert Item.objects.count() == 1
+    assert Page.objects.count() == 1
 
 
 def test_a_slow_provider_is_not_waited_for_when_its_turn_is_too_far_off(keyless):
@@ -74,7 +74,7 @@ def test_discovered_work_reaches_a_slow_provider_only_through_its_bulk_lane(idle
 
     idle_engine.begin(track.code, lane="background", discovered=True)
 
-    assert ProviderState.objects.get().lane == "bulk"
+    assert Saga.objects.get().steps["musicbrainz"]["lane"] == "bulk"
     assert idle_engine.queue("musicbrainz").limits.bulk_share == 0.5
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from bridgebeats.lookups.models import Item, Listing, ProviderState, Saga
+from bridgebeats.lookups.models import Listing, Page, Saga
 from bridgebeats.music.models import Music
 from bridgebeats.simulator.catalogue import Catalogue
 from tests.fixtures.engine import STORES
@@ -26,16 +26,18 @@ def test_a_track_and_an_album_from_each_service_resolve_to_the_other_three(engin
             }
 
 
-def test_a_track_costs_one_call_to_each_provider_and_then_none_from_any_side(engine):
+def test_a_track_costs_one_call_to_each_provider_and_no_question_is_asked_twice(engine):
     track = engine.simulator.catalogue.track(5)
     engine.look_up(track.url("spotify"))
+    assert [engine.simulator.calls(name) for name in STORES] == [1, 1, 1, 1]
 
-    for text in (*map(track.url, STORES), track.code, f"{track.artists[0]} - {track.title}"):
+    for text in (*map(track.url, STORES), track.code, f"{track.artists[0]} - {track.title}") * 2:
         result = engine.look_up(text)
         assert (result["status"], ids(result)) == ("complete", truth(track))
 
-    assert [engine.simulator.calls(name) for name in STORES] == [1, 1, 1, 1]
-    assert Item.objects.count() == 1
+    questions = [(call.provider, call.operation, *call.values) for call in engine.simulator.log()]
+    assert len(questions) == len(set(questions)) == 9
+    assert Page.objects.count() == 1
 
 
 def test_only_the_link_that_was_asked_about_is_called_the_source(engine):
@@ -77,7 +79,9 @@ def test_a_service_with_only_other_versions_says_so_and_gets_no_link(engine):
     assert result["status"] == "complete"
     assert "deezer" not in result["links"]
     assert result["providers"]["deezer"] == {"state": "not_found", "reason": "only a live version"}
-    search = ProviderState.objects.get(provider="deezer").timeline[1]
+    search = next(
+        one for one in Saga.objects.get().timeline if one["question"].startswith("deezer:track-search")
+    )
     assert any("live" in candidate["reason"] for candidate in search["turned_down"])
 
 
@@ -87,7 +91,8 @@ def test_music_that_is_sold_in_one_country_is_found_only_there(engine):
     at_home = engine.look_up(track.code, to="tidal,applemusic")
     abroad = engine.look_up(track.code, to="tidal,applemusic", country="JP")
 
-    assert (at_home["status"], at_home["links"]) == ("not_found", {})
+    assert {at_home["providers"][name]["state"] for name in ("tidal", "applemusic")} == {"not_found"}
+    assert at_home["links"] == {}
     assert ids(abroad) == truth(track, ["tidal", "applemusic"])
 
 
@@ -107,13 +112,13 @@ def test_a_playlist_is_unsupported_and_starts_nothing(idle_engine):
     assert not Saga.objects.exists()
 
 
-def test_a_later_caller_adds_providers_and_each_sees_only_its_own(engine):
+def test_callers_who_want_different_providers_share_replies_and_see_only_their_own(engine):
     url = engine.simulator.catalogue.track(1).url("spotify")
 
     first = engine.look_up(url, to="tidal")
     second = engine.look_up(f"listen to this {url}?si=private", to="deezer")
 
-    assert first["id"] == second["id"]
+    assert first["page_url"] == second["page_url"]
     assert (list(first["links"]), list(second["links"])) == (["spotify", "tidal"], ["spotify", "deezer"])
     assert engine.result(first["id"])["input"] == url
     assert (engine.simulator.calls("spotify"), engine.simulator.calls("applemusic")) == (1, 0)
@@ -136,6 +141,7 @@ def test_a_row_that_gives_link_code_and_names_spares_the_source_and_is_not_store
 
     assert (result["status"], result["title"], ids(result)) == ("complete", track.title, truth(track))
     assert engine.simulator.calls("spotify") == 0
+    assert (result["links"]["spotify"]["matched_by"], result["links"]["spotify"]["confidence"]) == ("row", 0)
     assert not Listing.objects.filter(provider="spotify").exists()
 
 

@@ -4,7 +4,7 @@ import django.db.models.deletion
 from django.db import migrations, models
 
 import bridgebeats.db
-import bridgebeats.lookups.title_key
+import bridgebeats.lookups.models
 
 
 class Migration(migrations.Migration):
@@ -66,7 +66,7 @@ class Migration(migrations.Migration):
                 "indexes": [
                     models.Index(fields=["code"], name="item_code"),
                     models.Index(fields=["name_key"], name="item_name"),
-                    models.Index(bridgebeats.lookups.title_key.TitleKey("name_key"), name="item_title"),
+                    models.Index(bridgebeats.lookups.models.TitleKey("name_key"), name="item_title"),
                     models.Index(
                         condition=models.Q(("described_by", ""), _negated=True),
                         fields=["refreshed_at"],

@@ -10,10 +10,8 @@ from django.utils import timezone
 
 from bridgebeats import db
 from bridgebeats.db import writing
-from bridgebeats.lookups import LookupRequest
+from bridgebeats.lookups import LookupRequest, PageView
 from bridgebeats.lookups.admission import DAY, MOST_WAITING, AdmissionQueue, room, start_discovered
-from bridgebeats.lookups.catalogue import Catalogue
-from bridgebeats.lookups.models import Listing
 from bridgebeats.music.models import Query
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.lanes import Lane
@@ -25,7 +23,6 @@ from bridgebeats.runtime import providers, tunables
 from bridgebeats.runtime.periodic import wake
 from bridgebeats.runtime.provider_status import ProviderStatus
 
-LEADS = ("spotify", "deezer")
 PACED_UNTIL = "radio:admitted-until"
 LEASE_SECONDS = 10
 ROUND_SECONDS = 1.0
@@ -52,10 +49,9 @@ class SongQueue:
     def waiting(self) -> AdmissionQueue:
         return AdmissionQueue(self.name)
 
-    def needs_lookup(self, song: Song, listings: Mapping[str, Listing], catalogue: Catalogue) -> bool:
-        """Whether a lookup could tell more than the catalogue does."""
-        known = {name for name, listing in listings.items() if catalogue.is_fresh(listing)}
-        return not known.issuperset(self.providers) and not self._looked_up_lately(song)
+    def needs_lookup(self, song: Song, page: PageView | None) -> bool:
+        """Whether a lookup could tell more than the song's page does."""
+        return not (page and page.settled.issuperset(self.providers)) and not self._looked_up_lately(song)
 
     def add(self, plays: Mapping[str, int]) -> None:
         if plays:
@@ -71,7 +67,7 @@ class SongQueue:
         names = tuple(name for name in rooms if rooms[name])
         if not (lead := _lead(names)):
             return 0
-        return self.waiting.admit(min(most, rooms[lead]), lambda ids: self._look_up(ids, names, lead))
+        return self.waiting.admit(min(most, rooms[lead]), lambda ids: self._look_up(ids, names))
 
     def _looked_up_lately(self, song: Song) -> bool:
         lately = timezone.now() - timedelta(tunables.MISS_DAYS.value)
@@ -79,12 +75,12 @@ class SongQueue:
             bool(song.asked_at and song.asked_at > lately) and song.asked_for_listener >= self.for_listeners
         )
 
-    def _look_up(self, song_ids: list[str], names: tuple[str, ...], lead: str) -> int:
+    def _look_up(self, song_ids: list[str], names: tuple[str, ...]) -> int:
         """Returns how many of these songs still needed a lookup."""
         songs = [song for song in db.select(Song, "id", song_ids) if not self._looked_up_lately(song)]
         queries = [Query("text", artist=song.artist, title=song.title) for song in songs]
         requests = [
-            LookupRequest(query, names, settings.COUNTRY, Lane.BACKGROUND, discovered=True, lead=lead)
+            LookupRequest(query, names, settings.COUNTRY, Lane.BACKGROUND, discovered=True)
             for query in queries
         ]
         for song, saga_id in zip(songs, start_discovered(requests), strict=True):
@@ -128,7 +124,7 @@ def admit_round() -> None:
 
 
 def _lead(candidates: Collection[str]) -> str | None:
-    """The provider to search first. None if all are paused: songs then stay here, most wanted first."""
+    """The provider that is searched first. None if all are paused, and songs then stay here."""
     paused, enabled = ProviderStatus(), providers.music_services()
-    free = [name for name in (*LEADS, *candidates) if name in candidates and name not in paused]
+    free = [name for name in candidates if name not in paused]
     return min(free, key=lambda name: enabled[name].slow, default=None)

@@ -1,19 +1,15 @@
-"""Matches songs with catalogue items, shows their links, and queues those that need a lookup."""
+"""Gives songs the pages that their lookups find, shows their links, and queues those that need a lookup."""
 
 import time
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from django.conf import settings
 from django.db.models import Exists, OuterRef
-from django.utils import timezone
 
-from bridgebeats import db
+from bridgebeats import db, lookups
 from bridgebeats.db import writing
-from bridgebeats.lookups.catalogue import Catalogue
 from bridgebeats.lookups.models import Saga
-from bridgebeats.music.matching import name_key
-from bridgebeats.music.models import Music
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.radio import cache
 from bridgebeats.radio.enrichment import admission, inbox
@@ -23,7 +19,7 @@ from bridgebeats.radio.responses import links_of
 from bridgebeats.redis import Lease
 
 LEASE_SECONDS = 10
-MOST_PER_SWEEP = 1000  # songs of each kind
+MOST_PER_SWEEP = 1000  # songs
 
 
 def enrich_batch() -> None:
@@ -43,11 +39,10 @@ def notice_listeners(station_ids: Collection[int]) -> None:
 
 
 def sweep() -> None:
-    """Catches up on changes that sent no signal: lookups that have ended, corrections, and listeners."""
+    """Catches up on changes that sent no signal: lookups that have ended, and listeners."""
     running = Saga.objects.filter(id=OuterRef("saga_id"), status=Saga.Status.OPEN)
     ended = Song.objects.filter(~Exists(running), saga_id__gt="").values_list("id", flat=True)
-    corrected = NowPlaying.objects.filter(song__item__listings__pinned=True).values_list("song", flat=True)
-    inbox.add({*ended[:MOST_PER_SWEEP], *corrected[:MOST_PER_SWEEP]})
+    inbox.add(set(ended[:MOST_PER_SWEEP]))
     notice_listeners(_stations_with_listeners())
     if get_broker().client.xlen(inbox.STREAM):
         inbox.wake_enricher()
@@ -56,13 +51,11 @@ def sweep() -> None:
 
 
 def _enrich(plays: Mapping[str, int]) -> None:
-    catalogue = Catalogue(timezone.now())
     songs = db.select(Song, "id", plays)
-    _store({*_follow_lookups(songs, catalogue), *_recognise(songs, catalogue)})
-    items = {song.id: catalogue.items[song.item_id] for song in songs if song.item_id}
-    listings = {id: catalogue.listings(item, settings.COUNTRY) for id, item in items.items()}
+    _store(_follow_lookups(songs))
+    pages = lookups.view_pages((song.page_id for song in songs), settings.COUNTRY)
     states = db.select(NowPlaying, "song_id", plays)
-    links = {id: links_of(item, listings[id]) for id, item in items.items()}
+    links = {song.id: links_of(pages[song.page_id]) for song in songs if song.page_id}
     cache.show_links((state for state in states if state.song_id in links), links)
 
     audience = _stations_with_listeners()
@@ -73,44 +66,33 @@ def _enrich(plays: Mapping[str, int]) -> None:
                 song.id: plays[song.id]
                 for song in songs
                 if (song.id in listened_to if queue.for_listeners else plays[song.id])
-                and queue.needs_lookup(song, listings.get(song.id, {}), catalogue)
+                and queue.needs_lookup(song, pages.get(song.page_id or ""))
             }
         )
 
 
-def _follow_lookups(songs: Collection[Song], catalogue: Catalogue) -> list[Song]:
+def _follow_lookups(songs: Collection[Song]) -> list[Song]:
     """Copy their lookups' results to the songs. Returns the songs that changed."""
     sagas = {saga.id: saga for saga in db.select(Saga, "id", {song.saga_id for song in songs} - {""})}
     changed = []
     for song in songs:
-        saga, before = sagas.get(song.saga_id), (song.item_id, song.saga_id)
-        if saga and saga.item_id:
-            song.item_id = saga.item_id
+        saga, before = sagas.get(song.saga_id), (song.page_id, song.saga_id)
+        if saga and saga.page_id:
+            song.page_id = saga.page_id
         if not saga or saga.status != Saga.Status.OPEN:
             song.saga_id = ""
         if saga and saga.status == Saga.Status.FAILED:
             song.asked_at = None  # an error is not a miss, so the next play looks it up again
-        if before != (song.item_id, song.saga_id):
+        if before != (song.page_id, song.saga_id):
             changed.append(song)
-    catalogue.load(song.item_id for song in songs)
     return changed
-
-
-def _recognise(songs: Iterable[Song], catalogue: Catalogue) -> list[Song]:
-    """Give songs the items that the catalogue has under their names. Returns those songs."""
-    unknown = {song: Music(title=song.title, artists=(song.artist,)) for song in songs if not song.item_id}
-    catalogue.search(refs=(), codes=(), names={name_key(music) for music in unknown.values()} - {""})
-    for song, music in unknown.items():
-        if item := catalogue.described_as(music):
-            song.item_id = item.id
-    return [song for song in unknown if song.item_id]
 
 
 def _store(songs: Collection[Song]) -> None:
     if not songs:
         return
     with writing():
-        db.upsert(songs, columns=["item_id", "saga_id", "asked_at"])
+        db.upsert(songs, columns=["page_id", "saga_id", "asked_at"])
 
 
 def _stations_with_listeners() -> set[int]:

@@ -1,18 +1,16 @@
 """Songs for the enricher to look at. Each note is a song's id and how many new plays it stands for."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from bridgebeats.lookups.models import Saga
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.radio.events import QUEUE
-from bridgebeats.radio.models import song_id
+from bridgebeats.radio.models import NowPlaying, song_id
 from bridgebeats.runtime.periodic import wake
-
-if TYPE_CHECKING:  # every process imports this module, and most never load the engine
-    from bridgebeats.lookups.docket import Docket
 
 STREAM = "radio:songs"
 MOST_NOTES = 50_000
@@ -34,10 +32,15 @@ def add(song_ids: Collection[str]) -> None:
     wake_enricher()
 
 
-def add_from_lookups(docket: "Docket", **_: object) -> None:
-    """Receives `cases_moved`, so that a song's links show as soon as they are found."""
-    queries = [case.saga.query for case in docket.moved if case.saga.discovered and case.item]
+def add_from_lookups(sagas: Iterable[Saga], **_: object) -> None:
+    """Receives `sagas_changed`, so that a song's links show as soon as they are found."""
+    queries = [saga.query for saga in sagas if saga.discovered and saga.page_id]
     add({song_id(query.artist, query.title) for query in queries if query.artist and query.title})
+
+
+def add_all_playing(**_: object) -> None:
+    """Receives `corrections_changed`, which does not say whose links have changed."""
+    add(set(NowPlaying.objects.filter(song__page__isnull=False).values_list("song", flat=True)))
 
 
 @contextmanager

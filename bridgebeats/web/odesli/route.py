@@ -10,7 +10,6 @@ from django.views.decorators.http import require_safe
 
 from bridgebeats import lookups
 from bridgebeats.db import in_thread
-from bridgebeats.lookups.models import Item
 from bridgebeats.music.inputs import identify_names
 from bridgebeats.music.models import Music
 from bridgebeats.web import access
@@ -62,10 +61,10 @@ async def _only_song(
     wanted: lookups.LookupRequest, album: lookups.Answer, deadline: float
 ) -> lookups.Answer | None:
     """No track list is kept, so the song of a one-track album is looked for under the album's own name."""
-    if album.result["kind"] != "album":
+    if album.result["kind"] != "album" or not album.page_id:
         return None
-    item = await in_thread(Item.objects.filter(pk=album.item_id or "").first)
-    if not (item and (music := item.music).track_count == 1 and music.artists):
+    page = (await in_thread(lookups.view_pages, [album.page_id], wanted.country)).get(album.page_id)
+    if not (page and (music := page.music).track_count == 1 and music.artists):
         return None
     hint = Music(title=music.title, artists=music.artists, album=music.title, explicit=music.explicit)
     wanted = replace(wanted, query=identify_names(music.artists[0], music.title), hint=hint)

@@ -10,14 +10,10 @@ from django.utils.cache import add_never_cache_headers
 from django.views.decorators.http import require_safe
 
 from bridgebeats import lookups
-from bridgebeats.lookups.docket import Docket
-from bridgebeats.lookups.models import Item, ProviderState, Saga
-from bridgebeats.lookups.results import Answer, describe, link_of, page_path
 from bridgebeats.web.errors import HttpError
 from bridgebeats.web.pages.cards import ARTWORK_PIXELS, Card
 from bridgebeats.web.responses import origin_of
 
-MOST_STATES = 200  # of one item's sagas, read to tell which services are still being asked
 NO_SUCH_MUSIC = "There is no music at this address. Check that the whole link was copied."
 
 
@@ -53,36 +49,10 @@ def oembed(request: HttpRequest) -> JsonResponse:
 
 
 def _card(request: HttpRequest, id: str, country: str | None) -> Card | None:
-    """`id` is an item's or a result's. None for a result whose music is not known yet."""
-    docket = Docket()
-    docket.catalogue.load([id] if id.isalnum() else [])
-    if not (item := docket.catalogue.items.get(id)):
-        cases = docket.load([id] if id.isalnum() else [])
-        if not cases or not (cases[0].item or cases[0].saga.status == Saga.Status.OPEN):
-            raise HttpError(404, NO_SUCH_MUSIC)
-        if not (item := cases[0].item):
-            return None
-        country = country or cases[0].saga.country
-    return Card(
-        _answer(docket, item, lookups.read_country_or_default(country)).shown(base_url=origin_of(request))
-    )
-
-
-def _answer(docket: Docket, item: Item, country: str) -> Answer:
-    if not (listings := docket.catalogue.listings(item, country)):  # links for elsewhere beat none
-        country = item.listings.exclude(url="").values_list("country", flat=True).first() or country
-        listings = docket.catalogue.listings(item, country)
-    states = ProviderState.objects.filter(saga__item=item, saga__country=country, wanted=True)
-    awaited = {
-        provider
-        for provider, state in states.values_list("provider", "state")[:MOST_STATES]
-        if state == ProviderState.State.PENDING and provider not in listings
-    }
-    result = describe(docket.catalogue.shown(item), country, "partial" if awaited else "complete")
-    result["page_url"] = page_path(item.id, country)
-    result["links"] = {name: link_of(listing) for name, listing in listings.items() if listing.url}
-    result["providers"] = {name: {"state": "pending"} for name in awaited}
-    return Answer(result, item.id)
+    """`id` is a page's or a result's. None for a result whose music is not known yet."""
+    if not (id.isalnum() and (answer := lookups.get_page(id, country))):
+        raise HttpError(404, NO_SUCH_MUSIC)
+    return Card(answer.shown(base_url=origin_of(request))) if answer.page_id else None
 
 
 def _read_address(url: str) -> tuple[str, str | None]:

@@ -1,0 +1,161 @@
+"""One provider's steps for some music, taken as far as the stored replies go."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from math import inf
+from typing import NamedTuple
+
+from bridgebeats.lookups.catalogue import Catalogue, Question
+from bridgebeats.lookups.models import Saga
+from bridgebeats.lookups.stored import Finding, Json, LinkResult, music_to_json
+from bridgebeats.music.matching import Decision, choose, name_key
+from bridgebeats.music.models import Link, Music
+from bridgebeats.providers.base import Provider, Step
+from bridgebeats.runtime import providers
+
+BRIDGED_CONFIDENCE = 0.9  # people entered these links, and we cannot check them at their service
+BORROWED_DETAILS = ("code", "album", "duration_ms", "artwork_url", "genres", "artist_ids")
+"""What a description takes from another provider's record if its own has none."""
+
+
+class Judgement(NamedTuple):
+    """What the matcher made of one fresh reply."""
+
+    question: Question
+    by: str
+    decision: Decision
+
+
+@dataclass(slots=True)
+class Search:
+    """It has a hit, is pending, has failed or is a miss."""
+
+    provider: Provider
+    hit: Music | None = None
+    by: str = ""
+    confidence: float = 0
+    reasons: Sequence[str] = ()
+    destination: str = ""
+    reason: str = ""
+    """Why nothing has been accepted."""
+    is_near: bool = False
+    """That reason is a near miss, which says more than an empty reply."""
+    failure: str = ""
+    checked_at: float = inf
+    next: Question | None = None
+    """The first question that has no fresh reply. With a hit, it is asked as a refresh."""
+
+    @property
+    def record(self) -> Music:
+        assert self.hit
+        return self.hit
+
+    @property
+    def is_pending(self) -> bool:
+        return bool(self.next) and not (self.hit or self.destination)
+
+    @property
+    def is_miss(self) -> bool:
+        return not (self.hit or self.destination or self.next or self.failure)
+
+    def finding(self, music: Json, final: bool) -> Finding:
+        """`music` is the description that it was searched for."""
+        at = 0 if self.checked_at == inf else self.checked_at
+        if self.failure and not (self.hit or self.destination):
+            return {"state": "failed", "reason": self.failure, "checked_at": at, "final": final}
+        if not (hit := self.hit):
+            reason = self.reason or "nothing found"
+            return {"state": "not_found", "reason": reason, "checked_at": at, "final": final}
+        finding: Finding = {"state": "found", "checked_at": at, "final": final}
+        if hit.link and not self.provider.source_only:
+            finding["link"] = _link_result(hit.link, self.by, self.confidence)
+            if self.reasons:
+                finding["link"]["reasons"] = list(self.reasons)
+        if hit.code:
+            finding["code"] = hit.code
+        if gaps := [name for name in BORROWED_DETAILS if name not in music]:
+            stated = music_to_json(hit)
+            if details := {name: stated[name] for name in gaps if name in stated}:
+                finding["details"] = details
+        if links := [link for link in hit.elsewhere if link.provider not in providers.searchable()]:
+            confidence = min(self.confidence, BRIDGED_CONFIDENCE)
+            finding["elsewhere"] = {
+                it.provider: _link_result(it, self.provider.name, confidence) for it in links
+            }
+        return finding
+
+
+class Searcher:
+    """A reply counts as fresh if it was when the saga opened, so none expires under a saga that lingers."""
+
+    def __init__(self, saga: Saga, catalogue: Catalogue) -> None:
+        self.judgements: list[Judgement] = []
+        self.unanswered: list[str] = []
+        self._saga = saga
+        self._catalogue = catalogue
+
+    def read(self, provider: Provider, steps: Iterable[Step]) -> Search:
+        """What a link is. There is nothing to compare the reply with."""
+        return self.find(provider, steps, None, need_code=True)
+
+    def find(
+        self, provider: Provider, steps: Iterable[Step], subject: Music | None, *, need_code: bool = False
+    ) -> Search:
+        """The first hit of these steps. With `need_code`, a hit that states no code is read in full."""
+        search = Search(provider)
+        for step in steps:
+            decision = self._judge(search, step, subject)
+            if (
+                decision
+                and decision.match
+                and (detail := provider.detail(step, decision.match, need_code=need_code))
+            ):
+                decision = self._judge(search, detail, subject)
+            if decision is None or search.destination:
+                break
+            if decision.match:
+                search.hit, search.by = decision.match, step.by
+                search.confidence, search.reasons = decision.confidence, decision.reasons
+                break
+        return search
+
+    def _judge(self, search: Search, step: Step, subject: Music | None) -> Decision | None:
+        """None if there is no reply, fresh or stale."""
+        saga, name = self._saga, search.provider.name
+        question = Question(name, step.operation, step.country or saga.country, step.value)
+        reply = self._catalogue.get(question.key)
+        if reply is None or (saga.ignores_before and reply.fetched_at < saga.ignores_before):
+            self.unanswered.append(question.key)
+            self._ask(search, question)
+            return None
+        decision = choose(subject, reply.records) if subject else _take_on_trust(step, reply.records)
+        hit, fetched_at = bool(decision.match or reply.destination), reply.fetched_at.timestamp()
+        if fetched_at + self._catalogue.lifetime(name, hit=hit) > saga.opened_at.timestamp():
+            self.judgements.append(Judgement(question, step.by, decision))
+        else:
+            self._ask(search, question)
+        search.destination = reply.destination
+        search.checked_at = fetched_at if hit else min(search.checked_at, fetched_at)
+        if not (hit or search.is_near):
+            search.reason = reply.reason or next(iter(decision.reasons), search.reason)
+            search.is_near = decision.near is not None
+        return decision
+
+    def _ask(self, search: Search, question: Question) -> None:
+        """A question that has failed is not asked again until someone repeats the lookup."""
+        if not (search.next or search.failure):
+            search.failure = self._saga.failures.get(question.key, "")
+            search.next = None if search.failure else question
+
+
+def _take_on_trust(step: Step, records: Sequence[Music]) -> Decision:
+    """The first record stands, unless a bridge files the link under different music too."""
+    if not records or (len(records) > 1 and len(set(map(name_key, records))) > 1):
+        return Decision(
+            None, 0, (), tuple((one, "the link is filed under other music too") for one in records)
+        )
+    return Decision(records[0], 1.0 if step.by == "source" else BRIDGED_CONFIDENCE, (), ())
+
+
+def _link_result(link: Link, by: str, confidence: float) -> LinkResult:
+    return {"id": link.id, "url": link.url, "matched_by": by, "confidence": confidence}

@@ -1,0 +1,155 @@
+"""Loads sagas, has them planned, and stores what changed: first in SQL, then in the queues."""
+
+import logging
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, NamedTuple
+
+import redis
+from django.db import IntegrityError, OperationalError, connection
+from django.utils import timezone
+from dramatiq import Message
+from pydantic import TypeAdapter, ValidationError
+
+from bridgebeats import db
+from bridgebeats.lookups import pages
+from bridgebeats.lookups.catalogue import Catalogue, Question
+from bridgebeats.lookups.machine import SagaState
+from bridgebeats.lookups.models import Saga
+from bridgebeats.lookups.planner import plan_next_steps
+from bridgebeats.lookups.signals import sagas_changed
+from bridgebeats.lookups.waiting import notify
+from bridgebeats.queueing.broker import get_broker
+from bridgebeats.queueing.delivery import Work
+from bridgebeats.queueing.lanes import Lane
+from bridgebeats.runtime.provider_status import ProviderStatus
+
+logger = logging.getLogger(__name__)
+
+ACTOR = "ask_provider"
+TRIES = 4  # of a transaction that met another making the same saga, or deadlocked with it
+_FIXED_COLUMNS = ("id", "key", "query", "hint", "country", "discovered")
+_CHANGING_COLUMNS = [
+    str(field.column) for field in Saga._meta.concrete_fields if field.column not in _FIXED_COLUMNS
+]
+
+
+class UnitOfWork:
+    def __init__(self, *, lock: bool = False) -> None:
+        self.now = timezone.now()
+        self.catalogue = Catalogue()
+        self.status = ProviderStatus()
+        self.states: dict[str, SagaState] = {}
+        self.enqueue_error: redis.RedisError | None = None
+        """Why the new steps are not in the queues yet. The sweep will enqueue them."""
+        self._lock = lock
+
+    @property
+    def changed(self) -> list[SagaState]:
+        return [state for state in self.states.values() if state.changed]
+
+    def load(self, values: Collection[str], by: str = "id") -> list[SagaState]:
+        return [self.add(SagaState(saga, self.now)) for saga in db.select(Saga, by, values, lock=self._lock)]
+
+    def add(self, state: SagaState) -> SagaState:
+        self.states[state.saga.id] = state
+        return state
+
+    def plan(self) -> None:
+        """The replies that plans lacked are loaded together. A plan is made again if one of its exists."""
+        states = [state for state in self.states.values() if state.needs_plan]
+        while states:
+            plans = [(state, plan_next_steps(state.saga, self.catalogue, self.status)) for state in states]
+            loaded = self.catalogue.load(question for _, plan in plans for question in plan.unanswered)
+            for state, plan in plans:
+                if loaded.isdisjoint(plan.unanswered):
+                    state.apply_plan(plan)
+            states = [state for state in states if state.needs_plan]
+
+    def save(self) -> None:
+        changed = self.changed
+        self.catalogue.save()
+        pages.update(changed, self.now)
+        db.upsert((state.saga for state in changed), columns=_CHANGING_COLUMNS)
+
+    def send(self) -> None:
+        if not (changed := self.changed):
+            return
+        try:
+            notify([state.saga.id for state in changed if state.saga.lane == Lane.INTERACTIVE])
+            enqueue_steps([(state.saga, state.new_steps, state.epoch_before) for state in changed])
+        except redis.RedisError as error:
+            logger.warning("Leaving %d lookups to the sweep: %s", len(changed), error)
+            self.enqueue_error = error
+        finished = [state.saga for state in changed if state.was_open and not state.saga.is_open]
+        sagas_changed.send_robust(None, sagas=[state.saga for state in changed], finished=finished)
+
+
+def transact(change: Callable[[UnitOfWork], object]) -> UnitOfWork:
+    """Run `change` in one transaction, plan and store the sagas that it moved, and queue their steps."""
+    for tries_left in reversed(range(TRIES)):
+        try:
+            with db.writing():
+                work = UnitOfWork(lock=True)
+                change(work)
+                work.plan()
+                work.save()
+            break
+        except (IntegrityError, OperationalError) as error:
+            deadlock = getattr(error.__cause__, "sqlstate", None) == "40P01"
+            if not tries_left or not (deadlock or isinstance(error, IntegrityError)):
+                raise
+    work.send()
+    return work
+
+
+class Ticket(NamedTuple):
+    """A message's arguments. Its queue names the provider, and the saga holds the step."""
+
+    saga_id: str
+    generation: int
+
+
+_tickets = TypeAdapter(Ticket)
+
+
+def read_ticket(message: Message[Any]) -> Ticket | None:
+    try:
+        return _tickets.validate_python(message.args) if message.actor_name == ACTOR else None
+    except ValidationError:
+        return None
+
+
+def enqueue_steps(steps: Sequence[tuple[Saga, Collection[str], int]]) -> None:
+    """Enqueue the steps of these providers, and then note the epoch. A crash in between enqueues them twice.
+
+    With each saga comes the epoch of its other steps, which it keeps if it has any.
+    """
+    if not (steps := [one for one in steps if one[1]]):
+        return
+    epoch = get_broker().submit(_work(saga, name) for saga, names, _ in steps for name in names)
+    epochs = [
+        (saga.id, saga.generation, epoch if len(names) == len(saga.steps) else min(epoch, earlier))
+        for saga, names, earlier in steps
+    ]
+    with db.writing(), connection.cursor() as cursor:
+        cursor.executemany(
+            f"UPDATE {Saga._meta.db_table} SET epoch = %s WHERE id = %s AND generation = %s",
+            [(epoch, id, generation) for id, generation, epoch in sorted(epochs)],
+        )
+
+
+def _work(saga: Saga, provider: str) -> Work:
+    step = saga.steps[provider]
+    question, generation = Question.parse(step["question"]), step["generation"]
+    return Work(
+        Message(
+            provider, ACTOR, (saga.id, generation), {}, {}, message_id=f"{saga.id}:{provider}:{generation}"
+        ),
+        Lane(step["lane"]),
+        operation=question.operation,
+        partition=question.country,
+        value=question.value,
+        follow_up=step["since"] > saga.opened_at.timestamp(),
+        discovered=saga.discovered,
+        since=step["since"],
+    )
