@@ -37,8 +37,9 @@ POSTGRES_SIZES = "SELECT relname, pg_total_relation_size(relid) FROM pg_stat_use
 PARTS = {
     "a play": (["radio_play"], "radio_play"),
     "a song": (["radio_song"], "radio_song"),
-    "a link's lookup": (["lookups_saga", "lookups_providerstate"], "lookups_saga"),
-    "its item and listings": (["lookups_item", "lookups_listing"], "lookups_item"),
+    "a link's lookup": (["lookups_saga"], "lookups_saga"),
+    "its replies": (["lookups_reply"], "lookups_saga"),
+    "its page and listings": (["lookups_page", "lookups_listing"], "lookups_page"),
     "its row in a job": (["jobs_block"], "lookups_saga"),
 }
 

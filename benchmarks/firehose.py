@@ -109,7 +109,7 @@ def compare(name: str, url: str, events: int, rounds: int) -> None:
     print(f"    our read loop without hydration and storing {loop:,.0f}, so {loop / peer:.2f}x")
 
 
-def trending(items: int) -> None:
+def trending(pages: int) -> None:
     from django.db import connection, transaction
     from django.utils import timezone
 
@@ -117,19 +117,19 @@ def trending(items: int) -> None:
     from bridgebeats.firehose.models import DailyShares
     from bridgebeats.firehose.shares import KEPT_DAYS, today
     from bridgebeats.firehose.trending import most_shared
-    from bridgebeats.lookups.models import Item
+    from bridgebeats.lookups.models import Page
 
     start_afresh()
     draw, now = random.Random(0), timezone.now()
     counts = [
-        (f"item{index}", today() - timedelta(back), int(draw.paretovariate(1.1)))
+        (f"page{index}", today() - timedelta(back), int(draw.paretovariate(1.1)))
         for back in range(KEPT_DAYS)
-        for index in draw.sample(range(items), items // 4)
+        for index in draw.sample(range(pages), pages // 4)
     ]
     with transaction.atomic(), connection.cursor() as cursor:
-        db.upsert(Item(id=f"item{index}", description={}, refreshed_at=now) for index in range(items))
+        db.upsert(Page(id=f"page{index}", description={}, refreshed_at=now) for index in range(pages))
         table = DailyShares._meta.db_table
-        cursor.executemany(f"INSERT INTO {table} (item_id, day, shares) VALUES (%s, %s, %s)", sorted(counts))
+        cursor.executemany(f"INSERT INTO {table} (page_id, day, shares) VALUES (%s, %s, %s)", sorted(counts))
     print(f"Trending among {sum(count[2] for count in counts):,} shares in {len(counts):,} daily counts:")
     for days in (1, 7, KEPT_DAYS):
         times = []

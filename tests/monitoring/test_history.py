@@ -4,15 +4,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bridgebeats.lookups import corrections
-from bridgebeats.lookups.models import Item
 from bridgebeats.monitoring import history, latency
 
 
 def test_a_lookup_is_counted_once_and_neither_a_catalogue_hit_nor_a_correction_is(engine, track, wait_until):
     engine.look_up(track.url("spotify"))
     wait_until(latency.totals)
-    engine.look_up(track.url("deezer"))
-    corrections.mark_absent(Item.objects.get(), "tidal", "US")
+    known = engine.look_up(track.url("spotify"), to="tidal")
+    corrections.mark_absent(engine.recording(known["id"]), "tidal")
 
     totals = latency.totals()
 

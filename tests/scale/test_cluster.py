@@ -58,7 +58,7 @@ def check_lookups_are_paced_and_done_once(service, simulator, webs):
     assert simulator.violations() == 0
     asked = Counter((call.provider, value) for call in simulator.log() for value in call.values)
     assert list(asked.values()) == [1] * TRACKS * len(STORES)
-    tables = ("lookups_saga", "lookups_item", "lookups_listing")
+    tables = ("lookups_saga", "lookups_page", "lookups_listing")
     stored = [count(service.environment["DATABASE_URL"], table) for table in tables]
     assert stored == [TRACKS, TRACKS, TRACKS * len(STORES)]
 

@@ -63,7 +63,7 @@ def test_a_release_and_a_restart_need_no_disk(host, simulator):
     signal_every_process(host, running)
     simulator.release()
     running["worker"].process.wait()
-    assert count(database, f"lookups_saga WHERE id = '{in_hand}' AND item_id IS NOT NULL")
+    assert count(database, f"lookups_saga WHERE id = '{in_hand}' AND page_id IS NOT NULL")
     for process in running.values():
         process.process.wait()
         assert "Traceback" not in process.output

@@ -20,4 +20,4 @@ def test_a_recording_that_two_services_identify_at_once_is_one_item(hosted, simu
         simulator.release()
         assert list(map(api.links_of, lookups)) == [truth(track)] * len(SOURCES)
 
-    assert count(hosted.environment["DATABASE_URL"], "lookups_item") == len(tracks)
+    assert count(hosted.environment["DATABASE_URL"], "lookups_page") == len(tracks)

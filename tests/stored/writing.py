@@ -58,7 +58,7 @@ class Story:
         engine.finish(sagas)
         self.dead = {sagas.pop(): truth(track(3))}
         self.simulator.clear()
-        corrections.pin(Saga.objects.get(id=sagas[1]).item, "US", track(99).url("tidal"))
+        corrections.pin(engine.recording(sagas[1]), track(99).url("tidal"))
         job = self._job(track(4).url("tidal"), '=not "music",\tété\\N', track(1).code)
         for number, second in ((1, 0), (2, 200)):
             probes.hear(self.quiet, probes.name_of(track(number)), second)
