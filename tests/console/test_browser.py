@@ -7,7 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 from bridgebeats.lookups import corrections
-from bridgebeats.lookups.models import DeadLetter, Item, Listing, ProviderState, Saga
+from bridgebeats.lookups.catalogue import Question
+from bridgebeats.lookups.models import DeadLetter, Listing, Saga
 from bridgebeats.queueing.policy import Cause, Pause
 from bridgebeats.web import keys
 from tests.console.helpers import bury
@@ -103,7 +104,7 @@ def test_a_corrected_match_is_what_the_api_answers_next(operator, site, engine, 
     operator.get_by_role("searchbox").fill(track.title)
     operator.keyboard.press("Enter")
     operator.wait_for_url("**/?q=*")
-    operator.get_by_role("link", name=track.title).click()
+    operator.get_by_role("link", name=track.title).last.click()
     operator.get_by_label("The right link").fill(right)
     operator.get_by_role("button", name="Pin link").click()
 
@@ -115,20 +116,19 @@ def test_outside_text_that_holds_html_shows_as_text_on_every_page(operator, site
     markup = '"><em class=planted>x</em><script>0</script>'
     saga = Saga.objects.get(id=engine.look_up(track.url("spotify"))["id"])
     engine.stop()
-    Item.objects.update(description={"title": markup, "artists": [markup], "album": markup})
-    corrections.mark_absent(Item.objects.get(), "tidal", "US")
+    engine.describe_as(saga.id, title=markup, artists=[markup], album=markup)
+    corrections.mark_absent(engine.recording(saga.id), "tidal")
     Saga.objects.update(title=markup, reason=markup)
     Listing.objects.update(reasons=[markup])
     event = {
         "asked_at": 1,
         "at": 2,
-        "operation": "search",
-        "value": markup,
+        "question": Question("tidal", "search", "US", markup).key,
         "lane": "bulk",
         "outcome": "miss",
     }
     turned_down = [{"name": markup, "url": "javascript:0", "reason": markup}]
-    ProviderState.objects.update(timeline=[event | {"turned_down": turned_down}])
+    Saga.objects.update(timeline=[event | {"turned_down": turned_down}])
     [letter], job = bury(reason=markup, payload=markup.encode(), saga_id=saga.id), submit([track.code])
     type(job).objects.update(name=markup)
     keys.create(markup)
@@ -139,6 +139,7 @@ def test_outside_text_that_holds_html_shows_as_text_on_every_page(operator, site
 
     for path in (
         *("", f"lookups/?q={markup}", f"lookups/{saga.id}/", "corrections/", "dead-letters/"),
+        f"music/{saga.page_id}/",
         *(f"dead-letters/{letter.id}/", "jobs/", f"jobs/{job.id}/", "keys/", "admin/logentry/"),
     ):
         operator.goto(f"{site.url}/admin/{path}")

@@ -5,7 +5,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from admin_ui import search
-from bridgebeats.lookups.models import Listing, Saga
+from bridgebeats.lookups import corrections
+from bridgebeats.lookups.maintenance import apply_retention
+from bridgebeats.lookups.models import Correction, Saga
 from tests.console.helpers import bury, logged, said, text_of
 
 
@@ -33,7 +35,9 @@ def test_an_old_lookup_is_found_by_any_link_its_code_its_whole_title_or_an_id(
         f"{track.title.upper()}!",
         f"{track.artists[0]} - {track.title}",
         saga.id,
-        saga.item_id,
+        saga.page_id,
+        f"https://links.example/m/{saga.page_id}?country=DE",
+        f"https://links.example/m/{saga.id}/",
     ):
         assert found(console, q=text) == [saga.id], text
     assert found(console, q=f"Somebody Else - {track.title}") == []
@@ -90,8 +94,8 @@ def test_the_number_of_queries_does_not_grow_with_the_rows(console, idle_engine)
         )
         idle_engine.finish(ids)
         idle_engine.stop()
-        Listing.objects.update(pinned=True)
         for id in ids:
+            corrections.mark_absent(idle_engine.recording(id), "tidal")
             bury(saga_id=id)
         return ids[0]
 
@@ -131,12 +135,55 @@ def test_a_correction_outlasts_looking_up_again_until_it_is_withdrawn(console, e
     assert "tidal" not in engine.finish([saga.id])[0]["links"]
     assert engine.simulator.calls("deezer") > calls
     assert "Tidal US Not on this service" in text_of(console.get("/admin/corrections/"))
-    console.post("/admin/corrections/withdraw/", {"listing": Listing.objects.get(pinned=True).id})
-    assert engine.finish([saga.id])[0]["links"]["tidal"]["id"] == track.id("tidal")
+    console.post("/admin/corrections/withdraw/", {"correction": Correction.objects.get().id})
+    assert engine.result(saga.id)["links"]["tidal"]["id"] == track.id("tidal")
 
 
 def test_a_link_of_the_wrong_kind_is_refused_with_the_reason_and_not_logged(console, saga, track):
     response = console.post(f"/admin/lookups/{saga.id}/pin/", {"address": track.album.url("tidal")})
 
     assert said(response) == "That is not the full address of a track."
-    assert not Listing.objects.filter(pinned=True).exists() and not logged()
+    assert not Correction.objects.exists() and not logged()
+
+
+def test_music_is_found_and_corrected_after_its_lookups_have_expired(console, engine, saga, track):
+    engine.pass_days(400)
+    apply_retention()
+    assert not Saga.objects.exists()
+    music, right = f"/admin/music/{saga.page_id}/", engine.simulator.catalogue.track(2).url("deezer")
+
+    for text in (f"https://links.example/m/{saga.page_id}", track.url("tidal"), track.code, track.title):
+        assert f'href="{music}"' in console.get("/admin/lookups/", {"q": text}).text, text
+    assert "Its lookups have expired" in text_of(console.get(music))
+    console.post(f"/admin/lookups/{saga.page_id}/pin/", {"address": right, "country": "US"})
+    console.post(f"/admin/lookups/{saga.page_id}/absent/", {"provider": "tidal", "country": "US"})
+
+    assert "Tidal corrected Not on this service" in text_of(console.get(music))
+    links = engine.look_up(track.url("spotify"))["links"]
+    assert (links["deezer"]["url"], "tidal" in links) == (right, False)
+    assert "tidal" in engine.look_up(track.url("spotify"), country="DE")["links"]
+
+
+@pytest.mark.parametrize(
+    ("service", "address"),
+    [
+        ("qobuz", "https://open.qobuz.com/track/12345"),
+        ("bandcamp", "https://lanterns.bandcamp.com/track/harbour-lights"),
+    ],
+)
+def test_a_service_that_cannot_be_asked_can_be_pinned(console, engine, saga, service, address):
+    console.post(f"/admin/lookups/{saga.id}/pin/", {"address": address})
+
+    assert engine.result(saga.id)["links"][service]["url"] == address
+    assert f'href="{address}"' in console.get(f"/m/{saga.page_id}").text
+    assert f'href="{address}"' in console.get(f"/admin/music/{saga.page_id}/").text
+
+
+def test_the_timeline_tells_calls_from_stored_replies(console, engine, saga, track):
+    again = engine.look_up(track.url("spotify"), to="tidal")
+
+    first, second = (console.get(f"/admin/lookups/{id}/").context["steps"] for id in (saga.id, again["id"]))
+
+    assert [step.question.provider for step in second] == ["spotify", "tidal"]
+    assert (first[0].question.provider, len(first)) == ("spotify", 4)
+    assert [{step.event["lane"] for step in steps} for steps in (first, second)] == [{"interactive"}, {""}]

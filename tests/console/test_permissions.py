@@ -11,7 +11,7 @@ from django.urls import reverse
 
 from admin_ui.routes import ROUTES
 from bridgebeats.lookups import corrections
-from bridgebeats.lookups.models import Listing, Saga
+from bridgebeats.lookups.models import Correction, Saga
 from bridgebeats.web import keys
 from tests.console.helpers import bury, said, text_of
 from tests.jobs.helpers import submit
@@ -26,7 +26,7 @@ def world(idle_engine, track):
     """The address of every page, and of every action with a form that makes it succeed. No worker runs."""
     saga = Saga.objects.get(id=idle_engine.start().look_up(track.url("spotify"))["id"])
     idle_engine.stop()
-    corrections.mark_absent(saga.item, "tidal", "US")
+    corrections.mark_absent(idle_engine.recording(saga.id), "tidal")
     idle_engine.begin(idle_engine.simulator.catalogue.track(2).url("spotify"), lane="bulk")
     job, (key, _), letters = submit([track.code]), keys.create("a bot"), bury(2, saga_id=saga.id)
     upload = BytesIO(track.code.encode())
@@ -36,6 +36,7 @@ def world(idle_engine, track):
             name: url(name) for name in ("lookups", "corrections", "dead_letters", "jobs", "settings", "keys")
         },
         "lookup": url("lookup", saga.id),
+        "music": url("music", saga.page_id),
         "dead_letter": url("dead_letter", letters[0].id),
         "job": url("job", job.id),
         "download": url("download", job.id, "csv"),
@@ -47,7 +48,7 @@ def world(idle_engine, track):
         "refresh_genres": (url("refresh_genres"), {}),
         "pin": (url("pin", saga.id), {"address": "https://www.deezer.com/track/5"}),
         "mark_absent": (url("mark_absent", saga.id), {"provider": "applemusic"}),
-        "withdraw": (url("withdraw"), {"listing": Listing.objects.get(pinned=True).id}),
+        "withdraw": (url("withdraw"), {"correction": Correction.objects.get().id}),
         "look_up_again": (url("look_up_again", saga.id), {}),
         "replay": (url("replay"), {"id": letters[0].id}),
         "discard": (url("discard"), {"id": letters[1].id}),

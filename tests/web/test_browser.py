@@ -1,7 +1,6 @@
 import pytest
 from playwright.sync_api import expect
 
-from bridgebeats.lookups.models import Item
 from bridgebeats.web.pages import home
 
 HOSTILE = '"><img src=x onerror=alert(1)></title></textarea><script>alert(2)</script>'
@@ -58,9 +57,7 @@ def test_a_refusal_reaches_the_person_who_searched(idle_engine, site, page, sett
 
 def test_markup_in_titles_and_inputs_shows_as_text(engine, site, new_page, track):
     result = engine.look_up(track.url("spotify"))
-    item = Item.objects.get()
-    item.description |= {"title": HOSTILE, "artists": [HOSTILE], "album": HOSTILE}
-    item.save()
+    engine.describe_as(result["id"], title=HOSTILE, artists=[HOSTILE], album=HOSTILE)
     page = new_page(viewport=PHONE)
 
     def check():

@@ -3,7 +3,7 @@ from django.db import OperationalError
 
 from bridgebeats import lookups
 from bridgebeats.lookups import corrections, waiting
-from bridgebeats.lookups.models import Item, Listing, Saga
+from bridgebeats.lookups.models import Saga
 from bridgebeats.runtime.heartbeats import Heartbeat, is_running
 from tests.fixtures.engine import STORES
 
@@ -87,7 +87,7 @@ def test_a_throttled_provider_gives_a_partial_answer_that_is_not_cached(engine, 
 
 def test_a_cached_answer_needs_no_sql_and_expires(engine, api, track, redis_client):
     first = api.look_up(track.url("spotify")).json()
-    Listing.objects.filter(provider="tidal").update(url="https://tidal.com/track/1")
+    engine.describe_as(first["id"], title="Changed in SQL")
 
     assert api.look_up(track.url("spotify")).json() == first
     [name] = redis_client.keys("answer:*")
@@ -97,7 +97,7 @@ def test_a_cached_answer_needs_no_sql_and_expires(engine, api, track, redis_clie
 def test_a_correction_shows_at_once(engine, api, track):
     assert "tidal" in api.look_up(track.url("spotify")).json()["links"]
 
-    corrections.mark_absent(Item.objects.get(), "tidal", "US")
+    corrections.mark_absent(engine.recording(Saga.objects.get().id), "tidal")
 
     assert "tidal" not in api.look_up(track.url("spotify")).json()["links"]
 
@@ -109,7 +109,7 @@ def test_an_answer_read_just_before_a_correction_is_not_cached_after_it(engine, 
     def begin_and_be_overtaken(asks):
         monkeypatch.setattr(lookups, "start", begin)
         answers = begin(asks)
-        corrections.mark_absent(Item.objects.get(), "tidal", "US")
+        corrections.mark_absent(engine.recording(Saga.objects.get().id), "tidal")
         return answers
 
     monkeypatch.setattr(lookups, "start", begin_and_be_overtaken)

@@ -9,7 +9,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bridgebeats.lookups.models import Item
 from bridgebeats.simulator.catalogue import Catalogue
 from bridgebeats.web.odesli import wire
 
@@ -131,9 +130,7 @@ def test_song_if_single_turns_only_a_one_track_album_into_its_song(engine, links
     assert entity(catalogue.album(0), songIfSingle="true").startswith("TIDAL_ALBUM::")
     assert entity(single, songIfSingle="true").startswith("TIDAL_ALBUM::")  # no song has the album's name
 
-    item = Item.objects.get(code=engine.look_up(single.url("tidal"))["upc"])
-    item.description |= {"title": song.title, "explicit": song.explicit}
-    item.save()
+    engine.describe_as(engine.look_up(single.url("tidal"))["id"], title=song.title, explicit=song.explicit)
 
     assert entity(single, songIfSingle="True") == f"TIDAL_SONG::{song.id('tidal')}"
     assert entity(single, songIfSingle="false") == f"TIDAL_ALBUM::{single.id('tidal')}"

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bridgebeats.lookups.models import Item, Saga
+from bridgebeats.lookups.models import Page, Saga
 from bridgebeats.runtime import tunables
 from bridgebeats.web.pages import home, share
 from bridgebeats.web.pages.home import queries_in
@@ -80,7 +80,7 @@ def test_a_share_page_is_open_to_all_and_asks_no_provider(engine, site, api, tra
     result = api.look_up(track.url("spotify")).json()
     engine.simulator.reset_counts()
 
-    for id in (Item.objects.get().pk, result["id"], f"{Item.objects.get().pk}?country=FR"):
+    for id in (Page.objects.get().pk, result["id"], f"{Page.objects.get().pk}?country=FR"):
         page = site.anonymous().get(f"/m/{id}").text
 
         assert all(f'href="{escape(link["url"])}"' in page for link in result["links"].values())
