@@ -35,7 +35,7 @@ def queue_of(provider: str) -> AdmissionQueue:
 
 def reader_of(link: Query) -> Provider | None:
     """The link's own provider, or else a bridge. A short link leads to a track or album of its provider."""
-    enabled = providers.music_services()
+    enabled = providers.for_feeds()
     if own := enabled.get(link.provider or ""):
         return own
     target = Query("track", link.provider, link.id, link.url) if link.kind == "short_link" else link
@@ -69,7 +69,7 @@ def rebuild_queues(shares: Mapping[str, int]) -> None:
 def start_lookups() -> int:
     """Start as many lookups as there is room for, on the fast providers. Returns how many."""
     started = 0
-    for reader in providers.music_services().values():
+    for reader in providers.for_feeds().values():
         queue = queue_of(reader.name)
         if not len(queue):
             continue
@@ -102,7 +102,9 @@ def _trending_among(urls: Collection[str]) -> set[str]:
 
 
 def _rooms(*, slow: bool) -> Counter[str]:
-    names = (name for name in providers.searchable() if slow or not providers.music_services()[name].slow)
+    names = (
+        name for name, one in providers.for_feeds().items() if not one.source_only and (slow or not one.slow)
+    )
     return Counter({name: room(name, MOST_BEHIND) for name in names})
 
 

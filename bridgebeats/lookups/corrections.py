@@ -39,7 +39,7 @@ def recording_of(saga: Saga) -> Recording:
     links = {name: link for one in findings.values() for name, link in one.get("elsewhere", {}).items()}
     links |= {name: one["link"] for name, one in findings.items() if "link" in one}
     refs = {name: ref_of(name, music["kind"], link["id"]) for name, link in links.items()}
-    anchors = [refs[anchor]] if (anchor := saga.progress["anchor"]) in refs else []
+    anchors = list(filter(None, [saga.progress["anchor"]]))
     codes = [one["code"] for one in findings.values() if "code" in one]
     return Recording(music, saga.country, saga.page_id, anchors, refs, codes)
 

@@ -108,7 +108,7 @@ def update(states: Sequence[SagaState], now: datetime) -> None:
     identified = [one for one in known if one.saga.progress["music"] != one.progress_before.get("music")]
     pages = _assign(identified, now)
     findings = {state: _new_findings(state, all_new=state in pages) for state in known}
-    _describe([state for state in known if _describes(state, findings[state])], pages, now)
+    _describe([state for state in known if state in pages or _describes(state, findings[state])], pages, now)
     _store_links(findings, now)
 
 
@@ -138,10 +138,7 @@ def _assign(states: Sequence[SagaState], now: datetime) -> dict[SagaState, Page]
 
 def _keys(state: SagaState) -> tuple[str, str]:
     """The ref of the saga's anchor, and its code if it has one."""
-    progress = state.saga.progress
-    music, anchor = progress["music"], progress["anchor"]
-    link = progress["findings"][anchor].get("link")
-    return ref_of(anchor, music["kind"], link and link["id"]), music.get("code", "")
+    return state.saga.progress["anchor"], state.saga.progress["music"].get("code", "")
 
 
 def _is_about(page: Page, music: Music) -> bool:
@@ -156,7 +153,8 @@ def _new_findings(state: SagaState, *, all_new: bool) -> dict[str, Finding]:
 
 
 def _describes(state: SagaState, findings: Mapping[str, Finding]) -> bool:
-    return state.saga.progress["anchor"] in findings or any("details" in one for one in findings.values())
+    anchors_provider = state.saga.progress["anchor"].partition(":")[0]
+    return anchors_provider in findings or any("details" in one for one in findings.values())
 
 
 def _describe(states: Sequence[SagaState], assigned: Mapping[SagaState, Page], now: datetime) -> None:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from bridgebeats.lookups.catalogue import Catalogue, Question
-from bridgebeats.lookups.models import Saga
+from bridgebeats.lookups.models import Saga, ref_of
 from bridgebeats.lookups.requests import subject_of
 from bridgebeats.lookups.search import Judgement, Search, Searcher
 from bridgebeats.lookups.stored import Finding, LinkResult, Progress, music_from_json, music_to_json
@@ -70,7 +70,7 @@ class _Planner:
         self._saga = saga
         self._status = status
         self._searcher = Searcher(saga, catalogue)
-        self._services = providers.music_services()
+        self._services = providers.for_feeds() if saga.discovered else providers.music_services()
         self._person_waits = saga.lane == Lane.INTERACTIVE
         self._identity = _Identity(saga.query)
         self._needs: dict[str, Need] = {}
@@ -199,13 +199,14 @@ class _Planner:
         identity, music = self._identity, anchor.record
         if lender := None if music.code else self._borrow_code(anchor):
             music = replace(music, code=lender.record.code)
-        known = filter(None, (anchor, lender))
+        is_foreign = anchor.provider.name == identity.query.provider and not anchor.plays_here
+        known = filter(None, (None if is_foreign else anchor, lender))
         described = music_to_json(music)
         failed = [search for search in identity.searches.values() if search.failure and not search.hit]
         final = not self._needs
         progress: Progress = {
             "music": described,
-            "anchor": anchor.provider.name,
+            "anchor": ref_of(anchor.provider.name, music.kind, music.link.id if music.link else ""),
             "confidence": anchor.confidence,
             "final": final,
             "findings": {one.provider.name: one.finding(described, final) for one in (*failed, *known)},
@@ -214,6 +215,8 @@ class _Planner:
             progress["destination"] = identity.query.url
         if identity.source:
             progress["source"] = {identity.query.provider or "": identity.source}
+        if is_foreign:
+            progress["source_is_foreign"] = True
         if lender:
             progress["code_confidence"] = lender.confidence
         if identity.note:
@@ -271,7 +274,7 @@ class _Planner:
     def _search_everywhere(self, progress: Progress, music: Music | None = None) -> Progress:
         """A finding that is final stands. Unless the music is final too, it has just been identified anew."""
         findings = self._turned_off() | progress["findings"]
-        source = progress.get("source", ())
+        source = () if "source_is_foreign" in progress else progress.get("source", ())
         for name in self._saga.providers:
             if name in source or (name in findings and (findings[name]["final"] or not progress["final"])):
                 continue

@@ -242,7 +242,9 @@ def _links(saga: Saga, wanted: Sequence[str], corrected: Mapping[str, Correction
     for name, link in found.items():
         if link["confidence"] > ceiling:
             found[name] = {**link, "confidence": ceiling}
-    links = corrections.correct(found | source, corrected)
+    links = corrections.correct(
+        source | found if "source_is_foreign" in progress else found | source, corrected
+    )
     return {
         name: links[name]
         for name in (*source, *LABELS)

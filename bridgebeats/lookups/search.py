@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import inf
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from bridgebeats.lookups.catalogue import Catalogue, Question
 from bridgebeats.lookups.models import Saga
@@ -35,6 +35,8 @@ class Search:
     by: str = ""
     confidence: float = 0
     reasons: Sequence[str] = ()
+    plays_here: bool = True
+    """If not, the hit tells what the music is, but is no link to give out."""
     destination: str = ""
     reason: str = ""
     """Why nothing has been accepted."""
@@ -58,12 +60,17 @@ class Search:
     def is_miss(self) -> bool:
         return not (self.hit or self.destination or self.next or self.failure)
 
+    def accept(self, step: Step, decision: Decision) -> Self:
+        self.hit, self.by = decision.match, step.by
+        self.confidence, self.reasons = decision.confidence, decision.reasons
+        return self
+
     def finding(self, music: Json, final: bool) -> Finding:
         """`music` is the description that it was searched for."""
         at = 0 if self.checked_at == inf else self.checked_at
         if self.failure and not (self.hit or self.destination):
             return {"state": "failed", "reason": self.failure, "checked_at": at, "final": final}
-        if not (hit := self.hit):
+        if not ((hit := self.hit) and self.plays_here):
             reason = self.reason or "nothing found"
             return {"state": "not_found", "reason": reason, "checked_at": at, "final": final}
         finding: Finding = {"state": "found", "checked_at": at, "final": final}
@@ -101,8 +108,12 @@ class Searcher:
     def find(
         self, provider: Provider, steps: Iterable[Step], subject: Music | None, *, need_code: bool = False
     ) -> Search:
-        """The first hit of these steps. With `need_code`, a hit that states no code is read in full."""
-        search = Search(provider)
+        """The first hit of these steps that plays here, or else the first that does not.
+
+        With `need_code`, a hit that states no code is read in full.
+        """
+        search, country = Search(provider), self._saga.country
+        elsewhere: tuple[Step, Decision] | None = None
         for step in steps:
             decision = self._judge(search, step, subject)
             if (
@@ -112,11 +123,16 @@ class Searcher:
             ):
                 decision = self._judge(search, detail, subject)
             if decision is None or search.destination:
-                break
+                return search
+            if decision.match and not decision.match.unplayable and step.country in (None, country):
+                return search.accept(step, decision)
             if decision.match:
-                search.hit, search.by = decision.match, step.by
-                search.confidence, search.reasons = decision.confidence, decision.reasons
-                break
+                elsewhere = elsewhere or (step, decision)
+                if subject is None:
+                    break
+        if elsewhere:
+            search.plays_here, search.is_near, search.reason = False, True, f"it does not play in {country}"
+            search.accept(*elsewhere)
         return search
 
     def _judge(self, search: Search, step: Step, subject: Music | None) -> Decision | None:
@@ -128,7 +144,9 @@ class Searcher:
             self.unanswered.append(question.key)
             self._ask(search, question)
             return None
-        decision = choose(subject, reply.records) if subject else _take_on_trust(step, reply.records)
+        decision = (
+            _choose_playable(subject, reply.records) if subject else _take_on_trust(step, reply.records)
+        )
         hit, fetched_at = bool(decision.match or reply.destination), reply.fetched_at.timestamp()
         if fetched_at + self._catalogue.lifetime(name, hit=hit) > saga.opened_at.timestamp():
             self.judgements.append(Judgement(question, step.by, decision))
@@ -146,6 +164,12 @@ class Searcher:
         if not (search.next or search.failure):
             search.failure = self._saga.failures.get(question.key, "")
             search.next = None if search.failure else question
+
+
+def _choose_playable(subject: Music, records: Sequence[Music]) -> Decision:
+    playable = [record for record in records if not record.unplayable]
+    decision = choose(subject, playable)
+    return decision if decision.match or len(playable) == len(records) else choose(subject, records)
 
 
 def _take_on_trust(step: Step, records: Sequence[Music]) -> Decision:

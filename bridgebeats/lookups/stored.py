@@ -42,7 +42,7 @@ class Progress(TypedDict, total=False):
     music: Json
     """The record that identified the music. If it states no code, it has that of another provider's."""
     anchor: str
-    """The provider whose record that is."""
+    """That record's ref."""
     confidence: float
     """That this is the music that was asked for."""
     final: bool
@@ -51,6 +51,8 @@ class Progress(TypedDict, total=False):
     """That a borrowed code is this music's."""
     source: dict[str, LinkResult]
     """The link that was asked about, under its service, unless it is dead."""
+    source_is_foreign: bool
+    """It does not play in the saga's country, so its service is searched for a copy that does."""
     note: str
     findings: dict[str, Finding]
     """By provider."""
@@ -94,6 +96,8 @@ def record_to_json(record: Music) -> Json:
     stored = music_to_json(record)
     if link := record.link:
         stored["link"] = [link.provider, link.id, link.url]
+    if record.unplayable:
+        stored["unplayable"] = True
     if record.elsewhere:
         stored["elsewhere"] = [[link.provider, link.id, link.url] for link in record.elsewhere]
     return stored
@@ -115,6 +119,7 @@ def music_from_json(stored: Json) -> Music:
         artwork_url=field("artwork_url"),
         genres=tuple(field("genres", ())),
         artist_ids=tuple(field("artist_ids", ())),
+        unplayable=field("unplayable", False),
         link=Link(*stored["link"]) if "link" in stored else None,
         elsewhere=tuple(Link(*link) for link in field("elsewhere", ())),
     )

@@ -189,7 +189,11 @@ def _filtered(operation: str, values: Sequence[str], document: Document) -> Repl
     if operation in ID_OPERATIONS:
         return pair(values, found.items(), unreadable)
     canonical = read_isrc if operation == "isrc" else canonical_barcode
-    return pair(values, ((music.code, music) for music in found.values()), unreadable, canonical)
+    filed = [(music.code, music) for music in found.values()]
+    if operation == "isrc":
+        # Asked for several codes, Tidal gives only the first track of each. A reply must not depend on that.
+        filed = list(dict(reversed(filed)).items())
+    return pair(values, filed, unreadable, canonical)
 
 
 def _search_hits(operation: str, values: Sequence[str], document: Document) -> Replies:

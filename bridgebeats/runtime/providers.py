@@ -29,6 +29,11 @@ def with_queues() -> Mapping[str, Provider]:
     return {**music_services(), follower.name: follower}
 
 
+def for_feeds() -> Mapping[str, Provider]:
+    """The music services that the firehose and radio may call."""
+    return {name: provider for name, provider in music_services().items() if provider.serves_feeds}
+
+
 def searchable() -> tuple[str, ...]:
     """The services on which music is looked for unless the caller names some."""
     return tuple(name for name, provider in music_services().items() if not provider.source_only)

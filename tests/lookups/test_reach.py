@@ -70,7 +70,7 @@ def test_a_slow_provider_is_not_waited_for_when_its_turn_is_too_far_off(keyless)
 
 
 def test_discovered_work_reaches_a_slow_provider_only_through_its_bulk_lane(idle_engine, track):
-    idle_engine.enable("musicbrainz", keyless=True)
+    idle_engine.enable("musicbrainz")
 
     idle_engine.begin(track.code, lane="background", discovered=True)
 

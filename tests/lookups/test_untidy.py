@@ -11,6 +11,7 @@ from bridgebeats.lookups.planner import LINK_WINS
 from bridgebeats.lookups.stored import music_from_json, query_from_json, query_to_json, record_to_json
 from bridgebeats.music.models import Link, Music, Query
 from bridgebeats.simulator.catalogue import Catalogue
+from tests.fixtures.engine import STORES
 from tests.lookups.truth import ids, name_of, row_of, truth
 
 
@@ -131,6 +132,45 @@ def test_no_link_is_surer_than_the_match_that_identified_the_music(engine):
     assert {link["confidence"] for link in links.values()} == {0.9}
 
 
+def test_a_link_from_another_countrys_store_gives_way_to_the_copy_that_plays_here(engine):
+    track = song(engine, japanese_ids={"applemusic": 1})
+
+    result = engine.look_up(track.other("japanese").url("applemusic"))
+
+    assert ids(result) == ids(page_of(result)) == truth(track)
+
+
+@pytest.mark.parametrize("service", STORES)
+def test_a_track_that_does_not_play_is_identified_but_never_given_out(engine, service):
+    track = song(engine, unplayable={service: 1})
+    others = [name for name in STORES if name != service]
+
+    pasted, by_code = engine.look_up(track.url(service)), engine.look_up(track.code)
+
+    assert ids(by_code) == ids(page_of(pasted)) == truth(track, others)
+    assert (ids(pasted), pasted["providers"][service]["state"]) == (truth(track), "not_found")
+
+
+def test_tidals_link_is_the_same_whether_its_code_was_asked_alone_or_in_a_batch(idle_engine):
+    engine = idle_engine
+    catalogue = engine.simulator.use(Catalogue.tidy(on_single=1, on_compilation=1, shuffled=1))
+    links = [catalogue.track(number).url("spotify") for number in range(6)]
+    sagas = engine.begin(*links, to="tidal", lane="background")
+
+    batched = list(map(ids, engine.start().finish(sagas)))
+
+    assert [ids(engine.look_up(link, to="tidal", country="GB")) for link in links] == batched
+
+
+def test_feeds_leave_musicbrainz_alone_until_it_has_a_contact(idle_engine):
+    idle_engine.enable(keyless=True)
+    link = song(idle_engine).url("spotify")
+
+    [feed], [person] = (idle_engine.begin(link, to="deezer", discovered=it) for it in (True, False))
+
+    assert [idle_engine.result(id)["status"] for id in (feed, person)] == ["unsupported", "pending"]
+
+
 def test_a_provider_that_nobody_wants_identifies_a_bare_code(keyless):
     track = song(keyless)
 
@@ -212,7 +252,14 @@ def test_a_gateways_error_is_not_stored_as_a_miss(engine, provider, fault):
 
 def test_every_field_of_a_record_and_a_query_is_stored():
     link = Link("tidal", "1", "https://tidal.com/track/1")
-    values = {"artists": ("a",), "genres": ("g",), "artist_ids": ("i",), "link": link, "elsewhere": (link,)}
+    values = {
+        "artists": ("a",),
+        "genres": ("g",),
+        "artist_ids": ("i",),
+        "link": link,
+        "elsewhere": (link,),
+        "unplayable": True,
+    }
     record = Music(**{field.name: values.get(field.name, field.name) for field in fields(Music)})
     query = Query(**{field.name: field.name for field in fields(Query)})
 

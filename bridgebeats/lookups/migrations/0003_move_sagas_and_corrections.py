@@ -122,9 +122,9 @@ def _progress(saga: Row, states: dict[str, Row], listings: dict[str, Row]) -> Js
         return {"findings": findings}
     query = saga.stored_query
     service = query.get("provider", "")
-    progress = {"music": saga.page.description, "anchor": service, "confidence": 1.0, "findings": findings}
+    progress = {"music": saga.page.description, "anchor": "", "confidence": 1.0, "findings": findings}
     if query["kind"] in ("track", "album") and not _link_is_dead(query, states.get(service)):
-        own = listings.get(service)
+        progress["anchor"], own = _query_key(query), listings.get(service)
         url = own.url if own and _id_of(own) == query["id"] else query["url"]
         progress["source"] = {
             service: {"id": query["id"], "url": url, "matched_by": "source", "confidence": 1.0}

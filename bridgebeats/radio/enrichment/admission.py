@@ -42,8 +42,8 @@ class SongQueue:
 
     @property
     def providers(self) -> list[str]:
-        enabled = providers.music_services()
-        return [name for name in providers.searchable() if self.for_listeners or not enabled[name].slow]
+        searchable = (one for one in providers.for_feeds().values() if not one.source_only)
+        return [one.name for one in searchable if self.for_listeners or not one.slow]
 
     @property
     def waiting(self) -> AdmissionQueue:
