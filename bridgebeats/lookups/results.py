@@ -15,7 +15,7 @@ from bridgebeats.lookups.pages import page_path, view_pages, with_genres
 from bridgebeats.lookups.requests import LookupRequest, read_country_or_default
 from bridgebeats.lookups.stored import LinkResult, QueuedStep, music_from_json
 from bridgebeats.music.models import Music
-from bridgebeats.music.services import LABELS
+from bridgebeats.music.services import LABELS, search_urls
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.queueing.policy import Cause
 from bridgebeats.runtime import providers
@@ -50,6 +50,7 @@ class Result(TypedDict):
     country: str
     page_url: str | None
     links: dict[str, LinkResult]
+    search_urls: dict[str, str]
     providers: dict[str, ProviderResult]
 
 
@@ -113,6 +114,7 @@ def get_page(id: str, country: str | None) -> Answer | None:
     }
     result = describe(page.music, country, "partial" if awaited else "complete")
     result["page_url"], result["links"] = page.path, links
+    result["search_urls"] = search_urls(page.music, country, links)
     result["providers"] = {name: {"state": "pending"} for name in awaited}
     return Answer(result, page_id)
 
@@ -153,6 +155,7 @@ def describe(music: Music | None, country: str, status: Status) -> Result:
         "country": country,
         "page_url": None,
         "links": {},
+        "search_urls": {},
         "providers": {},
     }
 
@@ -189,6 +192,7 @@ def _answer(
         result = describe(music, saga.country, "partial" if undecided else "complete")
         result["page_url"] = page_path(saga.page_id, saga.country)
         result["links"] = _links(saga, wanted, corrected)
+        result["search_urls"] = search_urls(music, saga.country, result["links"])
         if "note" in saga.progress:
             result["reason"] = saga.progress["note"]
     elif saga.is_open:

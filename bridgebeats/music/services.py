@@ -1,9 +1,10 @@
 """The one table of the services that music is found on: their names, addresses and column headings."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
+from urllib.parse import quote
 
-from bridgebeats.music.models import Kind
+from bridgebeats.music.models import Kind, Music
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +22,11 @@ class Service:
     """An address without its scheme, with the id as its one group. For services with no reader in `links`."""
     columns: str = ""
     """A pattern for the service's name in the heading of a column of links or ids."""
+    search: str = ""
+    """The address of its search page. Only the main services have one."""
 
+
+LONGEST_SEARCH = 150
 
 _WORD = r"[\w-]+"
 _AMAZON = r"music\.amazon\.(?:com|[a-z]{2}|co\.[a-z]{2}|com\.[a-z]{2})"
@@ -41,6 +46,7 @@ _TABLE = (
             "album": "https://music.apple.com/{storefront}/album/{id}",
         },
         columns="apple|applemusic|itunes",
+        search="https://music.apple.com/{storefront}/search?term={words}",
     ),
     Service(
         "deezer",
@@ -52,6 +58,7 @@ _TABLE = (
             "album": "https://www.deezer.com/album/{id}",
         },
         columns="deezer",
+        search="https://www.deezer.com/search/{words}",
     ),
     Service(
         "tidal",
@@ -60,6 +67,7 @@ _TABLE = (
         short_link_hosts=("tidal.link",),
         addresses={"track": "https://tidal.com/track/{id}", "album": "https://tidal.com/album/{id}"},
         columns="tidal",
+        search="https://tidal.com/search?q={words}",
     ),
     Service(
         "spotify",
@@ -71,6 +79,7 @@ _TABLE = (
             "album": "https://open.spotify.com/album/{id}",
         },
         columns="spotify",
+        search="https://open.spotify.com/search/{words}",
     ),
     Service(
         "musicbrainz",
@@ -94,6 +103,7 @@ _TABLE = (
             "album": "https://music.youtube.com/playlist?list={id}",
         },
         columns="youtube|youtubemusic",
+        search="https://music.youtube.com/search?q={words}",
     ),
     Service(
         "qobuz",
@@ -140,3 +150,15 @@ LABELS = {service.name: service.label for service in _TABLE}
 def site_name(name: str) -> str:
     """What to call a service when speaking of its website or API."""
     return SERVICES[name].site or LABELS[name]
+
+
+def search_urls(music: Music, country: str, linked: Container[str]) -> dict[str, str]:
+    """For each main service that is not `linked`, the page where a person can search for the music."""
+    # Some services take the words as part of the path, where even an encoded slash divides them.
+    names = " ".join([*music.artists[:1], music.title]).replace("/", " ")
+    words = quote(names[:LONGEST_SEARCH].strip(), errors="ignore")
+    return {
+        service.name: service.search.format(words=words, storefront=country.lower())
+        for service in _TABLE
+        if service.search and words and service.name not in linked
+    }

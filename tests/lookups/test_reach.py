@@ -2,10 +2,12 @@
 
 import asyncio
 import time
+from urllib.parse import quote
 
 import pytest
 
 from bridgebeats.lookups.models import Page, Saga
+from bridgebeats.lookups.results import get_page
 from bridgebeats.lookups.waiting import wait
 from bridgebeats.simulator.short_links import prerelease_link, short_link
 from tests.lookups.truth import ids, truth
@@ -101,3 +103,14 @@ def test_a_prerelease_link_says_so_until_it_leads_to_an_album(engine, track):
 
 def test_a_dead_short_link_is_not_found(engine):
     assert engine.look_up("https://spotify.link/nothing")["reason"] == "the short link leads nowhere"
+
+
+def test_a_main_service_with_no_link_gets_the_address_of_a_search(engine, track):
+    result = engine.look_up(track.url("deezer"), to="tidal,spotify", country="GB")
+
+    words = quote(f"{track.artists[0]} {track.title}")
+    assert result["search_urls"] == {
+        "applemusic": f"https://music.apple.com/gb/search?term={words}",
+        "youtube": f"https://music.youtube.com/search?q={words}",
+    }
+    assert get_page(result["id"], None).result["search_urls"] == result["search_urls"]
