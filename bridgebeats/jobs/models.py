@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from bridgebeats.db import public_id
 from bridgebeats.jobs.rows import Wanted, read_row
-from bridgebeats.lookups import LookupRequest
+from bridgebeats.lookups import Caller, LookupRequest
 from bridgebeats.queueing.lanes import Lane
 
 BLOCK_ROWS = 100  # a whole number of batches of 20, 25 or 50
@@ -54,6 +54,10 @@ class Job(models.Model):
         return self.status not in (Job.Status.READING, Job.Status.RUNNING)
 
     @property
+    def caller(self) -> Caller:
+        return Caller(self.owner, self.id)
+
+    @property
     def block_count(self) -> int:
         return -(-self.total // BLOCK_ROWS)
 
@@ -67,7 +71,13 @@ class Job(models.Model):
         """The providers that are not `ready` for this row are postponed."""
         names, postponed = tuple(self.providers), tuple(name for name in self.providers if name not in ready)
         return LookupRequest(
-            wanted.query, names, self.country, Lane.BACKGROUND, wanted.hint, postponed=postponed
+            wanted.query,
+            names,
+            self.country,
+            Lane.BACKGROUND,
+            wanted.hint,
+            postponed=postponed,
+            caller=self.caller,
         )
 
 

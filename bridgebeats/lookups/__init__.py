@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from bridgebeats.lookups.waiting import follow as follow
     from bridgebeats.lookups.waiting import wait as wait
     from bridgebeats.lookups.waiting import watching as watching
+    from bridgebeats.queueing.callers import Caller as Caller
 else:
     _EXPORTS = {
         "intake": ("QueueFullError", "already_started", "start"),
@@ -42,6 +43,7 @@ else:
         "pages": ("PageView", "page_path", "pages_linking_to", "view_pages"),
         "requests": (
             "BadRequestError",
+            "Caller",
             "LookupRequest",
             "read_country_or_default",
             "read_providers",

@@ -14,6 +14,7 @@ from bridgebeats.music.countries import read_country
 from bridgebeats.music.models import Music, Query
 from bridgebeats.music.services import LABELS
 from bridgebeats.providers.registry import NAMES
+from bridgebeats.queueing.callers import LOCAL, Caller
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.runtime import providers
 
@@ -38,6 +39,8 @@ class LookupRequest:
     """Found by the firehose or the radio, so best effort."""
     postponed: tuple[str, ...] = ()
     """Those of `providers` that have no room for it yet. The caller will repeat the request when they do."""
+    caller: Caller = LOCAL
+    """Whose turns and share of the budget it uses. It has no effect on the answer."""
 
     @property
     def supported(self) -> bool:

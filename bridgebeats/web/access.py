@@ -10,6 +10,7 @@ from django.conf import settings
 from django.contrib import auth
 from django.contrib.auth.models import User
 from django.http import HttpRequest
+from django.utils.crypto import salted_hmac
 from ninja.utils import check_csrf
 
 from bridgebeats.db import in_thread
@@ -51,7 +52,7 @@ def requires(scope: str, cost: Callable[[HttpRequest], int] = lambda request: 1)
 
 
 def caller_of(request: HttpRequest) -> str:
-    """Whom `requires` let in: `key:ID`, `staff:ID` or `anonymous:ADDRESS`."""
+    """Whom `requires` let in: `key:ID`, `staff:ID` or `anonymous:DIGEST`, which hides the address."""
     return cast(str, request.META[_CALLER])
 
 
@@ -81,7 +82,8 @@ def _authorize(request: HttpRequest, scope: str, cost: int) -> str:
             return _authorize_staff(request, user, scope)
     if scope not in settings.PUBLIC_SCOPES or request.method not in SAFE_METHODS:
         raise HttpError(401, CREDENTIALS_NEEDED)
-    caller = f"anonymous:{address_of(request)}"
+    digest = salted_hmac(_CALLER, address_of(request), algorithm="sha256").hexdigest()
+    caller = f"anonymous:{digest[:16]}"
     Limit(caller, tunables.ANONYMOUS_LIMIT.value, what="requests a minute without a key").spend(cost)
     return caller
 

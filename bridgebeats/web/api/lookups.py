@@ -3,6 +3,7 @@ from ninja import P, QueryEx
 
 from bridgebeats import lookups
 from bridgebeats.music.inputs import identify
+from bridgebeats.web.access import caller_of
 from bridgebeats.web.api.base import Problem, new_router
 from bridgebeats.web.errors import HttpError
 from bridgebeats.web.limits import LONGEST_WAIT, USUAL_WAIT
@@ -26,6 +27,7 @@ async def lookup(
         identify(q),
         lookups.read_providers(request.GET.getlist("to")),
         lookups.read_country_or_default(country),
+        caller=lookups.Caller(caller_of(request)),
     )
     [answer] = await lookups.wait([wanted], min(wait, LONGEST_WAIT))
     return _response(request, answer, q)

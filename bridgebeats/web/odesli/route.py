@@ -46,7 +46,8 @@ def _read_lookup(request: HttpRequest) -> lookups.LookupRequest:
         country = lookups.read_country_or_default(request.GET.get("userCountry") or "US")
     except lookups.BadRequestError as error:
         raise HttpError(400, str(error), code="invalid_user_country") from None
-    return lookups.LookupRequest(wire.read_query(request.GET, country), lookups.read_providers(None), country)
+    query, caller = wire.read_query(request.GET, country), lookups.Caller(access.caller_of(request))
+    return lookups.LookupRequest(query, lookups.read_providers(None), country, caller=caller)
 
 
 def _read_wait(request: HttpRequest) -> float:

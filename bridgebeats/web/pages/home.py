@@ -75,7 +75,8 @@ async def _read_search(request: HttpRequest) -> Search:
     found = queries_in(request.GET.get("q", ""))
     taken = found[:MOST_AT_ONCE]
     to, country = lookups.read_providers(None), lookups.read_country_or_default(request.GET.get("country"))
-    requests = [lookups.LookupRequest(query, to, country) for _, query in taken]
+    caller = lookups.Caller(access.caller_of(request))
+    requests = [lookups.LookupRequest(query, to, country, caller=caller) for _, query in taken]
     return Search([words for words, _ in taken], requests, len(found) - len(taken), origin_of(request))
 
 
