@@ -19,16 +19,11 @@ def test_links_between_pages_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_each_guarantee_is_held_by_tests_that_exist():
-    named = set(re.findall(r"`(test_\w+)`", (ROOT / "docs/architecture.md").read_text()))
-    written = {
-        name
-        for file in ROOT.glob("tests/**/*.py")
-        for name in re.findall(r"def (test_\w+)", file.read_text())
-    }
+def test_each_guarantee_is_held_by_some_test():
+    promised = set(re.findall(r"^\| (G\d+) \|", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE))
+    tests = "".join(file.read_text() for file in ROOT.glob("tests/**/*.py"))
 
-    assert named
-    assert named - written == set()
+    assert promised == set(re.findall(r'mark\.guarantee\(id="(G\d+)"\)', tests)) != set()
 
 
 def test_every_general_setting_is_documented():

@@ -80,6 +80,7 @@ def test_results_outlive_their_sagas_until_the_job_is_past_its_retention(engine)
     assert not Block.objects.exists()
 
 
+@pytest.mark.guarantee(id="G12")
 def test_only_a_window_of_rows_is_queued(idle_engine):
     idle_engine.tune(applemusic_requests_per_second=0.1, tidal_requests_per_second=0.1)
     job = submit(links(idle_engine.simulator, 1000))
@@ -156,6 +157,7 @@ def test_rows_that_a_cancelled_job_never_started_still_have_results(idle_engine)
     assert [result["status"] for result in results(job)] == ["failed", "failed", "unsupported"]
 
 
+@pytest.mark.guarantee(id="G1")
 def test_a_job_survives_a_wiped_redis(idle_engine, redis_client):
     job = submit(links(idle_engine.simulator, 30))
     feed(job)

@@ -17,6 +17,7 @@ def drain(queue):
     return admitted
 
 
+@pytest.mark.guarantee(id="G12")
 def test_a_queue_keeps_a_days_capacity_and_sheds_the_least_wanted(idle_engine, queue):
     idle_engine.tune(spotify_daily_budget=6)
 

@@ -1,3 +1,5 @@
+import pytest
+
 from bridgebeats.lookups.models import DeadLetter, Listing, Reply, Saga
 from bridgebeats.simulator.catalogue import Catalogue
 from tests.lookups.truth import ids, truth
@@ -44,6 +46,7 @@ def test_a_batch_size_set_by_the_operator_takes_effect(idle_engine):
     assert [len(call.values) for call in idle_engine.simulator.log("spotify")] == [10, 10, 10]
 
 
+@pytest.mark.guarantee(id="G7")
 def test_a_person_gets_what_lingers_in_a_bulk_batch_at_once_and_the_stale_entry_makes_no_call(engine):
     tracks, sagas = start_job(engine, 3, lane="bulk", discovered=True)
     assert engine.queue("spotify").waiting == 3
@@ -122,6 +125,7 @@ def test_a_value_that_spoils_its_batch_fails_alone(idle_engine):
     assert DeadLetter.objects.get().saga_id == sagas[7]
 
 
+@pytest.mark.guarantee(id="G11")
 def test_spotify_is_asked_singly_when_it_forbids_batches(idle_engine):
     idle_engine.simulator.inject("spotify", "batch_forbidden")
     tracks, sagas = start_job(idle_engine, 10)

@@ -62,6 +62,7 @@ def test_a_failure_exits_with_1_and_its_dead_letter_can_be_listed_and_replayed(s
     assert service.run("lookup", url).returncode == 0
 
 
+@pytest.mark.guarantee(id="G1")
 def test_killing_the_worker_in_the_middle_of_a_lookup_loses_nothing(service, simulator):
     service.environment["BRIDGEBEATS_RECLAIM_SECONDS"] = "1"
     track = simulator.catalogue.track(1)

@@ -15,6 +15,7 @@ def track(simulator):
     return simulator.catalogue.track(1)
 
 
+@pytest.mark.guarantee(id="G10")
 def test_corrections_show_at_once_and_outlast_refreshes(engine, track):
     other = engine.simulator.catalogue.track(99)
     saga = engine.look_up(track.url("spotify"))["id"]
@@ -55,6 +56,7 @@ def test_the_link_that_was_asked_about_can_be_marked_absent_and_other_correction
 
 
 @pytest.mark.parametrize("keyless", [False, True])
+@pytest.mark.guarantee(id="G14")
 def test_an_absence_holds_by_every_route_though_the_song_is_on_several_albums(idle_engine, keyless):
     idle_engine.enable(keyless=keyless)
     engine = idle_engine.start()

@@ -17,6 +17,7 @@ def track(simulator):
 
 
 @pytest.mark.parametrize("provider", ["tidal", "deezer", "applemusic"])
+@pytest.mark.guarantee(id="G9")
 def test_a_throttle_gives_a_prompt_partial_answer_that_completes_by_itself(
     engine, track, provider, lift_pauses
 ):
@@ -32,6 +33,7 @@ def test_a_throttle_gives_a_prompt_partial_answer_that_completes_by_itself(
     assert ids(engine.finish([result["id"]])[0]) == truth(track)
 
 
+@pytest.mark.guarantee(id="G8")
 def test_a_long_retry_after_is_obeyed_across_a_wipe_and_a_restart_but_only_for_its_endpoint(engine, track):
     engine.simulator.inject("spotify", "quota", operation="isrc")
     engine.look_up(track.url("deezer"))
@@ -60,6 +62,7 @@ def test_a_passing_fault_is_retried(engine, track, fault):
     assert ids(engine.look_up(track.url("spotify"))) == truth(track)
 
 
+@pytest.mark.guarantee(id="G3")
 def test_exhausted_attempts_fail_the_state_release_the_waiter_and_can_be_replayed(engine, track):
     engine.simulator.inject("tidal", "html", operation="isrc")
 
@@ -86,6 +89,7 @@ def test_a_source_that_fails_is_failed_not_missing_and_asking_again_tries_again(
     assert engine.look_up(track.url("spotify"))["status"] == "complete"
 
 
+@pytest.mark.guarantee(id="G9")
 def test_a_code_is_not_called_missing_while_one_provider_failed(engine):
     engine.simulator.inject("tidal", "bad_request")
 
@@ -114,6 +118,7 @@ def test_a_provider_paused_by_the_operator_is_not_waited_for(engine, track):
     assert engine.finish([result["id"]])[0]["status"] == "complete"
 
 
+@pytest.mark.guarantee(id="G4")
 def test_an_outage_costs_no_lookup_its_attempts(engine):
     engine.tune(cooldown_seconds=0.002)
     tracks = [engine.simulator.catalogue.track(n) for n in range(12)]

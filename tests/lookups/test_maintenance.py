@@ -17,6 +17,7 @@ def track(simulator):
     return simulator.catalogue.track(1)
 
 
+@pytest.mark.guarantee(id="G1")
 def test_the_sweep_offers_lost_work_again_but_leaves_lingering_work_alone(idle_engine, track):
     idle_engine.begin(track.url("spotify"), lane="bulk")
     idle_engine.pass_days(0.5)
@@ -61,6 +62,7 @@ def test_a_step_that_is_offered_again_during_its_call_is_not_asked_twice(engine,
     assert engine.simulator.calls("deezer") == 1
 
 
+@pytest.mark.guarantee(id="G5")
 def test_a_saga_expires_only_if_its_work_is_in_no_queue(idle_engine, track):
     [waiting] = idle_engine.begin(track.url("spotify"))
     [stuck] = idle_engine.begin(track.url("deezer"))
@@ -123,6 +125,7 @@ def test_a_miss_is_asked_again_after_a_day_and_not_before(engine, track):
     assert "tidal" in engine.look_up(track.url("spotify"))["links"]
 
 
+@pytest.mark.guarantee(id="G12")
 def test_retention_deletes_sagas_and_leaves_an_old_page_its_identity_and_links(engine, track):
     first = engine.look_up(track.url("spotify"))
     DeadLetter.objects.create(queue="q", entry_id="1", payload=b"", died_at=timezone.now())

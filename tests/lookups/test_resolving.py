@@ -71,6 +71,7 @@ def test_a_track_under_another_isrc_is_found_by_search(engine):
     assert [call.operation for call in engine.simulator.log("tidal")] == ["isrc", "track-search"]
 
 
+@pytest.mark.guarantee(id="G10")
 def test_a_service_with_only_other_versions_says_so_and_gets_no_link(engine):
     track = engine.simulator.use(Catalogue.tidy(missing={"deezer": 1.0})).track(1)
 

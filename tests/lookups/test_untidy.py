@@ -32,6 +32,7 @@ def page_of(result):
 
 
 @pytest.mark.parametrize("other", ["live", "clean", "unrelated"])
+@pytest.mark.guarantee(id="G13")
 def test_a_row_with_another_recordings_isrc_changes_nothing_for_its_link(keyless, other):
     track = song(keyless, clean_twin=1)
     wrong = track.catalogue.track(50) if other == "unrelated" else track.other(other)
@@ -91,6 +92,7 @@ def test_a_lookup_for_japan_changes_nothing_in_the_us(engine, route):
     assert (before["isrc"], before["album"]) == (track.code, track.album.title)
 
 
+@pytest.mark.guarantee(id="G14")
 def test_a_live_albums_track_and_its_page_stay_apart_from_the_studio_track_after_a_month(engine):
     track = song(engine, live_album=1)
     live = track.other("live_album")
@@ -105,6 +107,7 @@ def test_a_live_albums_track_and_its_page_stay_apart_from_the_studio_track_after
 
 
 @pytest.mark.parametrize("slowest", ["applemusic", "deezer"])
+@pytest.mark.guarantee(id="G13")
 def test_among_hits_for_a_code_preference_decides_and_not_arrival(engine, slowest):
     track = song(engine, on_single=1, on_compilation=1, shuffled=1)
     engine.simulator.latency(0.1, slowest)

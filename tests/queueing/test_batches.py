@@ -133,6 +133,7 @@ def test_a_success_resets_the_cooldown(rig):
     assert rig.state.cooldowns[STREAM] - time.time() <= 10
 
 
+@pytest.mark.guarantee(id="G5")
 def test_only_the_value_missing_from_a_reply_is_retried_and_it_does_not_linger_again(rig):
     rig.batch(*range(5), lane="bulk")
     [delivery] = rig.claim()
@@ -146,6 +147,7 @@ def test_only_the_value_missing_from_a_reply_is_retried_and_it_does_not_linger_a
 
 
 @pytest.mark.parametrize("error", [BadValueError("400"), CallFailedError("500"), KeyError("a bug")])
+@pytest.mark.guarantee(id="G11")
 def test_one_bad_value_never_fails_its_batch_mates(rig, error):
     rig.limit(batch_sizes={"many": 50})
     served, calls = [], []

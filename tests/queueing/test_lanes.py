@@ -1,6 +1,8 @@
 import time
 from threading import Event
 
+import pytest
+
 from bridgebeats.queueing.middleware import ThreadShares
 from bridgebeats.queueing.policy import Cause, Pause, Spend
 
@@ -32,6 +34,7 @@ def test_the_bulk_gate_opens_by_size(rig):
     assert rig.values() == [[1], [2], [3], [4], [5]]
 
 
+@pytest.mark.guarantee(id="G5")
 def test_the_bulk_gate_opens_by_age(rig):
     rig.limit(gate_size=5)
     rig.send(1, lane="bulk", since=time.time() - 61)
@@ -48,6 +51,7 @@ def test_only_as_much_is_claimed_as_threads_can_start_however_many_lanes_have_wo
     assert sum(stream.running for stream in rig.state.streams) == 1
 
 
+@pytest.mark.guarantee(id="G6")
 def test_a_thread_is_kept_for_interactive_work(rig):
     rig.broker.lanes.threads = ThreadShares(4)
     rig.send(*range(10))
@@ -58,6 +62,7 @@ def test_a_thread_is_kept_for_interactive_work(rig):
     assert rig.values() == [["person"]]
 
 
+@pytest.mark.guarantee(id="G6")
 def test_a_stalled_queue_does_not_delay_another(rig):
     release, served = Event(), Event()
     rig.actor(lambda _: release.wait(30) and None)
@@ -71,6 +76,7 @@ def test_a_stalled_queue_does_not_delay_another(rig):
     release.set()
 
 
+@pytest.mark.guarantee(id="G8")
 def test_pacing_is_shared_by_processes_and_leaves_work_unclaimed(rig):
     rig.limit(requests_per_second=0.01)
     rig.send(1, 2, 3)
@@ -79,6 +85,7 @@ def test_pacing_is_shared_by_processes_and_leaves_work_unclaimed(rig):
     assert rig.state.waiting == 2
 
 
+@pytest.mark.guarantee(id="G6")
 def test_lane_order_applies_at_the_paced_slot(rig):
     rig.limit(requests_per_second=0.01)
     rig.send(1, 2)
@@ -122,6 +129,7 @@ def test_the_budget_stops_lower_lanes_but_not_people(rig):
     assert rig.values() == [["person"]]
 
 
+@pytest.mark.guarantee(id="G8")
 def test_discovered_work_gets_half_the_budget_in_any_lane_and_jobs_the_rest(rig):
     rig.limit(daily_budget=4)
     rig.send("firehose", lane="bulk", operation="one", discovered=True)

@@ -100,6 +100,7 @@ def test_one_value_that_keeps_failing_is_not_an_outage(rig):
 
 
 @pytest.mark.parametrize("payload", [None, b"", b"null", b"{", b"\xff\xfe", b'{"args": 1}', b"[" * 100_000])
+@pytest.mark.guarantee(id="G3")
 def test_poison_is_kept_as_a_dead_letter_and_blocks_nothing(rig, payload):
     rig.client.xadd("queue:q:background", {"other": 1} if payload is None else {"message": payload})
     rig.send("good")
@@ -130,6 +131,7 @@ def test_a_dead_workers_message_is_reclaimed_without_spending_an_attempt(rig):
     assert {delivery.entries[0].failures for delivery in deliveries} == {0}
 
 
+@pytest.mark.guarantee(id="G2")
 def test_a_late_outcome_from_a_worker_that_was_given_up_changes_nothing(rig):
     rig.send(1)
     [late] = rig.claim()
@@ -144,6 +146,7 @@ def test_a_late_outcome_from_a_worker_that_was_given_up_changes_nothing(rig):
     assert rig.client.xlen("queue:q:background") == 0
 
 
+@pytest.mark.guarantee(id="G4")
 def test_a_message_that_keeps_killing_its_worker_is_a_dead_letter(rig):
     rig.send("killer")
     crashes = 0
@@ -168,6 +171,7 @@ def test_after_two_crashes_batch_mates_come_back_apart(rig):
     assert sorted(first + survivor.values()) == [[0], [1], [2], [3], [4]]
 
 
+@pytest.mark.guarantee(id="G4")
 def test_live_work_renews_its_lease_and_is_not_stolen(rig, wait_until):
     rig.limit(reclaim_after=4)
     release, runs = Event(), []
@@ -226,6 +230,7 @@ def test_a_lost_group_is_made_again_from_the_start(rig):
     assert rig.values() == [[2], [3]]
 
 
+@pytest.mark.guarantee(id="G2")
 def test_an_outcome_that_redis_missed_is_stored_once_it_is_back(breakable_rig, spare_redis):
     rig = breakable_rig
     rig.send(1)
