@@ -7,7 +7,8 @@ from django.utils import timezone
 from actors.schedule import SCHEDULE
 from bridgebeats.genres import refresh
 from bridgebeats.genres.models import Run
-from bridgebeats.lookups.models import Artist, DeadLetter, Item
+from bridgebeats.lookups.models import Artist, DeadLetter, Page
+from bridgebeats.lookups.stored import music_to_json
 from bridgebeats.music.models import Music
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.simulator import catalogue as invented
@@ -21,11 +22,11 @@ def artist_id(index):
 
 
 def catalogued(indexes, genres=()):
-    """Stores one item for each of these artists, and gives their ids."""
-    items = [Item(described_by="spotify", refreshed_at=timezone.now()) for _ in indexes]
-    for item, index in zip(items, indexes, strict=True):
-        item.describe(Music(title=f"Song {index}", artist_ids=(artist_id(index),), genres=genres))
-    Item.objects.bulk_create(items)
+    """Stores one page for each of these artists, and gives their ids."""
+    songs = (Music(title=f"Song {index}", artist_ids=(artist_id(index),), genres=genres) for index in indexes)
+    Page.objects.bulk_create(
+        Page(description=music_to_json(song), refreshed_at=timezone.now()) for song in songs
+    )
     return {artist_id(index) for index in indexes}
 
 

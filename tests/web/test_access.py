@@ -108,7 +108,12 @@ def test_a_limit_holds_while_redis_is_full(site, redis_client):
 
 
 def test_anonymous_callers_get_only_public_scopes_and_only_to_read(two_a_minute, rf):
-    assert caller_with("lookup", rf.get("/")) == "anonymous:127.0.0.1"
+    here, again, elsewhere = (
+        caller_with("lookup", rf.get("/", REMOTE_ADDR=f"127.0.0.{n}")) for n in (1, 1, 2)
+    )
+    assert here == again != elsewhere
+    assert here.startswith("anonymous:")
+    assert "127.0" not in here
     for request, scope in [(rf.get("/"), "radio"), (rf.post("/"), "lookup"), (rf.get("/?key=no"), "lookup")]:
         with pytest.raises(HttpError) as refused:
             caller_with(scope, request)
