@@ -7,7 +7,7 @@ from bridgebeats.jobs import feeder, lifecycle, pacing
 from bridgebeats.jobs.models import BLOCK_ROWS, Block, Job
 from bridgebeats.jobs.progress import outlooks
 from bridgebeats.jobs.results import export
-from bridgebeats.lookups.models import Item, ProviderState, Saga
+from bridgebeats.lookups.models import Page, Saga
 from bridgebeats.tables import TableError
 from tests.fixtures.waiting import wait_until
 from tests.jobs.helpers import BATCHING, finish, links, results, submit, table
@@ -55,15 +55,19 @@ def test_a_bad_row_gets_its_own_result_and_repeats_keep_their_own_input(engine):
     assert "mine" not in str(engine.result(found[0]["id"]))
 
 
-def test_a_row_with_a_code_and_names_skips_its_source_and_its_claims_stay_out_of_the_catalogue(engine):
+@pytest.mark.parametrize("other_album", [None, "My Own Album"])
+def test_a_rows_link_is_read_only_if_its_details_are_in_doubt_and_they_reach_no_page(engine, other_album):
     track = engine.simulator.catalogue.track(3)
-    row = f'{track.url("spotify")},"{track.title.upper()}","{track.artists[0]}",My Own Album,{track.code}'
+    album = other_album or track.album.title
+    row = f'{track.url("spotify")},"{track.title.upper()}","{track.artists[0]}","{album}",{track.code}'
     [result] = finish(submit(f"Track URI,Track Name,Artist Name(s),Album Name,ISRC\n{row}\n"))
     assert {name: link["id"] for name, link in result["links"].items()} == {
         name: track.id(name) for name in ["spotify", *BATCHING]
     }
-    assert engine.simulator.calls("spotify") == 0
-    music = Item.objects.get().music
+    assert engine.simulator.calls("spotify") == bool(other_album)
+    assert result["links"]["spotify"]["matched_by"] == ("source" if other_album else "row")
+    assert ("link was used" in result.get("reason", "")) == bool(other_album)
+    music = Page.objects.get().music
     assert (music.title, music.album) == (track.title, track.album.title)
 
 
@@ -148,7 +152,7 @@ def test_cancelling_stops_the_calls_that_only_this_job_wants(idle_engine):
     assert (cancelled.finished, len(found), found[-1]["status"]) == (True, 40, "failed")
     assert "cancelled" in found[-1]["reason"]
     assert simulator.values("spotify") == 11
-    assert not ProviderState.objects.filter(state="pending").exists()
+    assert not Saga.objects.filter(status="open").exists()
 
 
 def test_rows_that_a_cancelled_job_never_started_still_have_results(idle_engine):
