@@ -1,7 +1,6 @@
 """A job's results as JSON Lines, or as the person's own table with links added."""
 
 import csv
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from io import StringIO
 from typing import Literal, NamedTuple
@@ -9,14 +8,10 @@ from typing import Literal, NamedTuple
 import orjson
 
 from bridgebeats.lookups import Result
-from bridgebeats.tables import in_groups
+from bridgebeats.tables import as_text, in_groups
 
 Format = Literal["jsonl", "csv"]
 _ROWS_AT_ONCE = 200
-
-# Where the list separator is not a comma, a spreadsheet starts a new cell at a semicolon or tab.
-_FORMULA_START = re.compile(r"(?:^|(?<=[;\t]))(?=[\s\"]{0,100}[=+\-@＝＋－＠])")
-_NEGATIVE_NUMBER = re.compile(r"-[0-9]+(?:[.,][0-9]+)?")
 
 
 class Answered(NamedTuple):
@@ -46,11 +41,6 @@ def as_csv(header: Sequence[str], providers: Sequence[str], rows: Iterable[Answe
             [*cells, *[""] * (len(header) - len(cells)), *_added_cells(result, providers)]
             for cells, result in group
         ).encode()
-
-
-def as_text(cell: str) -> str:
-    """A cell that no spreadsheet runs as a formula."""
-    return cell if _NEGATIVE_NUMBER.fullmatch(cell) else _FORMULA_START.sub("'", cell)
 
 
 def _distinct(names: list[str], header: Sequence[str]) -> list[str]:

@@ -1,10 +1,12 @@
 import csv
 from io import BytesIO, StringIO
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from bridgebeats.jobs import lifecycle
 from bridgebeats.jobs.models import Job
 from bridgebeats.jobs.results import results_of
 from bridgebeats.jobs.sheets import read_sheet, sheet_of
+from bridgebeats.tables import write_workbook
 from tests.fixtures.waiting import wait_until
 
 BATCHING = ["applemusic", "tidal"]
@@ -33,3 +35,15 @@ def finish(job):
 
 def table(data):
     return list(csv.DictReader(StringIO(data.decode("utf-8-sig"), newline="")))
+
+
+def workbook(**sheets):
+    write_workbook(file := BytesIO(), sheets)
+    return file.getvalue()
+
+
+def zipped(members):
+    with ZipFile(file := BytesIO(), "w", ZIP_DEFLATED) as archive:
+        for name, data in members.items():
+            archive.writestr(name, data)
+    return file.getvalue()

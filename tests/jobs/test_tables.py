@@ -1,10 +1,14 @@
 from io import BytesIO
 
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bridgebeats.tables import MAX_COLUMNS, MAX_LINE_LENGTH, TableError, column_key, read_table
+from bridgebeats import tables
+from bridgebeats.tables import LimitError, TableError, column_key, read_table
+from bridgebeats.tables.text import MAX_COLUMNS, MAX_LINE_LENGTH
+from tests.jobs.helpers import workbook, zipped
 
 
 def read(data):
@@ -48,9 +52,55 @@ def test_a_huge_line_is_cut_and_stops_nothing():
     assert (len(rows[0][1]), rows[1]) == (MAX_COLUMNS, (3, ["b", "2"]))
 
 
-def test_a_workbook_is_refused_with_the_fix():
-    with pytest.raises(TableError, match="save it as CSV"):
-        read(b"PK\x03\x04" + bytes(range(256)) * 4)
+def test_a_workbook_reads_like_its_text():
+    data = workbook(Notes=[["Read me"]], List=[["Mine"], [], ["Name", "URL"], [" é ", 36000291452.0, None]])
+    assert read(data) == (["Name", "URL"], [(4, ["é", "36000291452"])])
+
+
+def test_text_in_a_written_workbook_stays_text():
+    cells = ["=1+1", "#N/A", "036000291452", "+44", "a\0b"]
+    [row] = openpyxl.load_workbook(BytesIO(workbook(List=[cells]))).active.rows
+    assert [(cell.value, cell.data_type) for cell in row] == [(text, "s") for text in [*cells[:4], "ab"]]
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"%PDF-1.7\nname,url", "a PDF"),
+        (b"\xd0\xcf\x11\xe0" + bytes(100), "save it as .xlsx"),
+        (zipped({"content.xml": "<a/>"}), "OpenDocument"),
+        (b"PK\x03\x04" + bytes(range(256)), "damaged"),
+        (zipped({"xl/workbook.xml": "<a/>"}), "workbook is damaged"),
+        (zipped({"xl/workbook.xml": "<a>" * 99}), "nested more than 50"),
+        (zipped({"xl/workbook.xml": " " * 21 * 2**20}), "unpacks to more than 20 MB"),
+        (b'<?xml version="1.0"?><a/>', "XML, not a table"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_file_that_is_no_table_is_refused_by_name(data, cause):
+    with pytest.raises(TableError, match=cause):
+        read(data)
+
+
+def test_zips_may_be_nested_only_so_deep():
+    def names(data):
+        file = BytesIO(data)
+        return [path.name for path, _ in tables.unzip(file, lambda _: True, tables.Expansion(file))]
+
+    data = zipped({"b.zip": zipped({"c.zip": zipped({"d.csv": "", "__MACOSX/._d.csv": ""})})})
+    assert names(data) == ["d.csv"]
+    with pytest.raises(LimitError, match="nested more than 3"):
+        names(zipped({"a.zip": data}))
+
+
+def test_xml_that_declares_entities_is_refused():
+    with pytest.raises(LimitError, match="entities"):
+        tables.xml_root(BytesIO(b'<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>'))
+
+
+def test_json_that_is_nested_too_deep_is_refused():
+    with pytest.raises(TableError, match="depth"):
+        tables.read_json(BytesIO(b"[" * 5000 + b"]" * 5000))
 
 
 @given(st.text('a,;\t"\n\r é', max_size=60))
