@@ -1,4 +1,7 @@
-"""The matcher's accuracy on every labelled set, and its speed beside beets' `track_distance`."""
+"""The matcher's accuracy on every labelled set, and its speed beside beets' `track_distance`.
+
+A third of the real cases shape no rule. `--held-out` scores them too: use it to report, never to tune.
+"""
 
 import hashlib
 import json
@@ -14,27 +17,39 @@ from typing import Any, NamedTuple
 
 from bridgebeats.music.matching import choose
 from bridgebeats.music.matching.cases import Case
+from bridgebeats.music.matching.titles import forget_notes
 from bridgebeats.music.models import Music
 
 CASES = Path(__file__).parent.parent / "tests" / "matching"
-TARGETS = {
-    "cases": "95% right, 1.5% wrong",
-    "listings": "F1 0.96",
-    "names": "96% found, 0.2% wrong",
-    "titles": "88% found, 0.5% wrong",
+REAL_SETS = {
+    "One ISRC on two stores, code withheld": ("isrc_apple", "isrc_deezer"),
+    "One ISRC under differing names": ("isrc_kept",),
+    "The same, with East Asian names": ("aliases_coded",),
+    "A listing against its own name": ("own_name",),
+    "Other versions and similar titles": ("versions", "close_versions", "neighbours"),
+    "Typed names": ("typed_name",),
+    "Video titles": ("video_title",),
 }
+REAL_FILES = ("real-listings.jsonl", "real-names.jsonl")
 Row = dict[str, Any]
 Question = tuple[Music, list[Music]]
 
 
 class Score(NamedTuple):
     cases: int
-    right: float
-    found: float
-    """Of the cases that hold a right candidate."""
-    wrong: float
-    """Given a wrong link, of all cases."""
-    f1: float
+    findable: int
+    """The cases that hold a right candidate."""
+    found: int
+    wrong: int
+    failures: list[str]
+
+    def __str__(self) -> str:
+        found = (
+            f"found {self.found} of {self.findable} ({self.found / self.findable:.1%}), "
+            if self.findable
+            else ""
+        )
+        return f"{found}wrong link in {self.wrong} of {self.cases} ({self.wrong / self.cases:.1%})"
 
 
 def load(path: Path) -> list[Row]:
@@ -53,47 +68,37 @@ def real_cases(file: str, *, held_out: bool = False) -> list[Row]:
     return [row for row in rows if is_held_out(row) == held_out]
 
 
-def real_names(fault: str) -> list[Row]:
-    return [row for row in real_cases("real-names.jsonl") if row["fault"] == fault]
-
-
-def labelled_sets() -> dict[str, list[Row]]:
-    return {
-        "hard cases": load(CASES / "hard-cases.jsonl"),
-        "further hard cases": load(CASES / "more-cases.jsonl"),
-        "store listings": load(CASES / "store-listings.jsonl"),
-        "further video titles": load(CASES / "video-titles.jsonl"),
-        "real typed names": real_names("typed_name"),
-        "real video titles": real_names("video_title"),
-    }
+def real_sets(*, held_out: bool = False) -> dict[str, list[Row]]:
+    rows = [row for file in REAL_FILES for row in real_cases(file, held_out=held_out)]
+    return {name: [row for row in rows if row["fault"] in faults] for name, faults in REAL_SETS.items()}
 
 
 def score(rows: list[Row]) -> Score:
-    answers = [(Case.model_validate(row).decide()[0], row["expect"]) for row in rows]
-    found = sum(chosen in expected for chosen, expected in answers)
-    linked = sum(chosen is not None for chosen, _ in answers)
-    findable = sum(bool(expected) for _, expected in answers)
-    declined = sum(chosen is None and not expected for chosen, expected in answers)
-    total = len(rows)
+    """A candidate that the labels call unsure is neither right nor wrong, so such a case is left out."""
+    answers = [(row, Case.model_validate(row).decide()[0]) for row in rows]
+    answers = [(row, chosen) for row, chosen in answers if chosen not in row.get("unsure", ())]
     return Score(
-        total,
-        (found + declined) / total,
-        found / findable,
-        (linked - found) / total,
-        2 * found / (linked + findable),
+        len(answers),
+        sum(bool(row["expect"]) for row, _ in answers),
+        sum(chosen in row["expect"] for row, chosen in answers),
+        sum(chosen not in (None, *row["expect"]) for row, chosen in answers),
+        [row["id"] for row, chosen in answers if chosen not in (row["expect"] or [None])],
     )
 
 
-def report_accuracy() -> None:
-    for name, rows in labelled_sets().items():
-        if not rows:
-            print(f"{name}: skipped, BRIDGEBEATS_PUBLIC_DATA is unset")
-            continue
-        s = score(rows)
-        print(
-            f"{name}: {s.cases} cases, {s.right:.1%} right, {s.found:.1%} found, {s.wrong:.1%} wrong,"
-            f" F1 {s.f1:.3f} (target {TARGETS[name.split()[-1]]})"
-        )
+def report_accuracy(*, held_out: bool) -> None:
+    parts = {
+        "held out": real_sets(held_out=True) if held_out else {},
+        "tuned on": real_sets(),
+        "model-labelled": {path.stem: load(path) for path in sorted(CASES.glob("*.jsonl"))},
+    }
+    if not any(parts["tuned on"].values()):
+        print("real cases: skipped, BRIDGEBEATS_PUBLIC_DATA is unset")
+    for part, sets in parts.items():
+        for name, rows in sets.items():
+            if rows:
+                measured = score(rows)
+                print(f"{name} ({part}): {measured}", *(measured.failures if part == "held out" else ()))
 
 
 def cpu_seconds(work: Callable[[], object], rounds: int) -> float:
@@ -106,6 +111,7 @@ def cpu_seconds(work: Callable[[], object], rounds: int) -> float:
 
 
 def choose_all(questions: list[Question]) -> object:
+    forget_notes()  # No round gains from the one before.
     return [choose(source, candidates) for source, candidates in questions]
 
 
@@ -130,17 +136,21 @@ def questions_in(rows: list[Row]) -> list[Question]:
 
 
 def report_speed(rounds: int) -> None:
-    sets = {name: questions_in(rows) for name, rows in labelled_sets().items() if rows}
-    coded = [source for source, _ in sets["hard cases"] if source.code]
-    sets["same code and names"] = [(source, [replace(source)]) for source in coded]
-    sets["same code, another album"] = [(source, [replace(source, album="Hits")]) for source in coded]
+    rows = {file: real_cases(file) + real_cases(file, held_out=True) for file in REAL_FILES}
+    rows |= {path.name: load(path) for path in sorted(CASES.glob("*.jsonl"))}
+    sets = {name: questions_in(cases) for name, cases in rows.items() if cases}
+    coded = [source for source, _ in sets["hard-cases.jsonl"] if source.code and source.kind == "track"]
+    sets["same code and title"] = [(source, [replace(source, album="Hits")]) for source in coded]
+    sets["same code, another spelling"] = [
+        (source, [replace(source, title=f"{source.title} (Remastered)", album="Hits")]) for source in coded
+    ]
     for name, questions in sets.items():
         pairs = sum(len(candidates) for _, candidates in questions)
         both = (partial(choose_all, questions), beets_on(questions))
         # Turn about, so that a busy moment on the machine slows both.
         turns = [[cpu_seconds(work, 1) for work in both] for _ in range(rounds)]
         ours, peer = (min(times) / pairs * 1e6 for times in zip(*turns, strict=True))
-        print(f"{name}: {ours:.1f} µs a pair, beets {peer:.0f} µs: {peer / ours:.1f}x (target 2x)")
+        print(f"{name}: {ours:.1f} µs a pair, beets {peer:.0f} µs: {peer / ours:.1f}x")
 
 
 def report_growth(rounds: int) -> None:
@@ -153,11 +163,11 @@ def report_growth(rounds: int) -> None:
         print(f"10,000 of {unit!r}: {seconds[1] * 1000:.0f} ms, {growth:.0f}x 1,000 (linear is 10x)")
 
 
-def main(quick: bool) -> None:
-    report_accuracy()
+def main(quick: bool, held_out: bool) -> None:
+    report_accuracy(held_out=held_out)
     report_speed(3 if quick else 9)
     report_growth(1 if quick else 3)
 
 
 if __name__ == "__main__":
-    main("--quick" in sys.argv)
+    main("--quick" in sys.argv, "--held-out" in sys.argv)

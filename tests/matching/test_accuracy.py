@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.matching import CASES, load, real_names, score
+from benchmarks.matching import CASES, load, real_sets, score
 from bridgebeats.music.matching.cases import Case
 
 KNOWN_MISS = pytest.mark.xfail(reason="the matcher does not get this one right", strict=True)
@@ -19,12 +19,21 @@ def test_a_labelled_case_gets_its_answer_in_either_order(row):
 
 
 @pytest.mark.parametrize(
-    ("fault", "found", "wrong"), [("typed_name", 0.96, 0.002), ("video_title", 0.88, 0.005)]
+    ("name", "found", "wrong"),
+    [
+        ("One ISRC on two stores, code withheld", 0.99, 0),
+        ("One ISRC under differing names", 0.98, 0),
+        ("The same, with East Asian names", 0.93, 0),
+        ("A listing against its own name", 0.93, 0),
+        ("Other versions and similar titles", 0, 0.056),
+        ("Typed names", 0.965, 0),
+        ("Video titles", 0.96, 0),
+    ],
 )
-def test_real_names_are_found_and_seldom_linked_wrongly(fault, found, wrong):
-    rows = real_names(fault)
+def test_real_cases_are_found_and_seldom_linked_wrongly(name, found, wrong):
+    rows = real_sets()[name]
     if not rows:
         pytest.skip("BRIDGEBEATS_PUBLIC_DATA is unset")
     measured = score(rows)
-    assert measured.found >= found
-    assert measured.wrong <= wrong
+    assert measured.found >= found * measured.findable, measured.failures
+    assert measured.wrong <= wrong * measured.cases, measured.failures

@@ -1,11 +1,12 @@
 from dataclasses import replace
+from itertools import permutations
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bridgebeats.music.matching import Terms, choose, name_key, same_album, search_terms
-from bridgebeats.music.models import Music
+from bridgebeats.music.matching import Terms, choose, name_key, same_album, same_details, search_terms
+from bridgebeats.music.models import Link, Music
 
 SONG = Music(title="Old Pier", artists=("Tom Vane",), album="Shore", duration_ms=250_000)
 CODED = replace(SONG, code="XXAAA2000001")
@@ -118,6 +119,8 @@ def test_a_name_key_keeps_the_version_and_drops_the_noise():
         (named("Tom Vane - Old Pier", "Some Label"), [("Tom Vane", "Some Label"), ("Old Pier", "Tom Vane")]),
         (named("The Old Pier (Official Video)", "Tom Vane"), [("The Old Pier", "Tom Vane")]),
         (named("Tom Vane - Old Pier Song"), [("Old Pier Song", "Tom Vane")]),
+        (named("Old Pier [34]", "01. 12:34 Tom Vane"), [("Old Pier", "Tom Vane")]),
+        (named("old pier tom vane"), [("old pier tom vane", "")]),
         (Music(code="X"), []),
     ],
 )
@@ -130,7 +133,9 @@ def test_searches_are_few_and_free_of_noise(music, terms):
 def test_any_text_gets_an_explained_decision(source, candidates):
     candidates = [*candidates, replace(source)]
     decision = choose(source, candidates)
-    assert decision.reasons
+    assert len(decision.reasons) == len(decision.codes) > 0
+    assert same_details(source, source)
+    assert all(same_details(source, one) in (True, False) for one in candidates)
     assert len(decision.rejected) + (decision.match is not None) == len(candidates)
     key = name_key(source)
     assert len(key) <= 200
@@ -182,3 +187,52 @@ def test_unknown_words_are_a_version_unless_something_vouches_for_them(source, l
 def test_a_title_of_ten_thousand_brackets_matches_itself(unit):
     music = named("Song " + unit * 10_000, "Tom Vane")
     assert choose(music, [music]).match is music
+
+
+def test_each_reason_has_a_code():
+    assert choose(CODED, [CODED]).codes == (
+        "same_code",
+        "same_title",
+        "same_artist",
+        "same_length",
+        "same_album",
+    )
+    missed = choose(SONG, [replace(SONG, title="Old Pier (Live)"), replace(SONG, duration_ms=100_000)])
+    assert missed.codes == ("other_length", "other_version")
+    assert missed.reasons == ("only a version 150 s shorter", "only a live version")
+    assert choose(SONG, []).codes == ("nothing_found",)
+    assert choose(SONG, [named("New Dock", "Tom Vane")]).codes == ("nothing_related",)
+
+
+def test_the_near_miss_is_the_candidate_that_got_furthest_and_never_an_unrelated_one():
+    unrelated, cover = named("New Dock", "Tom Vane"), named("Old Pier", "Ana Li")
+    live = replace(SONG, title="Old Pier (Live)")
+    for candidates in permutations([unrelated, cover, live]):
+        assert choose(SONG, candidates).near is live
+    assert choose(SONG, [unrelated]).near is None
+    assert choose(SONG, [live, SONG]).near is None
+
+
+def test_a_tie_goes_to_the_services_first_hit_or_among_one_codes_copies_to_the_lowest_id():
+    one, two = (replace(CODED, link=Link("tidal", id, f"https://tidal.com/track/{id}")) for id in "12")
+    assert choose(SONG, [two, one]).match is two
+    assert choose(CODED, [two, one]).match is choose(CODED, [one, two]).match is one
+
+
+listings = st.builds(
+    Music,
+    title=st.sampled_from(["Old Pier", "Old Pier (Live)", "Old Pier - Edit", "Old Pier (feat. Bea)", "Dock"]),
+    artists=st.sampled_from([("Tom Vane",), ("Tom Vane", "Bea"), ("Ana Li",)]),
+    album=st.sampled_from([None, "Shore", "Greatest Hits", "Live at Leeds"]),
+    code=st.sampled_from([None, "A", "B"]),
+    duration_ms=st.sampled_from([None, 250_000, 252_000, 300_000]),
+)
+
+
+@settings(max_examples=200, derandomize=True)
+@given(listings, st.lists(listings, max_size=4))
+def test_order_decides_only_a_tie(source, candidates):
+    dated = [replace(one, release_date=str(2000 + year)) for year, one in enumerate(candidates)]
+    forwards, backwards = choose(source, dated), choose(source, dated[::-1])
+    assert forwards._replace(rejected=()) == backwards._replace(rejected=())
+    assert set(forwards.rejected) == set(backwards.rejected)

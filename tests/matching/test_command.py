@@ -21,8 +21,20 @@ def test_each_case_gets_one_json_line(match, capsys):
     live = CASE | {"id": 2, "candidates": [{**SONG, "id": "b", "title": "Old Pier (Live)"}]}
     match(f"\ufeff{json.dumps(CASE)}\r\n\r\n{json.dumps(live)}", "--json")
     assert [json.loads(line) for line in capsys.readouterr().out.splitlines()] == [
-        {"id": "one", "match": "a", "confidence": 0.9, "reasons": ["same title", "same artist"]},
-        {"id": 2, "match": None, "confidence": 0, "reasons": ["only a live version"]},
+        {
+            "id": "one",
+            "match": "a",
+            "confidence": 0.9,
+            "reasons": ["same title", "same artist"],
+            "codes": ["same_title", "same_artist"],
+        },
+        {
+            "id": 2,
+            "match": None,
+            "confidence": 0,
+            "reasons": ["only a live version"],
+            "codes": ["other_version"],
+        },
     ]
 
 

@@ -38,7 +38,8 @@ class Command(BaseCommand):
         if isinstance(case, CaseError):
             self.stderr.write(str(case))
             if as_json:
-                self.write_json({"id": None, "match": None, "confidence": 0.0, "reasons": [str(case)]})
+                unread = {"reasons": [str(case)], "codes": ["unreadable"]}
+                self.write_json({"id": None, "match": None, "confidence": 0.0, **unread})
             return
         chosen, decision = case.decide()
         if as_json:
@@ -48,6 +49,7 @@ class Command(BaseCommand):
                     "match": chosen,
                     "confidence": decision.confidence,
                     "reasons": decision.reasons,
+                    "codes": decision.codes,
                 }
             )
         else:

@@ -6,9 +6,19 @@ from dataclasses import dataclass
 from itertools import repeat
 
 from bridgebeats.music.matching import vocabulary
-from bridgebeats.music.matching.normalising import Words, fold, is_one_slip, sound, standardise, symbols, tidy
+from bridgebeats.music.matching.normalising import (
+    Words,
+    fold,
+    is_one_slip,
+    script_halves,
+    sound,
+    standardise,
+    symbols,
+    tidy,
+)
 from bridgebeats.music.matching.titles import any_of
 
+SHORTEST_NAME_WITH_A_TYPO = 11
 MOST_NAMES = 40
 """Names are compared each with each, so only this many of a credit are read."""
 
@@ -16,6 +26,7 @@ _GUEST = re.compile(rf"[ (\[](?:{any_of(vocabulary.GUEST_WORDS)})(?: ?\.| )", re
 _JOINER = re.compile(
     rf"[,;/&、×()](?! ?(?:jr|sr)\b)| (?:\+|{any_of(vocabulary.ARTIST_JOINERS)}) (?![&,])", re.IGNORECASE
 )
+_HEIR = re.compile(r", (?:jr|sr|the)\b", re.IGNORECASE)
 _SEVERAL = re.compile(r"[,;/&、×()+]")
 JOINING_WORDS = frozenset(fold(" ".join(vocabulary.ARTIST_JOINERS)))
 _SILENT = frozenset({"the", "and"})
@@ -35,6 +46,8 @@ class Credit:
     main: list[Artist]
     everyone: list[Artist]
     """The main artists, then the guests."""
+    in_title: list[Artist]
+    """The guests that the title names."""
     words: Words
     """Of the main artists, as is the key."""
     key: str
@@ -59,9 +72,10 @@ def read_credit(artists: Sequence[str], guests: Sequence[str] = ()) -> Credit:
         words += artist.words
         key += artist.key
     everyone = main.copy()
-    for text in (*featured, *guests):
+    for text in featured:
         everyone += _read_names(text)
-    return Credit(first, main, everyone[:MOST_NAMES], words, key)
+    in_title = [artist for text in guests for artist in _read_names(text)] if guests else []
+    return Credit(first, main, (everyone + in_title)[:MOST_NAMES], in_title[:MOST_NAMES], words, key)
 
 
 def _read_names(text: str) -> list[Artist]:
@@ -79,7 +93,16 @@ def _read_artist(text: str, words: Words) -> Artist:
     return Artist(text, words, sound("".join(words)) or symbols(text))
 
 
-SHORTEST_NAME_WITH_A_TYPO = 11
+def open_alike(ours: Sequence[str], theirs: Sequence[str]) -> bool:
+    """Whether two credits start with the very same name, which settles the artist with no parsing."""
+    if not (ours and theirs):
+        return False
+    short, long = (ours[0], theirs[0]) if len(ours[0]) <= len(theirs[0]) else (theirs[0], ours[0])
+    if short == long:
+        return bool(short.strip())
+    return (
+        bool(short) and long.startswith((f"{short}, ", f"{short} & ")) and not _HEIR.match(long, len(short))
+    )
 
 
 def same_names(a: Credit, b: Credit) -> bool:
@@ -134,4 +157,32 @@ def _abbreviates(short: Artist, full: Artist) -> bool:
 
 
 def is_one(a: Artist, b: Artist) -> bool:
-    return a.key == b.key or (len(a.words) > 1 and a.words == b.words[::-1])
+    """The same name, perhaps surname first, or in two scripts on one side."""
+    if a.key == b.key or (len(a.words) > 1 and a.words == b.words[::-1]):
+        return True
+    if a.key.isascii() and b.key.isascii():
+        return False
+    ours, theirs = script_halves(a.key), script_halves(b.key)
+    return a.key in theirs or b.key in ours or ours == theirs[::-1] != ()
+
+
+def unshared(one: Credit, other: Credit, versions: Sequence[str]) -> list[Artist]:
+    """Those whom one side credits and the other does not mention, even in the name of its version."""
+    if same_names(one, other):
+        artists = one.guests
+    else:
+        artists = one.everyone if leads_in(other, one) else one.everyone[1:]
+    if not (artists := [artist for artist in artists if not names(other, artist)]):
+        return []
+    words = [word for artist in other.everyone for word in artist.words]
+    mentioned = sound("".join([*words, *standardise(fold(" ".join(versions)))]))
+    return [
+        artist
+        for artist in artists
+        if artist.key not in mentioned and not any(_resembles(artist, named) for named in other.everyone)
+    ]
+
+
+def _resembles(a: Artist, b: Artist) -> bool:
+    by_surname = a.words == b.words[-1:] or b.words == a.words[-1:]
+    return by_surname or extends(a, b) or extends(b, a) or is_respelled(a, b)

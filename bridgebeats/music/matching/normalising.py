@@ -3,7 +3,8 @@
 import html
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable
+from functools import cache
 
 from anyascii import anyascii
 from rapidfuzz import fuzz
@@ -15,7 +16,15 @@ Words = tuple[str, ...]
 
 LONGEST_FUZZY_KEY = 300
 """Edit distance is quadratic, so longer keys are compared for equality only."""
+LEAST_RESEMBLANCE = 70
+SHORTEST_WORD_WITH_A_SLIP = 7
+"""One letter makes another word of a short one: "heart" and "heat", "sacred" and "scared"."""
 
+_MASK = re.compile(r"(?<=\w)\*+")
+_INFLECTION = re.compile(r"(?:ing|ed|er|ly)?s?$")
+_UNHEARD = re.compile(vocabulary.UNHEARD)
+_HAN = re.compile("[\u3400-\u9fff\U00020000-\U000323af]")
+_TWO_SCRIPTS = re.compile(r"([a-z0-9]+)([^a-z]+)|([^a-z]+)([a-z][a-z0-9]*)")
 _ESCAPE = re.compile(r"\\u([0-9a-cA-C][0-9a-fA-F]{3})")
 _NAMED_LETTER = re.compile(r"\[(LATIN [A-Z ]{10,60})\]")
 _ENTITY = re.compile(r"&#?\w{2,8};")
@@ -28,6 +37,14 @@ _IRREGULAR = frozenset(
 )
 _EMOJI_STYLES = "\ufe0e\ufe0f"
 _KANA_SHIFT = ord("ア") - ord("あ")
+
+
+@cache
+def _han_converters() -> list[Callable[[str], str]]:
+    """Traditional, Japanese and Taiwanese forms to simplified ones. They take 7 MB, so they load late."""
+    from opencc import OpenCC
+
+    return [OpenCC(config).convert for config in ("t2s", "jp2t", "tw2s")]
 
 
 class _Letters(dict[int, str]):
@@ -44,6 +61,10 @@ class _Letters(dict[int, str]):
             # Accents are optional in Latin, Greek and Cyrillic; in other scripts a mark makes another letter.
             bare = "".join(filter(str.isalnum, unicodedata.normalize("NFD", character)))
             self[point] = anyascii(bare).lower() if bare < "\u0250" else bare
+        elif _HAN.match(character):
+            for convert in _han_converters():
+                character = convert(character)
+            self[point] = character
         else:
             self[point] = chr(point + _KANA_SHIFT) if "ぁ" <= character <= "ゖ" else character
         return self[point]
@@ -61,7 +82,7 @@ class _Scripts(dict[str, str]):
 
     def __missing__(self, character: str) -> str:
         name = unicodedata.name(character, "").partition(" ")[0] if character.isalpha() else ""
-        self[character] = "CJK" if name.startswith("KATAKANA") else name
+        self[character] = name.partition("-")[0]
         return self[character]
 
 
@@ -91,7 +112,7 @@ def _named_letter(found: re.Match[str]) -> str:
 
 
 def fold(text: str) -> Words:
-    """The words of tidy text, without case, accents or punctuation."""
+    """The words of tidy text, without case, accents or punctuation, and with Han characters simplified."""
     if "!" in text:
         text = _STYLISED.sub("i", text.casefold())
     text = text.replace("&", " and ").replace(" + ", " and ").replace("$", "s")
@@ -164,15 +185,14 @@ def _scripts(key: str) -> set[str]:
     return set(map(_SCRIPTS.__getitem__, set(key))) - {""}
 
 
-def script_halves(words: Sequence[str]) -> tuple[str, ...]:
-    """The two keys of a name that is given in Latin letters and in another script, or none."""
-    latin = "".join(filter(str.isascii, words))
-    other = "".join(word for word in words if not word.isascii())
-    return (latin, other) if latin and other else ()
+def script_halves(key: str) -> tuple[str, ...]:
+    """The two keys of a name that is given in Latin letters and then in another script, or the reverse."""
+    halves = None if key.isascii() or len(key) > LONGEST_FUZZY_KEY else _TWO_SCRIPTS.fullmatch(key)
+    return tuple(filter(None, halves.groups())) if halves else ()
 
 
-def is_always_transliterated(key: str) -> bool:
-    """Latin, Greek and Cyrillic names keep their sound abroad. Others are often replaced."""
+def is_alphabetic(key: str) -> bool:
+    """Whether it is all Latin, Greek or Cyrillic."""
     return max(key, default="") < "\u0530"
 
 
@@ -206,35 +226,45 @@ def is_one_slip(one: str, other: str) -> bool:
 
 
 def transliterates(one: str, other: str) -> bool:
-    """Whether two keys are one name in two scripts, or in traditional and simplified characters."""
-    if one.isascii() and other.isascii():
-        return False
-    if in_other_scripts(one, other):
-        return resemblance_aloud(one, other) >= 85
-    return len(one) > 1 and _scripts(one) == {"CJK"} and romanise(one) == romanise(other)
-
-
-LEAST_RESEMBLANCE = 70
-SHORTEST_WORD_WITH_A_TYPO = 7
-"""One letter makes another word of a short one: "heart" and "heat", "sacred" and "scared"."""
-
-_MASK = re.compile(r"(?<=\w)\*+")
+    """Whether two keys are one name in two scripts."""
+    return in_other_scripts(one, other) and resemblance_aloud(one, other) >= 85
 
 
 def respelled(a: Words, b: Words) -> bool:
-    if not a or not b or resemblance("".join(a), "".join(b)) < LEAST_RESEMBLANCE:
+    """Whether two runs of words differ only in an article, in "and", or in accepted spellings."""
+    likeness = resemblance("".join(a), "".join(b)) if a and b else 0
+    if likeness < LEAST_RESEMBLANCE:
         return False
-    if len(a) == len(b) > 2 and _as_sung(a) == _as_sung(b):
+    if likeness == 100 or (len(a) == len(b) > 2 and _as_sung(a) == _as_sung(b)):
         return True
     if numbers(a) != numbers(b):
         return False
     if (a[0] in vocabulary.ARTICLES) != (b[0] in vocabulary.ARTICLES):
         a, b = (a[1:], b) if a[0] in vocabulary.ARTICLES else (a, b[1:])
-    ours, theirs = ("".join([word for word in words if word != "and"]) for words in (a, b))
-    if ours == theirs or (min(len(ours), len(theirs)) > 5 and sound(ours) == sound(theirs)):
-        return True
+    ours, theirs = (" ".join([word for word in words if word != "and"]) for words in (a, b))
+    if min(len(ours), len(theirs)) > 5:
+        ours, theirs = (
+            _UNHEARD.sub("", text.replace("ph", "f").replace("y", "i")) for text in (ours, theirs)
+        )
+    return ours.replace(" ", "") == theirs.replace(" ", "")
+
+
+def is_misspelt(a: Words, b: Words, *, vouched: bool) -> bool:
+    """Whether one long word has one slip in it. An added ending is always another word.
+
+    With nothing else to vouch for it, the stem must be long: "mourning" is no slip for "morning".
+    """
     differing = [(x, y) for x, y in zip(a, b, strict=False) if x != y]
-    return len(a) == len(b) and len(differing) == 1 and _is_typo(*differing[0], len(a))
+    if len(a) != len(b) or len(differing) != 1:
+        return False
+    short, long = sorted(differing[0], key=len)
+    if not (long.isalpha() and is_one_slip(short, long)):
+        return False
+    if short[-1] != long[-1]:  # A wrong last letter, as in "meinen" for "meinem".
+        return len(a) > 2 and len(short) == len(long) >= SHORTEST_WORD_WITH_A_SLIP - 1
+    if vouched:
+        return len(long) >= SHORTEST_WORD_WITH_A_SLIP
+    return len(_INFLECTION.sub("", long)) > SHORTEST_WORD_WITH_A_SLIP
 
 
 def censored(a: Words, b: Words, written: str) -> bool:
@@ -248,10 +278,3 @@ def censored(a: Words, b: Words, written: str) -> bool:
 
 def _as_sung(words: Words) -> list[str]:
     return list(map(vocabulary.SUNG_FORMS.get, words, words))
-
-
-def _is_typo(a: str, b: str, words_in_title: int) -> bool:
-    """One slip in a long word. A longer title leaves less doubt; an added ending is always another word."""
-    shortest = SHORTEST_WORD_WITH_A_TYPO - (words_in_title > 2)
-    same_ending = a[-1] == b[-1] or (len(a) == len(b) and words_in_title > 2)
-    return max(len(a), len(b)) >= shortest and a.isalpha() and same_ending and is_one_slip(a, b)

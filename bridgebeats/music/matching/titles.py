@@ -1,14 +1,24 @@
-"""Parsing the title of a track or album into its name, subtitles, version and guests."""
+"""Parsing the title into its name, subtitles, version and guests."""
 
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import filterfalse
 from typing import NamedTuple
 
 from bridgebeats.music.matching import vocabulary
-from bridgebeats.music.matching.normalising import Words, fold, standardise, symbols, tidy
-from bridgebeats.music.models import Music
+from bridgebeats.music.matching.normalising import Words, fold, respelled, standardise, symbols, tidy
+
+
+def any_of(phrases: Iterable[str]) -> str:
+    return "|".join(map(re.escape, sorted(phrases, key=len, reverse=True)))
+
+
+MOST_BREAKS = 40
+"""Whatever follows this many brackets and dashes is read as one piece, which keeps the time linear."""
+MOST_SUBTITLES = 5
+LONGEST_CACHED_NOTE = 80
 
 NOTHING = frozenset[str]()
 YEAR = re.compile(r"(?:19|20)\d\d")
@@ -20,18 +30,27 @@ _ORIGIN = re.compile(
     rf"^(?:{'|'.join(vocabulary.ORIGIN_OPENERS)}) |\b(?:{'|'.join(vocabulary.ORIGIN_WORDS)})\b"
     rf"|{'|'.join(vocabulary.ORIGIN_FRAGMENTS)}"
 )
-_MEANINGS = {
+MEANINGS = {
     fold(phrase): meaning
     for table in (vocabulary.PERFORMANCES, vocabulary.LANGUAGES, vocabulary.MARKS)
     for meaning, phrases in table.items()
     for phrase in phrases
 }
-_LONGEST_PHRASE = {phrase[0]: len(phrase) for phrase in sorted(_MEANINGS, key=len)}
+_LONGEST_PHRASE = {phrase[0]: len(phrase) for phrase in sorted(MEANINGS, key=len)}
 """By its first word."""
+_IN_ENGLISH = {label: english for english, labels in vocabulary.EAST_ASIAN_LABELS.items() for label in labels}
+_EAST_ASIAN_LABEL = re.compile(
+    # Han is written without spaces. Kana and Hangul labels count only as whole runs: ドライブ is not ライブ.
+    rf"{any_of(label for label in _IN_ENGLISH if '一' <= label[-1] <= '鿿')}|(?:バージョン|버전)\b"
+    rf"|(?<![ァ-ー가-힣])(?:{any_of(_IN_ENGLISH)})(?=バージョン|버전|[^ァ-ー가-힣]|$)"
+)
 _MARKS = frozenset(vocabulary.MARKS)
 _LANGUAGES = frozenset(vocabulary.LANGUAGES)
 _VERSION_WORDS = frozenset(word for phrase in vocabulary.VERSION_WORDS for word in fold(phrase))
 _UNTELLING = vocabulary.FILLER | vocabulary.MIX_WORDS | _VERSION_WORDS
+
+
+# Notes: what the text in a title's brackets, or after its dash, says about the recording
 
 
 class Note(NamedTuple):
@@ -46,8 +65,11 @@ class Note(NamedTuple):
 
 def read_note(text: str, words: Words) -> Note | None:
     """Read one note, given its folded words. None means that it is part of the name: a subtitle."""
-    if _ORIGIN.search(" ".join(words)):
+    phrase = " ".join(words)
+    if _ORIGIN.search(phrase):
         return _read_origin(text, words)
+    if not phrase.isascii():
+        words = _in_english(phrase)
     meanings, rest = _scan(words)
     marks = meanings & _MARKS
     performances = meanings - marks
@@ -63,6 +85,12 @@ def read_note(text: str, words: Words) -> Note | None:
     if performances or marks or all(map(YEAR.fullmatch, details)):
         return Note(performances, marks, details)
     return None
+
+
+def _in_english(phrase: str) -> Words:
+    """The words of a note, with its Chinese, Japanese and Korean labels as the vocabulary has them."""
+    phrase = vocabulary.LONE_LABELS.get(phrase, phrase)
+    return tuple(_EAST_ASIAN_LABEL.sub(lambda found: f" {_IN_ENGLISH[found[0]]} ", phrase).split())
 
 
 def _has_another_use_for_a_language(words: Words, marks: frozenset[str]) -> bool:
@@ -84,10 +112,10 @@ def _scan(words: Words) -> tuple[frozenset[str], list[str]]:
     start = 0
     while start < len(words):
         size = _LONGEST_PHRASE.get(words[start], 0)
-        while size and words[start : start + size] not in _MEANINGS:
+        while size and words[start : start + size] not in MEANINGS:
             size -= 1
         if size and _means_it(words, start):
-            meanings.append(_MEANINGS[words[start : start + size]])
+            meanings.append(MEANINGS[words[start : start + size]])
         else:
             rest.append(words[start])
             size = 1
@@ -132,21 +160,7 @@ def _unlisted_performance(
     return None
 
 
-STOCK_NOTES = {
-    text: note
-    for phrase in map(" ".join, _MEANINGS)
-    for text in (phrase, f"{phrase} version", f"{phrase} edition", f"{phrase} mix")
-    if (note := read_note(text, fold(text))) and not note.details
-}
-"""The vocabulary's own phrases, read once: most notes are just one of them, in any case."""
-
-
-def any_of(phrases: Iterable[str]) -> str:
-    return "|".join(map(re.escape, sorted(phrases, key=len, reverse=True)))
-
-
-MOST_BREAKS = 40
-"""Whatever follows this many brackets and dashes is read as one piece, which keeps the time linear."""
+# Titles
 
 _OPENING, _CLOSING = frozenset("([{【〔"), frozenset(")]}】〕")
 _GUEST_WORD = rf"(?:{any_of(vocabulary.GUEST_WORDS)})(?: ?\.|:| )"
@@ -175,6 +189,8 @@ class Title:
     sections: tuple[Words, ...] = ()
     """All those words again, as colons, dashes and brackets divide them."""
     subtitles: tuple[Words, ...] = ()
+    dashed: tuple[Words, ...] = ()
+    """The subtitles that follow a dash, where stores put the version."""
     performances: frozenset[str] = NOTHING
     details: Words = ()
     versions: tuple[str, ...] = ()
@@ -187,16 +203,22 @@ class Title:
     year: str | None = None
     guests: tuple[str, ...] = ()
 
+    @property
+    def is_classical(self) -> bool:
+        return not vocabulary.CLASSICAL_WORDS.isdisjoint(self.all_words)
+
     def add_name(self, text: str, words: Words) -> None:
         self.text = f"{self.text} {text}" if self.text else text
         self.words += words
         self.all_words += words
         self.sections += (words,)
 
-    def add_subtitle(self, words: Words) -> None:
+    def add_subtitle(self, words: Words, *, dashed: bool) -> None:
         self.subtitles += (words,)
         self.all_words += words
         self.sections += (words,)
+        if dashed:
+            self.dashed += (words,)
 
     def add_note(self, text: str, note: Note) -> None:
         self.marks |= note.marks
@@ -236,9 +258,18 @@ def _with_stretches(title: Title, parts: list[str]) -> Title:
             depth += 1
         elif depth and before in _CLOSING:
             depth -= 1
-        if text := parts[place + 1].strip():
+        if not (text := parts[place + 1].strip()):
+            continue
+        if depth or title.text:
+            pieces = (_read_short_stretch if len(text) <= LONGEST_CACHED_NOTE else _read_stretch)(text)
             continues = not depth and (before == ": " or (in_name and before in _CLOSING))
-            in_name = _add_stretch(title, text, is_name=not (depth or title.text), continues=continues)
+        else:
+            name, *rest = _split(text, _BEFORE_NOTE)
+            title.add_name(name, _name_words(name, fold(name)))
+            pieces, continues, in_name = tuple(map(_read_piece, rest)), False, True
+        for piece in pieces:
+            in_name = _add_piece(title, piece, continues=continues, dashed=not depth)
+            continues = False
     title.key = _key(title)
     return title
 
@@ -247,42 +278,56 @@ def _key(title: Title) -> str:
     return "".join(title.words) or symbols(title.text)
 
 
-def _add_stretch(title: Title, text: str, *, is_name: bool, continues: bool) -> bool:
-    """File the text between two breaks, and say whether it ended within the name or a subtitle."""
-    if not is_name and (note := STOCK_NOTES.get(text.lower())):
-        title.add_note(text, note)
-        return False
-    words, rest = fold(text), []
-    if ";" in text or not _NOTE_STARTS.isdisjoint(words[1:]):
-        # Inside a note, "Kaito Radio Edit" must stay whole.
-        text, *rest = (_BEFORE_NOTE if is_name else _WITHIN_NOTE).split(text, MOST_BREAKS)
-        words = fold(text)
-    if is_name:
-        title.add_name(text, _name_words(text, words))
-    in_name = is_name or _add_piece(title, text, words, continues=continues)
-    for piece in rest:
-        in_name = _add_piece(title, piece, fold(piece), continues=False)
-    return in_name
+class _Piece(NamedTuple):
+    """Text that follows the name, with each thing that it could be."""
+
+    text: str
+    words: Words
+    is_part: bool
+    guests: str | None
+    note: Note | None
 
 
-def _add_piece(title: Title, piece: str, words: Words, *, continues: bool) -> bool:
+def _split(text: str, pattern: re.Pattern[str]) -> list[str]:
+    if ";" in text or not _NOTE_STARTS.isdisjoint(fold(text)[1:]):
+        return pattern.split(text, MOST_BREAKS)
+    return [text]
+
+
+def _read_stretch(text: str) -> tuple[_Piece, ...]:
+    """Read the text between two breaks. Here "Kaito Radio Edit" must stay whole."""
+    return tuple(map(_read_piece, _split(text, _WITHIN_NOTE)))
+
+
+_read_short_stretch = lru_cache(maxsize=512)(_read_stretch)
+"""Most notes recur: "Live", "2011 Remaster", "Deluxe Edition"."""
+forget_notes = _read_short_stretch.cache_clear
+
+
+def _read_piece(text: str) -> _Piece:
+    if not (words := fold(text)):
+        return _Piece(text, words, False, None, None)
+    guests = _GUESTS.match(text)
+    return _Piece(text, words, _is_part(text, words), guests and guests[1], read_note(text, words))
+
+
+def _add_piece(title: Title, piece: _Piece, *, continues: bool, dashed: bool) -> bool:
     """File one piece where it belongs, and say whether it was part of the name or a subtitle."""
+    text, words, is_part, guests, note = piece
     if not words:
         return False
-    if _is_part(piece, words):
-        title.add_name(piece, _name_words(piece, words))
-        return True
-    if not continues and (guests := _GUESTS.match(piece)):
-        title.guests += (guests[1],)
+    if is_part:
+        title.add_name(text, _name_words(text, words))
+    elif guests and not continues:
+        title.guests += (guests,)
         return False
-    note = read_note(piece, words)
-    if note and not (continues and note.details and not _ends_in_version(note, words)):
-        title.add_note(piece, note)
+    elif note and not (continues and note.details and not _ends_in_version(note, words)):
+        title.add_note(text, note)
         return False
-    if continues:
-        title.add_name(piece, standardise(words))
+    elif continues:
+        title.add_name(text, standardise(words))
     else:
-        title.add_subtitle(standardise(words))
+        title.add_subtitle(standardise(words), dashed=dashed)
     return True
 
 
@@ -307,51 +352,22 @@ def _name_words(piece: str, words: Words) -> Words:
     return standardise(words)
 
 
-_PERFORMANCES = {name: re.compile(pattern) for name, pattern in vocabulary.ALBUM_PERFORMANCES.items()}
+def differ_only_in_brackets(a: Title, b: Title) -> bool:
+    """Such as "Undertow Kaito Remix" and "Undertow (Kaito Remix)", or "Undertow / Remastered 2002"."""
+    noted, bare = (a, b) if len(a.all_words) < len(b.all_words) else (b, a)
+    size = len(noted.all_words)
+    if bare.versions or len(bare.words) <= size or bare.words[:size] != noted.all_words:
+        return False
+    note = read_note(bare.text, bare.all_words[size:])
+    if note and noted.versions:
+        return (note.performances, note.details) == (noted.performances, standardise(noted.details))
+    return bool(note and not note.performances) and bare.words[size].startswith("remaster")
 
 
-class Album:
-    """Parsed on first use: most candidates fall before it matters, or spell it as the source does."""
-
-    __slots__ = ("_title", "name")
-
-    def __init__(self, name: str | None) -> None:
-        self.name = name or ""
-        self._title = None if name else _UNTITLED
-
-    @property
-    def title(self) -> Title:
-        if self._title is None:
-            self._title = read_title(self.name)
-        return self._title
-
-    @property
-    def performances(self) -> frozenset[str]:
-        """What holds for every track on it. Remixes and extras often sit beside the original."""
-        title, found = self.title, NOTHING
-        if not vocabulary.ALBUM_HINTS.isdisjoint(title.all_words):
-            words = " ".join(title.all_words)
-            found = frozenset([name for name, pattern in _PERFORMANCES.items() if pattern.search(words)])
-        if title.performances and title.marks.isdisjoint(vocabulary.EDITIONS):
-            found |= title.performances & vocabulary.ALBUM_WIDE
-        return found
-
-    def is_named_like(self, other: "Album") -> bool:
-        a, b = self.title, other.title
-        return (a.key == b.key and not (a.subtitles and b.subtitles)) or a.all_words == b.all_words != ()
-
-    def is_origin_of(self, track: Title) -> bool:
-        """Whether it is the soundtrack of the film that the track says it is from."""
-        return bool(track.origin) and "".join(standardise(track.origin)) == self.title.key
-
-
-_UNTITLED = Title()
-
-
-def same_album(a: Music, b: Music) -> bool:
-    """True unless both name an album and they differ. Editions of one album are the same album."""
-    if a.album == b.album:
-        return True
-    ours, theirs = Album(a.album), Album(b.album)
-    named = ours.title.key and theirs.title.key
-    return not named or (ours.is_named_like(theirs) and ours.performances == theirs.performances)
+def is_subtitle_of(name: Title, other: Title) -> bool:
+    """Such as "This Is Me" and "The Greatest Showman (This Is Me)"."""
+    is_a_form = other.key in vocabulary.GENERIC_TITLES and vocabulary.THEME_WORDS.isdisjoint(other.words)
+    if not other.subtitles or is_a_form or name.key in vocabulary.GENERIC_TITLES:
+        return False
+    subtitles = other.subtitles[:MOST_SUBTITLES]
+    return any(name.key == "".join(words) or respelled(name.words, words) for words in subtitles)

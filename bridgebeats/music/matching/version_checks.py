@@ -2,309 +2,326 @@
 
 import re
 
-from bridgebeats.music.matching import vocabulary
-from bridgebeats.music.matching.artists import Artist, extends, is_respelled, leads_in, names, same_names
-from bridgebeats.music.matching.findings import Finding, Pair, doubt, veto
-from bridgebeats.music.matching.name_checks import is_classical, spelled_alike
-from bridgebeats.music.matching.normalising import Words, fold, in_other_scripts, sound, standardise
+from bridgebeats.music.matching import findings, vocabulary
+from bridgebeats.music.matching.artists import Artist, leads_in, unshared
+from bridgebeats.music.matching.findings import Finding, Pair
+from bridgebeats.music.matching.normalising import (
+    Words,
+    censored,
+    fold,
+    in_other_scripts,
+    is_one_slip,
+    respelled,
+    standardise,
+    tidy,
+)
 from bridgebeats.music.matching.readings import Side
-from bridgebeats.music.matching.titles import YEAR, Title
+from bridgebeats.music.matching.titles import (
+    MOST_SUBTITLES,
+    YEAR,
+    any_of,
+    differ_only_in_brackets,
+    is_subtitle_of,
+)
 
-SAME_VERSION = Finding("same version")
+NEAR_MS = 7000
+NEAR_SHARE = 0.02
+NEAR_IN_DOUBT_MS = 5000
+NEAR_ON_THE_SAME_ALBUM_MS = 12_000
+NEAR_WITH_THE_SAME_CODE_MS = 20_000
+SAME_FILE_MS = 20
+VIDEO_OVERRUN_MS = 90_000
+"""A music video often opens and closes with a scene."""
 
-_MIXES = frozenset({vocabulary.REMIX, "a club mix", "a dub", "a VIP mix", vocabulary.EXTENDED})
-_ON_STAGE = frozenset({vocabulary.LIVE, "an acoustic version"})
 _ORDER = [*vocabulary.PERFORMANCES, *vocabulary.LANGUAGES, vocabulary.OTHER_VERSION]
+_LABEL_WORD = re.compile(vocabulary.LABEL_WORD)
+_STAGE = re.compile(rf"\b(?:{any_of(vocabulary.STAGES)})\b")
+_PLAYOUT_CODE = re.compile(r"\d+[a-z]+\w*|[a-z]+\d\w*")
+_FORMATS = {"single": "a single", "ep": "an EP", "album": "an album"}
 
 
 def check_performance(pair: Pair) -> Finding | None:
+    """Live, remix, karaoke and the like, whether the title says so or the album's name."""
     a, b = pair.source, pair.candidate
     if not (a.title.performances or b.title.performances):
         if pair.same_code or a.album is b.album:
             return None
-        if not (a.album.performances or b.album.performances):
-            return _check_albums(pair)
-    elif spelled_alike(a.title, b.title):
-        return SAME_VERSION
+    elif differ_only_in_brackets(a.title, b.title):
+        return findings.SAME_VERSION
     ours, theirs = _performances(a), _performances(b)
     if ours == theirs:
         return _check_details(pair, ours) if ours else None
     if _is_only_unlabelled(pair, ours, theirs):
-        return doubt("version named on one side only")
+        return findings.VERSION_ON_ONE_SIDE
     if extra := theirs - ours:
-        return veto(min(extra, key=_ORDER.index))
-    return veto(f"the original, not {min(ours - theirs, key=_ORDER.index)}")
-
-
-def _check_albums(pair: Pair) -> Finding | None:
-    """Two plain titles may still be told apart by the albums that they are on."""
-    a, b = pair.source.album.title, pair.candidate.album.title
-    if a.performances != b.performances:
-        ours, theirs = (album.performances & vocabulary.LANGUAGES.keys() for album in (a, b))
-        if ours != theirs and ((ours and theirs) or pair.other_code):
-            return veto(min(theirs) if theirs else f"the original, not {min(ours)}")
-    if pair.other_code and pair.other_album:
-        differing = (set(a.all_words) ^ set(b.all_words)).difference(pair.source.title.words)
-        if not vocabulary.NEW_PERFORMANCE_HINTS.isdisjoint(differing):
-            return veto("another recording, on another album")
-    return None
+        return findings.OTHER_VERSION.about(min(extra, key=_ORDER.index))
+    return findings.NOT_THAT_VERSION.about(min(ours - theirs, key=_ORDER.index))
 
 
 def _performances(side: Side) -> frozenset[str]:
-    found = side.title.performances | side.album.performances
-    if found.isdisjoint(_MIXES):
+    found = side.title.performances
+    if side.album.may_tell:
+        found |= side.album.performances_of(side.title)
+        if side.is_on_a_tribute_to_its_artist:
+            found |= {vocabulary.COVER}
+    if found.isdisjoint(vocabulary.MIXES):
         return found
     if side.title.details:
         return found | {vocabulary.REMIX}
-    return found - {vocabulary.REMIX} if len(found & _MIXES) > 1 else found  # A "Club Remix" is a "Club Mix".
+    # A "Club Remix" is a "Club Mix".
+    return found - {vocabulary.REMIX} if len(found & vocabulary.MIXES) > 1 else found
 
 
 def _is_only_unlabelled(pair: Pair, ours: frozenset[str], theirs: frozenset[str]) -> bool:
     """Whether the rest agrees so well that one service has just left the version's name out."""
     differing = ours ^ theirs
-    if not (ours < theirs or theirs < ours) or not differing.isdisjoint(vocabulary.AS_LONG_AS_THE_ORIGINAL):
+    if pair.same_code:
+        # "Acoustic" and "Unplugged" agree, while "Acoustic" and "Remix" contradict each other.
+        a, b = ({*map(vocabulary.KINDRED.get, x, x)} - {vocabulary.OTHER_VERSION} for x in (ours, theirs))
+        agree = (a <= b or b <= a) and _may_agree(_details(pair.source), _details(pair.candidate))
+        return agree and differing.isdisjoint(vocabulary.PART_OF_THE_SOUND)
+    if not (ours < theirs or theirs < ours) or not (pair.same_place or pair.same_track):
         return False
-    if pair.same_code and pair.same_length:
-        return (
-            pair.same_album or pair.is_album or bool(ours & theirs) or differing == {vocabulary.OTHER_VERSION}
-        )
-    if not pair.same_length or pair.other_code:
-        return False
-    if differing == {vocabulary.EXTENDED}:  # A club track's original mix is often its extended mix.
-        return pair.same_album or "original" in pair.source.title.marks | pair.candidate.title.marks
-    on_a_live_album = all("live" in side.album.title.all_words for side in (pair.source, pair.candidate))
-    return pair.same_album and (
-        differing <= vocabulary.FORMS
-        or (differing == {vocabulary.LIVE} and on_a_live_album)
-        or (differing <= _ON_STAGE and "unplugged" in pair.source.album.title.all_words)
-    )
+    albums = {*pair.source.album.words} & {*pair.candidate.album.words}
+    # A club track's original mix is often its extended mix.
+    unsaid = {*vocabulary.FORMS, vocabulary.EXTENDED} if pair.same_length else set()
+    if "live" in albums:
+        unsaid.add(vocabulary.LIVE)
+    if "unplugged" in albums or _is_one_file(pair):
+        unsaid |= vocabulary.PLAYED_AGAIN
+    return differing <= unsaid
+
+
+def _is_one_file(pair: Pair) -> bool:
+    """Two performances are never equally long to the millisecond."""
+    is_precise = bool((pair.source.music.duration_ms or 0) % 1000)
+    return is_precise and pair.gap_ms is not None and abs(pair.gap_ms) <= SAME_FILE_MS
 
 
 def _check_details(pair: Pair, performances: frozenset[str]) -> Finding:
     """Which remix, which concert, which take."""
-    ours, theirs = _details(pair.source), _details(pair.candidate)
-    if "".join(ours) == "".join(theirs) or _without_possessives(ours) == _without_possessives(theirs):
-        if not ours and pair.other_album and not pair.same_code:
-            if vocabulary.LIVE in performances and (pair.other_code or not pair.exact_length):
-                return veto("another live version")
-            if performances <= vocabulary.FORMS and not pair.same_length:
-                return veto("a track of that name from another album")
-        return SAME_VERSION
-    if (
-        pair.same_place
-        and not (ours and theirs)
-        and not pair.other_code
-        and vocabulary.REMIX not in performances
-    ):
-        return doubt("version named more fully on one side", 0.02)
-    if _details_fit(pair, set(ours), set(theirs), performances):
-        return doubt("version named more fully on one side")
+    a, b = _details(pair.source), _details(pair.candidate)
+    ours, theirs = ({word.removesuffix("s") for word in words} for words in (a, b))
+    if ours == theirs or "".join(a) == "".join(b):
+        if ours or pair.same_code or not pair.other_album:
+            return findings.SAME_VERSION
+        if performances <= vocabulary.FORMS:
+            return findings.SAME_VERSION if pair.same_length else findings.NAMESAKE
+        if vocabulary.LIVE not in performances or (pair.exact_length and not pair.other_code):
+            return findings.SAME_VERSION
+    elif _may_agree(a, b) if pair.same_code else _details_fit(pair, {*a}, {*b}, performances):
+        return findings.VERSION_FULLER
     name = min(performances, key=_ORDER.index)
-    return veto(name if name == vocabulary.OTHER_VERSION else f"another {name.partition(' ')[2]}")
+    return findings.OTHER_VERSION.about(f"another {name.partition(' ')[2]}")
 
 
-def _without_possessives(words: Words) -> set[str]:
-    return {word.removesuffix("s") for word in words}
+def _may_agree(a: Words, b: Words) -> bool:
+    """Beside a shared code, details are in conflict only if both sides give some and they share no word."""
+    return not (a and b) or not {*a}.isdisjoint(b) or in_other_scripts("".join(a), "".join(b))
 
 
 def _details_fit(pair: Pair, ours: set[str], theirs: set[str], performances: frozenset[str]) -> bool:
-    nested = ours < theirs or theirs < ours
-    if pair.verified:
-        return nested or not ours.isdisjoint(theirs)
-    if not nested:
+    """Whether one side only says less than the other."""
+    if not (ours < theirs or theirs < ours):
         return False
-    vague = pair.source if ours < theirs else pair.candidate
+    vague, fuller = (pair.source, pair.candidate) if ours < theirs else (pair.candidate, pair.source)
     missing = ours ^ theirs
+    # One album may hold two concerts, so a place in one title alone needs the very same length.
+    in_one_place = pair.same_track or (pair.same_place and not fuller.title.details)
     if vocabulary.REMIX in performances or vocabulary.OTHER_VERSION in performances:
-        named = {word for artist in vague.credit.everyone for word in artist.words}
-        return missing <= named or (all(map(str.isdigit, missing)) and bool(ours and theirs))
-    if ours and theirs:
+        credited = {word for artist in vague.credit.everyone for word in artist.words}
+        return missing <= credited or (all(map(str.isdigit, missing)) and bool(ours and theirs))
+    if (ours and theirs) or in_one_place or not missing.isdisjoint(vague.album.words):
         return True
-    if missing & set(vague.album.title.all_words):
-        return True
-    return not pair.other_album and (pair.same_size or vague is pair.source)
+    if pair.is_album:
+        return pair.same_size
+    return not pair.other_album and (pair.exact_length or (vague is pair.source and pair.gap_ms is None))
 
 
 def _details(side: Side) -> Words:
     """From the title or, for a track on a live album, from where the album says it was played."""
-    if side.title.details or vocabulary.LIVE not in side.album.performances:
+    if side.title.details or vocabulary.LIVE not in side.album.performances_of(side.title):
         return standardise(side.title.details)
     words = side.album.title.details or side.album.title.all_words
     start = words.index("live") + 1 if "live" in words else 0 if side.album.title.details else len(words)
     return tuple(word for word in standardise(words[start:]) if word not in vocabulary.FILLER)
 
 
-ONE_SIDED = doubt("a guest on one side only", 0.02)
-
-
-def check_guests(pair: Pair) -> Finding | None:
-    """Services often leave a guest out, but two different guests mean two recordings."""
+def check_albums(pair: Pair) -> Finding | None:
+    """Two plain titles may still be told apart by their albums. A new recording is seldom labelled."""
     a, b = pair.source, pair.candidate
-    if pair.same_code or (a.artists == b.artists and a.title.guests == b.title.guests):
+    if pair.same_code or a.title.performances or a.album is b.album or not (a.album.name and b.album.name):
         return None
-    if len(a.credit.everyone) == len(b.credit.everyone) == 1:
+    ours, theirs = a.album.languages, b.album.languages
+    if ours != theirs and ((ours and theirs) or pair.other_code):
+        return findings.OTHER_VERSION.about(min(theirs)) if theirs else findings.OTHER_RECORDING
+    drifts = pair.gap_ms is not None and not pair.exact_length
+    if not (pair.other_code or drifts) or pair.same_album:
         return None
-    only_ours, only_theirs = _unshared(a, b), _unshared(b, a)
-    if only_ours and only_theirs:
-        in_one_place = pair.same_length if pair.is_album else pair.same_place and not pair.other_code
-        if in_one_place and not (a.title.guests and b.title.guests):
-            return doubt("other artists credited", 0.1)
-        if in_other_scripts(only_ours[0].key, only_theirs[0].key):
-            return doubt("guests in another script")
-        return veto("a version with other performers")
-    if not (only_ours or only_theirs):
-        return None
-    fuller, plainer = (a, b) if only_ours else (b, a)
-    if is_classical(a.title) and pair.other_album and _names_only_the_first(plainer, fuller):
-        return veto("a performance by other players")  # The first is the composer.
-    if pair.other_code and not _are_always_there(pair, fuller, only_ours or only_theirs):
-        return veto("a version without the guest" if only_ours else "a version with a guest")
-    return ONE_SIDED
-
-
-def _names_only_the_first(side: Side, other: Side) -> bool:
-    return len(side.credit.everyone) == 1 and leads_in(other.credit, side.credit)
-
-
-def _are_always_there(pair: Pair, side: Side, artists: list[Artist]) -> bool:
-    """Whether they look like a backing band, a composer or a cast, whom a reissue may or may not credit."""
-    if any(artist in side.credit.guests for artist in artists):
-        return False
-    if pair.same_album or (pair.is_album and pair.same_size):
-        return True
-    if not pair.same_length:
-        return False
-    in_one_name = len(side.artists) == 1 and " the " in side.artists[0].lower()
-    return (
-        in_one_name
-        or bool(pair.source.title.origin or pair.candidate.title.origin)
-        or is_classical(side.title)
-    )
-
-
-def _unshared(one: Side, other: Side) -> list[Artist]:
-    """Those whom one side credits and the other does not mention, even as its remixer."""
-    if same_names(one.credit, other.credit):
-        artists = one.credit.guests
-    else:
-        artists = one.credit.everyone if leads_in(other.credit, one.credit) else one.credit.everyone[1:]
-    if not (artists := [artist for artist in artists if not names(other.credit, artist)]):
-        return []
-    words = [word for artist in other.credit.everyone for word in artist.words]
-    mentioned = sound("".join([*words, *standardise(fold(" ".join(other.title.versions)))]))
-    return [
-        artist
-        for artist in artists
-        if artist.key not in mentioned
-        and not any(_resembles(artist, named) for named in other.credit.everyone)
-    ]
-
-
-def _resembles(a: Artist, b: Artist) -> bool:
-    return (
-        a.words == b.words[-1:]
-        or b.words == a.words[-1:]
-        or extends(a, b)
-        or extends(b, a)
-        or is_respelled(a, b)
-    )
-
-
-def check_cut(pair: Pair) -> Finding | None:
-    """An edit is the same performance cut short: only length, or a source with none, can allow it."""
-    a, b = pair.source.title, pair.candidate.title
-    if (
-        a.year != b.year
-        and not pair.same_code
-        and ((a.year and b.year) or (pair.other_code and pair.other_album))
-    ):
-        return veto("a version from another year")
-    if ("edit" in a.marks) != ("edit" in b.marks):
-        if pair.same_code or pair.gap_ms is not None:
-            return doubt("called an edit on one side only", 0.02)
-        if pair.source.music.duration_ms and not pair.source.video and not pair.same_album:
-            return veto("an edit" if "edit" in b.marks else "the full version, not an edit")
-        return doubt("an edit" if "edit" in b.marks else "not called an edit", 0.06)
-    if ("mono" in a.marks) != ("mono" in b.marks):
-        return doubt("mono on one side only", 0.02)
-    if b.year and not a.year:
-        return doubt("a year on one side only", 0.02)
+    differing = ({*a.album.words} ^ {*b.album.words}).difference(a.title.words)
+    if not vocabulary.NEW_PERFORMANCE_HINTS.isdisjoint(differing):
+        return findings.OTHER_RECORDING
+    if pair.other_code and drifts and not any(x.is_remaster or x.is_on_a_compilation for x in (a, b)):
+        return findings.OTHER_RECORDING
     return None
 
 
-def check_explicit(pair: Pair) -> Finding | None:
+def check_guests(pair: Pair) -> Finding | None:
+    """A guest makes another version, unless the side without one may just have left the name out."""
     a, b = pair.source, pair.candidate
-    if a.album is b.album and a.title.marks == b.title.marks and a.music.explicit == b.music.explicit:
+    if pair.same_code or (a.title.guests == b.title.guests and ", ".join(a.artists) == ", ".join(b.artists)):
         return None
-    ours, theirs = _is_explicit(a), _is_explicit(b)
-    if ours is None and theirs is False and _is_labelled_clean(b):
-        return Finding("a clean version", 0.01)
-    if ours is None or theirs is None or ours == theirs:
+    only_ours = unshared(a.credit, b.credit, b.title.versions)
+    only_theirs = unshared(b.credit, a.credit, a.title.versions)
+    if only_ours and only_theirs:
+        in_one_place = pair.same_length if pair.is_album else pair.same_place
+        if in_one_place and not (a.title.guests and b.title.guests):
+            return findings.GUESTS_DIFFER
+        translated = in_other_scripts(only_ours[0].key, only_theirs[0].key)
+        return findings.GUESTS_DIFFER if translated else findings.OTHER_PERFORMERS
+    if not (only_ours or only_theirs):
         return None
-    # Services flag one recording differently, so a flag alone does not outweigh a code.
-    if pair.same_code and not (_is_labelled_clean(a) or _is_labelled_clean(b)):
-        return doubt("flagged explicit on one side only")
-    return veto("a clean version" if ours else "an explicit version")
+    fuller, plainer = (a, b) if only_ours else (b, a)
+    only_the_composer = len(plainer.credit.everyone) == 1 and leads_in(fuller.credit, plainer.credit)
+    if a.title.is_classical and only_the_composer and pair.other_album:
+        return findings.OTHER_PERFORMERS
+    if _may_be_left_out(pair, only_ours or only_theirs, fuller, plainer):
+        return findings.GUEST_ON_ONE_SIDE
+    return findings.GUEST_MISSING if only_ours else findings.GUEST_ADDED
 
 
-def _is_labelled_clean(side: Side) -> bool:
-    return "clean" in side.title.marks or (
-        "explicit" not in side.title.marks and "clean" in side.album.title.marks
-    )
+def _may_be_left_out(pair: Pair, artists: list[Artist], fuller: Side, plainer: Side) -> bool:
+    featured = any(artist in fuller.credit.guests for artist in artists)
+    if not featured and _is_part_of_the_act(pair, fuller):
+        return True
+    if pair.other_code:
+        return not featured and pair.same_album and not fuller.is_on_its_own_single
+    if not plainer.credits_everyone:
+        return True
+    if any(artist in fuller.credit.in_title for artist in artists):
+        # A guest in the title names the version. Stores do shorten or reorder a list of several.
+        return pair.same_place and (
+            bool(plainer.credit.guests) or not leads_in(fuller.credit, plainer.credit)
+        )
+    # Stores disagree on members and producers, while a version with a new partner comes out as a single.
+    may_be_new = fuller.is_on_its_own_single and not fuller.title.performances
+    return fuller.is_informal or (not may_be_new and (pair.same_length or not pair.gap_ms))
 
 
-def _is_explicit(side: Side) -> bool | None:
-    if _is_labelled_clean(side):
-        return False
-    return True if "explicit" in side.title.marks else side.music.explicit
+def _is_part_of_the_act(pair: Pair, side: Side) -> bool:
+    """Whether further names look like a backing band, a composer or a cast, who often go uncredited."""
+    if pair.is_album:
+        return pair.same_size
+    is_backed = len(side.artists) == 1 and " the " in side.artists[0].lower()
+    sides = (pair.source, pair.candidate)
+    return pair.same_length and (is_backed or side.title.is_classical or any(x.is_from_a_film for x in sides))
 
 
-_LABEL_WORD = re.compile(vocabulary.LABEL_WORD)
-
-
-def check_qualifiers(pair: Pair) -> Finding | None:
+def check_labels(pair: Pair) -> Finding | None:
     """No list holds every name for a version, so unknown words count as one until something vouches."""
-    a, b = pair.source.title, pair.candidate.title
-    if pair.same_code or not (a.subtitles or a.remarks or b.subtitles or b.remarks):
+    a, b = pair.source, pair.candidate
+    if a.video and (stage := _stage(a, b)):
+        return findings.LABEL_MISSING.about(stage)
+    if a.title.origin != b.title.origin and not pair.same_code:
+        for side, finding in (b, findings.LABEL_ADDED), (a, findings.LABEL_MISSING):
+            if not vocabulary.ROOMS.isdisjoint(side.title.origin[-1:]):
+                return finding.about(f"from {side.title.origin[-1]}")
+    if (a.title.subtitles, a.title.remarks) == (b.title.subtitles, b.title.remarks):
         return None
-    # People and stations add all sorts of words to a name, and leave out a subtitle of any kind.
-    informal = pair.source.is_informal
-    ours = () if informal else _unexplained(pair.source, pair.candidate)
-    theirs = _unexplained(pair.candidate, pair.source)
+    if a.title.remarks == b.title.remarks and (
+        (a.title.is_classical and b.title.is_classical)
+        or differ_only_in_brackets(a.title, b.title)
+        or is_subtitle_of(a.title, b.title)
+        or is_subtitle_of(b.title, a.title)
+    ):
+        return None  # The subtitles were compared as part of the title.
+    ours, theirs = _extras(a, b), _extras(b, a)
     if not (ours or theirs):
         return None
-    words = ours or theirs
-    # A lone word, such as "Restrung", is more often a version than a subtitle that someone left out.
-    uncoded = not (pair.source.music.code or pair.candidate.music.code)
-    vouched = (uncoded and pair.exact_length) or (informal and len(words) > 1)
-    if not pair.other_code and (pair.same_place or (vouched and not _reads_as_label(words))):
-        return doubt("an unexplained label on one side only", 0.02)
-    if theirs:
-        return veto(f"a version labelled “{_shown(theirs)}”")
-    return veto(f"a version not labelled “{_shown(ours)}”")
+    if a.video:  # An uploader's remarks may be anything.
+        ours = [words for words in ours if theirs and not vocabulary.SUNG_WORDS.isdisjoint(words)]
+    two_tracks = bool(ours and theirs) or (pair.same_album and pair.other_code)
+    if pair.same_code and (pair.verified or not two_tracks) and not any(map(_lacks_a_part, ours + theirs)):
+        return findings.SUBTITLE
+    if pair.is_album:
+        # A film's soundtrack is released again in each language, as long as the first.
+        may_be_dubbed = pair.other_code and (a.is_from_a_film or b.is_from_a_film)
+        unknown = [] if pair.same_size and not may_be_dubbed else ours + theirs
+    else:
+        unknown = [
+            w for side, extras in ((a, ours), (b, theirs)) for w in extras if not _is_subtitle(w, side)
+        ]
+    if not (unknown or two_tracks):
+        return findings.SUBTITLE
+    if not two_tracks and all(_may_be_a_subtitle(words, pair) for words in unknown):
+        return findings.UNKNOWN_WORDS
+    shown = " ".join((theirs or ours)[0][:6])[:60]
+    return (findings.LABEL_ADDED if theirs else findings.LABEL_MISSING).about(shown)
 
 
-def _unexplained(side: Side, other: Side) -> Words:
-    """The first subtitle or remark that the other side lacks and that does not read as part of the name."""
-    title = side.title
-    known = {*other.title.all_words, *other.title.remarks, *other.title.details}
-    if title.remarks and not known.issuperset(title.remarks):
-        return title.remarks
-    if title.key != other.title.key:
-        return ()  # The title check has matched a subtitle to a name, or a respelling.
-    labels = (words for words in title.subtitles if not _reads_as_name(words, title))
-    return next((words for words in labels if words[-1] not in known), ())
+def _stage(video: Side, listing: Side) -> str | None:
+    """The show or the players of a video that is a performance, unless the listing names them too."""
+    said, listed = (
+        " ".join(fold(tidy(" ".join([music.title, *music.artists, music.album or ""]))))
+        for music in (video.music, listing.music)
+    )
+    stages = [stage for stage in _STAGE.findall(said) if stage not in listed]
+    return next(iter(stages), None) or video.other_players(listed.split())
 
 
-def _reads_as_name(subtitle: Words, title: Title) -> bool:
+def _extras(side: Side, other: Side) -> list[Words]:
+    """The subtitles and remarks that nothing on the other side accounts for."""
+    title, facing = side.title, other.title
+    has_remarks = title.remarks and side.music.kind == "track"  # An album's remarks name its edition.
+    extras = (*title.subtitles, title.remarks) if has_remarks else title.subtitles
+    if not extras:
+        return []
+    known = {*facing.all_words, *facing.remarks, *facing.details, *facing.origin, *vocabulary.SHOP_WORDS}
+    if side.is_informal:
+        known.update(other.album.words, other.credit.words, filter(_PLAYOUT_CODE.fullmatch, title.all_words))
+    sections, written = facing.sections[:MOST_SUBTITLES], f"{side.music.title} {other.music.title}"
+    return [
+        words
+        for words in extras
+        if not known.issuperset(words)
+        and not any(respelled(words, section) or censored(words, section, written) for section in sections)
+    ]
+
+
+def _lacks_a_part(words: Words) -> bool:
+    """Such as a misspelt "Instumental", which no code carries."""
+    return any(is_one_slip(word, words[0]) for word in vocabulary.PART_OF_THE_SOUND_WORDS)
+
+
+def _is_subtitle(words: Words, side: Side) -> bool:
     """Versions are named by nouns, after the title. A subtitle is a line of the song, or a translation."""
-    if not vocabulary.THEME_WORDS.isdisjoint(subtitle) or title.sections[0] is subtitle:
-        return True
-    if subtitle[0] in vocabulary.LABEL_OPENERS or any(map(YEAR.fullmatch, subtitle)):
+    title = side.title
+    if words is title.remarks:
         return False
-    if not vocabulary.SUNG_WORDS.isdisjoint(subtitle) or in_other_scripts(title.key[:1], subtitle[0][:1]):
+    if words[-1] in vocabulary.THEME_WORDS or words[0] == "theme" or title.sections[0] is words:
         return True
-    return any(len(word) > 2 for word in {*subtitle} & {*title.words} - vocabulary.FILLER)
+    if words == side.credit.words or (side.is_from_a_film and words == side.album.title.words):
+        return True
+    if words[0] in vocabulary.LABEL_OPENERS or any(map(YEAR.fullmatch, words)):
+        return False
+    if in_other_scripts(title.key[:1], words[0][:1]):
+        return True
+    return words not in title.dashed and not vocabulary.SUNG_WORDS.isdisjoint(words)
+
+
+def _may_be_a_subtitle(words: Words, pair: Pair) -> bool:
+    """Stores put a version after a dash, and name it in a word or two. People leave out longer phrases."""
+    a, b = pair.source, pair.candidate
+    if pair.same_track and a.title.performances:
+        return True  # They go on describing a version that both sides name.
+    is_dashed = words in a.title.dashed or (words in b.title.dashed and not b.is_informal)
+    if len(words) < 2 or is_dashed or _reads_as_label(words):
+        return False
+    is_phrase = len(words) > 2 and not vocabulary.PHRASE_WORDS.isdisjoint(words)
+    has_extras = not b.album.title.marks.isdisjoint(vocabulary.EDITIONS)
+    if pair.same_track:
+        return pair.exact_length or not has_extras
+    return a.is_informal and is_phrase and not has_extras
 
 
 def _reads_as_label(words: Words) -> bool:
@@ -317,22 +334,35 @@ def _reads_as_label(words: Words) -> bool:
     )
 
 
-def _shown(words: Words) -> str:
-    return " ".join(words[:6])[:60]
+def check_cut(pair: Pair) -> Finding | None:
+    """An edit is the same performance cut short, so the length decides when there is one."""
+    a, b = pair.source.title, pair.candidate.title
+    if a.year == b.year and a.marks == b.marks:
+        return None
+    dated = (a.year and b.year) or (pair.other_code and pair.other_album)
+    if a.year != b.year and dated and not pair.same_code:
+        return findings.OTHER_YEAR
+    if ("edit" in a.marks) != ("edit" in b.marks):
+        if pair.same_code or pair.gap_ms is not None:
+            return findings.EDIT_ON_ONE_SIDE
+        is_whole = "edit" in b.marks and pair.source.music.duration_ms and not pair.source.video
+        return findings.EDIT if is_whole and not pair.same_album else findings.EDIT_UNMEASURED
+    if ("mono" in a.marks) != ("mono" in b.marks):
+        return findings.MONO_ON_ONE_SIDE
+    return findings.YEAR_ON_ONE_SIDE if b.year and not a.year else None
 
 
-NEAR_MS = 7000
-NEAR_ON_THE_SAME_ALBUM_MS = 12_000
-NEAR_WITH_THE_SAME_CODE_MS = 20_000
-NEAR_WITH_ANOTHER_CODE_MS = 5000
-"""A re-recording is seldom labelled: it has a new code, a new album and nearly the old length."""
-NEAR_SHARE = 0.02
-VIDEO_OVERRUN_MS = 90_000
-"""A music video often opens and closes with a scene."""
-
-SAME_LENGTH = Finding("same length")
-
-_FORMATS = {"single": "a single", "ep": "an EP", "album": "an album", "compilation": "an album"}
+def check_explicit(pair: Pair) -> Finding | None:
+    a, b = pair.source, pair.candidate
+    ours, theirs = a.is_explicit, b.is_explicit
+    if ours is None and theirs is False and b.is_called_clean:
+        return findings.CALLED_CLEAN
+    if ours is None or theirs is None or ours == theirs:
+        return None
+    # Services flag one recording differently, so a flag alone does not outweigh a code.
+    if pair.same_code and not (a.is_called_clean or b.is_called_clean):
+        return findings.FLAGS_DIFFER
+    return findings.CLEAN if ours else findings.EXPLICIT
 
 
 def check_length(pair: Pair, *, doubted: bool) -> Finding | None:
@@ -340,12 +370,12 @@ def check_length(pair: Pair, *, doubted: bool) -> Finding | None:
     if pair.gap_ms is None:
         return None
     if pair.same_length:
-        return SAME_LENGTH
-    seconds = round(abs(pair.gap_ms) / 1000)
-    difference = f"{seconds} s {'longer' if pair.gap_ms > 0 else 'shorter'}"
+        return findings.SAME_LENGTH
+    seconds, way = round(abs(pair.gap_ms) / 1000), "longer" if pair.gap_ms > 0 else "shorter"
     if abs(pair.gap_ms) > _slack_ms(pair, pair.gap_ms, doubted):
-        return veto(f"a version {difference}")
-    return doubt(difference, min(0.01 + seconds / 1000, 0.1))
+        return findings.OTHER_LENGTH.about(seconds, way)
+    found = findings.LENGTH_DIFFERS.about(seconds, way)
+    return found._replace(cost=min(found.cost + seconds / 1000, 0.1))
 
 
 def _slack_ms(pair: Pair, gap_ms: int, doubted: bool) -> float:
@@ -354,36 +384,28 @@ def _slack_ms(pair: Pair, gap_ms: int, doubted: bool) -> float:
         return VIDEO_OVERRUN_MS if gap_ms < 0 else NEAR_WITH_THE_SAME_CODE_MS
     if pair.same_code:
         return max(NEAR_MS, share) if doubted else max(NEAR_WITH_THE_SAME_CODE_MS, 3 * share)
+    if doubted:
+        return NEAR_IN_DOUBT_MS
     if pair.same_album:
-        return NEAR_MS if doubted else max(NEAR_ON_THE_SAME_ALBUM_MS, share)
-    if (
-        pair.other_code
-        and not pair.is_album
-        and not (_is_remaster(pair.source) or _is_remaster(pair.candidate))
-    ):
-        return NEAR_WITH_ANOTHER_CODE_MS
-    return 5000 if doubted else max(NEAR_MS, share)
-
-
-def _is_remaster(side: Side) -> bool:
-    return "remaster" in side.title.marks or "remaster" in side.album.title.marks
+        return max(NEAR_ON_THE_SAME_ALBUM_MS, share)
+    reissued = pair.is_album or pair.source.is_remaster or pair.candidate.is_remaster
+    return NEAR_IN_DOUBT_MS if pair.other_code and not reissued else max(NEAR_MS, share)
 
 
 def check_edition(pair: Pair) -> Finding | None:
     ours, theirs = pair.source.music.track_count, pair.candidate.music.track_count
     if ours and theirs and ours != theirs:
-        reason = f"an edition with {theirs} track{'s' * (theirs != 1)}, not {ours}"
-        return doubt(reason) if pair.same_code else veto(reason)
+        found = findings.TRACK_COUNTS_DIFFER if pair.same_code else findings.OTHER_TRACK_COUNT
+        return found.about(f"{theirs} track{'s' * (theirs != 1)}", ours)
     if _edition(pair.source) == _edition(pair.candidate):
         return None
     if pair.same_code or pair.same_size:
-        return doubt("edition named differently", 0.03)
-    return veto("another edition" if _edition(pair.candidate) else "the standard edition")
+        return findings.EDITION_RENAMED
+    return findings.OTHER_EDITION if _edition(pair.candidate) else findings.STANDARD_EDITION
 
 
 def _edition(side: Side) -> frozenset[str]:
-    marks = side.title.marks
-    return (marks & vocabulary.EDITIONS) - {"edition"} | set(side.title.remarks)
+    return (side.title.marks & vocabulary.EDITIONS) - {"edition"} | set(side.title.remarks)
 
 
 def check_format(pair: Pair) -> Finding | None:
@@ -391,16 +413,15 @@ def check_format(pair: Pair) -> Finding | None:
         return None
     ours, theirs = _format(pair.source), _format(pair.candidate)
     labelled = [side for side in (pair.source, pair.candidate) if side.title.marks & {"single", "ep"}]
-    if ours == theirs or (not labelled and None in (ours, theirs)):
+    if ours == theirs or (None in (ours, theirs) and (not labelled or pair.gap_ms is not None)):
         return None
-    # Spotify calls every EP a single.
-    if {ours, theirs} == {"a single", "an EP"} and len(labelled) < 2:
-        return doubt("a single on one side, an EP on the other")
-    if None in (ours, theirs) and pair.gap_ms is not None:
-        return None
-    return veto(f"{theirs} of that name" if theirs else f"a release that may not be {ours}")
+    if {ours, theirs} == {"single", "ep"} and len(labelled) < 2:  # Spotify calls every EP a single.
+        return findings.SINGLE_OR_EP
+    if theirs:
+        return findings.OTHER_FORMAT.about(_FORMATS[theirs])
+    return findings.FORMAT_UNCONFIRMED.about(_FORMATS[ours or "album"])
 
 
 def _format(side: Side) -> str | None:
     label = next((mark for mark in ("ep", "single") if mark in side.title.marks), side.music.album_type)
-    return _FORMATS.get(label or "")
+    return "album" if label == "compilation" else label if label in _FORMATS else None

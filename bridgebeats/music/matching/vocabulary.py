@@ -1,4 +1,7 @@
-"""The words that the matcher knows, in folded form: lower case, no accents, no apostrophes."""
+"""The words that the matcher knows, as `fold` gives them.
+
+That is lower case with no accents or apostrophes, one form for each Han character, and katakana for kana.
+"""
 
 
 def _list(text: str) -> tuple[str, ...]:
@@ -66,82 +69,98 @@ SUNG_FORMS = {
 }
 """Spellings that are one word only when the rest of a title agrees."""
 SOUNDALIKES = {"ae": "a", "oe": "o", "ue": "u", "ph": "f", "ck": "k", "y": "i", "ing": "in", "our": "or"}
+"""For artists' names."""
+UNHEARD = (
+    r"(?<=[aou])e(?=\w)|(?<=\win)g\b|(?<=\w{3}o)u(?=r)|c(?=k)|([aiu])(?=\1)|(\w)(?=\2\2|\2h\b)"
+    r"|(?<=\w{3}el)l(?=ing|e[dr])"
+)
+"""A pattern for the letters that a word in a title may have or lack: "Koeln", "believing", "colour"."""
 
 # What a note in brackets, or after a dash, can say
 
+LIVE, COVER, REMIX, EXTENDED = "a live version", "a cover", "a remix", "an extended version"
+CLUB_MIX, DUB, VIP_MIX, DJ_MIX = "a club mix", "a dub", "a VIP mix", "a cut from a DJ mix"
+KARAOKE, INSTRUMENTAL, A_CAPPELLA = "a karaoke version", "an instrumental", "an a cappella version"
+ACOUSTIC, DEMO, SPED_UP, SLOWED = "an acoustic version", "a demo", "a sped-up version", "a slowed version"
+RERECORDING, ALTERNATE_TAKE, OTHER_VERSION = "a re-recording", "an alternate take", "another version"
+SESSION, MEDLEY, INTERLUDE, CAST, SCORE = (
+    "a session",
+    "a medley",
+    "an interlude",
+    "a cast recording",
+    "a score",
+)
+
 PERFORMANCES = {
-    "a live version": _list(
+    LIVE: _list(
         """live, en vivo, ao vivo, en directo, directo, dal vivo, en concert, en public, in concert,
         concert, unplugged, tour, canli, na zywo, koncert, konzert, concierto, uzivo, tiny desk,
-        performance, primera fila, ライブ, ライヴ, 라이브, 现场, 現場, 现场版, 現場版, концерт"""
+        performance, primera fila, концерт"""
     ),
-    "a session": _list(
+    SESSION: _list(
         """session, sessions, recorded at, spotify singles, amazon original, amazon music original,
         apple music edition, bbc, peel, like a version, first take, colors show, coke studio,
         sing meinen song, beste zangers, vain elamaa, live lounge"""
     ),
-    "a remix": _list(
+    REMIX: _list(
         """remix, remixes, remixed, rmx, rework, reworked, bootleg, flip, refix, re edit, reedit, mashup,
-        mash up, ремикс, リミックス, 리믹스"""
+        mash up, ремикс"""
     ),
-    "a club mix": _list("club"),
-    "a dub": _list("dub"),
-    "a VIP mix": _list("vip"),
-    "an extended version": _list(
+    CLUB_MIX: _list("club"),
+    DUB: _list("dub"),
+    VIP_MIX: _list("vip"),
+    EXTENDED: _list(
         "extended, 12, 12 inch, 12in, maxi, long version, version longue, langversion, full length"
     ),
-    "a cut from a DJ mix": _list("mixed, mix cut, dj mix, continuous mix, megamix"),
-    "a karaoke version": _list(
+    DJ_MIX: _list("mixed, mix cut, dj mix, continuous mix, megamix"),
+    KARAOKE: _list(
         """karaoke, backing track, playback, sing along, singalong, originally performed, made famous,
-        made popular, in the style, al estilo, pista, カラオケ, 노래방, караоке, минус"""
+        made popular, in the style, al estilo, pista, караоке, минус"""
     ),
-    "a cover": _list("cover, covers, covered, tribute, parody, カバー, 歌ってみた, 커버, 翻唱, кавер"),
-    "an instrumental": _list(
+    COVER: _list("cover, covers, covered, tribute, parody, кавер"),
+    INSTRUMENTAL: _list(
         """instrumental, instrumentals, instrumentale, strumentale, inst, instr, off vocal, no vocals,
         without vocals, sans paroles, sin voz, ohne gesang, drumless, guitar only, drums only, bass only,
-        isolated, minus one, tv track, bonus beats, enstrumantal, 반주,
-        インスト, 伴奏, 伴奏版, инструментал"""
+        isolated, minus one, tv track, bonus beats, enstrumantal, инструментал"""
     ),
-    "an a cappella version": _list(
-        "a cappella, a capella, acappella, acapella, vocals only, isolated vocals"
-    ),
-    "an acoustic version": _list(
+    A_CAPPELLA: _list("a cappella, a capella, acappella, acapella, vocals only, isolated vocals"),
+    ACOUSTIC: _list(
         """acoustic, acoustique, acustico, acustica, akustik, akustisch, akustisk, akoestisch, stripped,
-        アコースティック, 弾き語り, 어쿠스틱, акустика"""
+        акустика"""
     ),
     "a piano version": _list("piano"),
     "an orchestral version": _list("orchestral, symphonic, sinfonico"),
-    "a sped-up version": _list(
-        "sped up, speed up, spedup, nightcore, fast version, acelerado, acelerada, ускоренная"
-    ),
-    "a slowed version": _list(
-        "slowed, slowed down, slow version, daycore, screwed, ralentizado, замедленная"
-    ),
+    SPED_UP: _list("sped up, speed up, spedup, nightcore, fast version, acelerado, acelerada, ускоренная"),
+    SLOWED: _list("slowed, slowed down, slow version, daycore, screwed, ralentizado, замедленная"),
     "a version with effects": _list("8d, bass boosted, lofi, lo fi, 8 bit, music box, reversed"),
-    "a re-recording": _list(
+    RERECORDING: _list(
         """rerecorded, re recorded, rerecording, re recording, re record, new recording, new version,
-        remake, rerecord, neuaufnahme, reimagined, revisited, redux, 再録"""
+        remake, rerecord, neuaufnahme, reimagined, revisited, redux"""
     ),
-    "a demo": _list("demo, demos, rehearsal, work tape, voice memo, home recording, rough mix, デモ"),
-    "an alternate take": _list("alternate, alternative, alt, outtake, outtakes, b sides, rarities"),
+    DEMO: _list("demo, demos, rehearsal, work tape, voice memo, home recording, rough mix"),
+    ALTERNATE_TAKE: _list("alternate, alternative, alt, outtake, outtakes, b sides, rarities"),
     "a reprise": _list("reprise"),
-    "an interlude": _list("interlude, intro, outro, skit"),
-    "an excerpt": _list("excerpt, snippet, preview, teaser, trailer, ringtone, tv size, tvサイズ"),
-    "a medley": _list("medley"),
+    INTERLUDE: _list("interlude, intro, outro, skit"),
+    "an excerpt": _list("excerpt, snippet, preview, teaser, trailer, ringtone, tv size"),
+    MEDLEY: _list("medley"),
     "a commentary": _list(
         "commentary, interview, track by track, reaction, tutorial, lesson, behind the scenes, making of"
     ),
-    "a score": _list("score"),
-    "a cast recording": _list("cast"),
+    SCORE: _list("score"),
+    CAST: _list("cast"),
 }
-LIVE, REMIX, KARAOKE = "a live version", "a remix", "a karaoke version"
-EXTENDED = "an extended version"
-RERECORDING = "a re-recording"
-OTHER_VERSION = "another version"
-ALTERNATE_TAKE = "an alternate take"
+"""Each is named by a phrase that is fit to show. Stored name keys hold these names, so they must stay."""
 
-AS_LONG_AS_THE_ORIGINAL = frozenset({KARAOKE, "a cover", "an instrumental", "an a cappella version"})
-"""Performances that length cannot tell from the original."""
+MIXES = frozenset({REMIX, CLUB_MIX, DUB, VIP_MIX, EXTENDED})
+KINDRED = dict.fromkeys(MIXES, REMIX) | dict.fromkeys((SESSION, ACOUSTIC), LIVE)
+"""Stores give one recording different names from one of these families."""
+PART_OF_THE_SOUND = frozenset({KARAOKE, INSTRUMENTAL, A_CAPPELLA})
+"""These lack the voice or the band. They are as long as the original, and often bear its code."""
+PART_OF_THE_SOUND_WORDS = _list("instrumental, karaoke, acappella")
+"""Their names are known even with a slip in them."""
+PLAYED_AGAIN = frozenset({LIVE, ACOUSTIC, RERECORDING})
+FORMS = frozenset({MEDLEY, INTERLUDE, CAST, SCORE})
+"""What a track is rather than how it was played, so a shop may leave it unsaid."""
 
 LANGUAGES = {
     "an English version": _list("english, eng, ingles, anglaise, englisch, englische, inglese"),
@@ -153,10 +172,10 @@ LANGUAGES = {
     "a Dutch version": _list("dutch, nederlands, nederlandse"),
     "a Swedish version": _list("swedish, svensk, svenska"),
     "a Russian version": _list("russian, русская"),
-    "a Japanese version": _list("japanese, jp, jpn, 日本語"),
-    "a Korean version": _list("korean, kr, kor, 한국어"),
-    "a Chinese version": _list("chinese, mandarin, 中文版, 国语, 國語, 国语版, 國語版"),
-    "a Cantonese version": _list("cantonese, 粤语, 粵語, 粤语版, 粵語版"),
+    "a Japanese version": _list("japanese, jp, jpn"),
+    "a Korean version": _list("korean, kr, kor"),
+    "a Chinese version": _list("chinese, mandarin"),
+    "a Cantonese version": _list("cantonese"),
     **{
         f"a version in {language}": (language.lower(),)
         for language in _list(
@@ -175,7 +194,7 @@ MARKS = {
     "mono": _list("mono, mono mix"),
     "remaster": _list(
         """remaster, remastered, remasters, remastering, re mastered, remasterise, remasterisee,
-        remasterizado, remasterizada, rimasterizzato, master, mastered, リマスター"""
+        remasterizado, remasterizada, rimasterizzato, master, mastered"""
     ),
     "original": _list(
         """original mix, original version, album version, album mix, lp version, lp mix, main version,
@@ -203,6 +222,38 @@ MARKS = {
 }
 """What a note can say that leaves the performance the same."""
 
+EAST_ASIAN_LABELS = {
+    "version": _list("版本, 版, バージョン, 버전"),
+    "live": _list("现场, 演唱会, 音乐会, ライブ, ライヴ, 라이브, 콘서트"),
+    "remix": _list("混音, リミックス, 리믹스"),
+    "karaoke": _list("卡拉ok版, 伴唱, 消音, カラオケ, オリジナルカラオケ, 노래방"),
+    "instrumental": _list(
+        "伴奏, 纯音乐, 演奏曲, 演奏版, 无人声, インスト, インストゥルメンタル, オフボーカル, 반주, 연주곡"
+    ),
+    "a cappella": _list("清唱, アカペラ, 아카펠라"),
+    "cover": _list("飜唱, 飜自, カバー, 歌ッテミタ, 커버"),
+    "acoustic": _list("不插电, 弹唱, アコースティック, 弹キ语リ, 어쿠스틱"),
+    "piano": _list("钢琴, ピアノ, 피아노"),
+    "orchestral": _list("管弦乐, 交响, オーケストラ, 오케스트라"),
+    "music box": _list("八音盒, オルゴール, 오르골"),
+    "sped up": _list("加速"),
+    "slowed": _list("降速, 慢速"),
+    "rerecorded": _list("再录, 重录"),
+    "demo": _list("小样, デモ, 데모"),
+    "excerpt": _list("片段, 试听, サイズ"),
+    "remaster": _list("リマスター, 리마스터"),
+    "album version": _list("专辑版, 原版, アルバムバージョン"),
+    "single version": _list("单曲版, シングルバージョン"),
+    "english": _list("英文, 英语, 영어"),
+    "japanese": _list("日文, 日语, 日本语, 일본어"),
+    "korean": _list("韩文, 韩语, 韩国语, 한국어"),
+    "chinese": _list("中文, 国语, 中国语, 普通话, 중국어"),
+    "cantonese": _list("粤语, 广东话"),
+}
+"""By the English words that they stand for. They are found within a note's words, which have no spaces."""
+LONE_LABELS = {"国": "chinese", "粤": "cantonese"}
+"""Labels only when they are the whole note."""
+
 CAPTIONS = _set(
     """lyrics, letra, paroles, sub, subs, subtitles, subtitulado, subtitulada, legendado, traducao,
     traduccion"""
@@ -210,8 +261,6 @@ CAPTIONS = _set(
 """Beside one of these, a language is that of a video's captions."""
 EDITIONS = frozenset({"deluxe", "super", "expanded", "anniversary", "special", "edition"})
 MIX_WORDS = _set("mix, mixes")
-FORMS = frozenset({"a medley", "an interlude", "a cast recording", "a score"})
-"""What a track is rather than how it was played, so a shop may leave it unsaid."""
 ARRANGEMENTS = _set(
     """solo, duet, duo, trio, quartet, choir, band, orchestra, strings, string, guitar, violin, cello,
     harp, sax, saxophone, flute, organ, ukulele, electric, vocal, vocals, jazz, rock, metal, reggae,
@@ -222,14 +271,16 @@ VENUES = _set(
     "hall, arena, stadium, theatre, theater, festival, studio, studios, ballroom, auditorium, opera"
 )
 """After "at", one of these means a concert."""
+ROOMS = _set("basement, studio, studios, bedroom, garage, attic, kitchen, lounge")
+"""After "from", one of these means a session and not a film."""
 VERSION_ENDING = (
-    r"take|rendition|interpretation|arrangement|treatment|recording|tapes?|.*(?:version|fassung|versio|versie|版|バージョン)"
+    r"take|rendition|interpretation|arrangement|treatment|recording|tapes?|.*(?:version|fassung|versio|versie)"
     r"|re(?:rub|touch|vamp|boot|model|shape|drum|vision|prod|construct|interpret|imagin|arrang)\w*"
 )
 """A pattern for words that name a version as the last of a note."""
 VERSION_WORDS = _set(
     """version, versions, ver, vers, versao, versione, versie, versjon, versiyon, versiyonu, versi, wersja,
-    verze, verzio, fassung, версия, версія, バージョン, 버전"""
+    verze, verzio, fassung, версия, версія"""
 )
 FILLER = _set(
     """the, a, an, and, at, in, on, of, by, from, with, for, to, as, de, en, con, avec, mit, original,
@@ -245,9 +296,7 @@ ORIGIN_OPENERS = _list(
     du film, extrait, tema, prod, produced by, dir, directed by, inspired by"""
 )
 ORIGIN_WORDS = _list("soundtrack, ost, o s t, picture, records, recordings")
-ORIGIN_FRAGMENTS = _list(
-    "主題曲, 主题曲, 主題歌, 插曲, 片尾曲, 片頭曲, 片头曲, 挿入歌, テーマ, เพลงประกอบ, саундтрек"
-)
+ORIGIN_FRAGMENTS = _list("主题曲, 主题歌, 插曲, 片尾曲, 片头曲, 插入歌, テーマ, เพลงประกอบ, саундтрек")
 """A note with such an opener, word or fragment says where a recording comes from, not which one it is."""
 
 GUEST_WORDS = _list("featuring, feat, ft, f/")
@@ -275,12 +324,27 @@ SUNG_WORDS = _set(
     his, it, its, we, weve, us, our, they, them, this, that, thats, there, what, whats, when, where,
     who, why, how, if, till, because, but, so, just, is, are, am, be, was, were, do, dont, cant, wont,
     aint, not, never, will, can, got, get, go, goes, come, let, lets, make, give, gimme, say, tell,
-    gonna, wanna, to, like, all, everybody, love, baby, oh, ooh, yeah, hey, na, da, ich, du, dich, mich,
+    gonna, wanna, like, all, everybody, love, baby, oh, ooh, yeah, hey, na, da, ich, du, dich, mich,
     mir, dir, wir, sie, es, ist, sind, nicht, mein, dein, deinen, wenn, je, jai, tu, moi, toi, nous,
     mon, ma, pas, est, cest, qui, que, yo, te, mi, ti, eu, voce, meu, nao, amor, io, non, che, sei,
     amore, ik, jij, niet, jag, inte, я, ты, мы, не, меня, тебя"""
 )
 """Pronouns, small verbs and cries: lyrics are full of them, and names of versions have none."""
+PHRASE_WORDS = _set("a, an, and, of, in, for, with, de, des, du, del, di, und, et, y")
+"""With one of these, three words read as a phrase: "A Deal with God"."""
+SHOP_WORDS = _set(
+    "amazon, itunes, mp3, exclusive, pre, order, only, non, album, track, new, neu, nieuw, nouveau, nuevo"
+)
+"""What shops and stations add about the sale of a song, and not about its sound."""
+STAGES = _list(
+    """audition, auditions, the voice, x factor, got talent, idol, idols, masked singer, dsds,
+    star academy, operacion triunfo, battles, knockouts, tonight show, late show, late night, kimmel, fallon,
+    letterman, colbert, graham norton, jools holland, saturday night live, snl, good morning america,
+    today show, awards, grammys, vmas, halftime show, glastonbury, coachella, kexp, tiny desk, music bank,
+    music core, inkigayo, countdown, comeback stage, fancam, 직캠, on stage, performs, performed, sings,
+    singt, busking, soundcheck"""
+)
+"""In a video's title or channel, these tell of a performance, and not of the record."""
 THEME_WORDS = _set("song, theme, anthem, title, titles, lied, hymne")
 LABEL_OPENERS = _set("at, by, no, without, sans, sin, ohne, senza, fran, fra, uit")
 """Words that open a label, whatever follows."""
@@ -298,38 +362,46 @@ CLASSICAL_WORDS = _set(
     symphonies, sonatas, concertos, nocturnes, etudes, preludes, fugue, cantata, mazurka, polonaise,
     impromptu, gymnopedie, gymnopedies, gnossienne, allegro, adagio, andante, largo, presto, allegretto"""
 )
+_BEFORE_THE_VERB = _list(
+    """i, we, you, u, they, me, us, them, who, people, to, long, let, lets, will, shall, can, cant, could,
+    must, dont, wanna, gonna, never, only, still, and"""
+)
+_LIVE = "".join(rf"(?<!\b{word} )" for word in _BEFORE_THE_VERB) + r"\blive"
+_NO_PLACE = r"(?:this|that|me|my|you|your|love|fear|hope|peace|forever|the moment|the now)\b"
 ALBUM_PERFORMANCES = {
     LIVE: (
-        r"(?<!\bto )(?<!\bi )(?<!\bwe )(?<!you )(?<!they )(?<!long )(?<!let )\blive$"
-        r"|\blive (at|in|from|on|aus|\d{4})\b"
+        rf"{_LIVE}(?:$| \|| \d{{4}}\b| (?:at|in|from|on|aus) (?!{_NO_PLACE})\w)"
         r"|\b(unplugged|in concert|concert (in|at|for)|en vivo|ao vivo|en directo)\b"
     ),
-    KARAOKE: r"\b(karaoke|backing tracks|sing along|in the style of|made famous by)\b",
-    "a cover": r"\b(tribute to|renditions of|lullaby versions)\b",
-    "an instrumental": r"\binstrumentals\b",
-    "an acoustic version": r"\bacoustic (sessions?|versions?)\b",
-    "a demo": r"\bdemos\b",
-    "a re-recording": r"\bre ?recorded\b",
+    KARAOKE: r"\b(karaoke|backing tracks|in the style of|made famous by)\b",
+    INSTRUMENTAL: r"\binstrumentals\b",
+    ACOUSTIC: r"\bacoustic (sessions?|versions?)\b",
+    RERECORDING: r"\bre ?recorded\b",
 }
-"""Patterns in an album's name that hold for every track on it."""
+"""Patterns in an album's name that hold for every track on it. "Live" does not where it is a verb."""
 
 ALBUM_HINTS = _set(
-    """live, unplugged, concert, vivo, directo, karaoke, backing, style, famous, tribute, renditions,
-    along, lullaby,    instrumentals, acoustic, demos, recorded, rerecorded"""
+    """live, unplugged, concert, vivo, directo, karaoke, backing, style, famous, instrumentals, acoustic,
+    recorded, rerecorded"""
 )
 """Each of those patterns holds one of these words, so most albums need no search."""
 
 NEW_PERFORMANCE_HINTS = _set(
-    """live, acoustic, acustico, acoustique, stripped, sessions, revisited, reimagined, redux, recut,
+    """live, acoustic, acustico, acoustique, stripped, sessions, revisited, reimagined, redux, recut, demos,
     rerecordings, symphonic, symphonica, remixed, orchestral, philharmonic, instrumental, piano"""
 )
-"""In an album's name these prove nothing, but beside a different code they tell of a new recording."""
+"""In an album's name these prove nothing, but beside another code or length they tell of a new recording."""
 
-ALBUM_WIDE = frozenset({*ALBUM_PERFORMANCES, "a sped-up version", "a slowed version", "a cut from a DJ mix"})
+ALBUM_WIDE = frozenset({*ALBUM_PERFORMANCES, DEMO, SPED_UP, SLOWED, DJ_MIX})
 """Performances in a note on an album's name that hold for every track on it."""
+MIXED_RELEASE = r"\+|\b(?:incl|includes|including|plus|with|studio)\b|\boriginal (?:&|and)"
+"""A pattern for a note which says that the original is there too: "(Original + Instrumental)"."""
 
+TRIBUTE_WORDS = _set("tribute, renditions, lullaby, salute, along")
+SOUNDTRACKS = r"\b(soundtrack|ost|motion picture|music from|cast recording)\b"
 COMPILATIONS = (
-    r"\b(hits|best of|very best|greatest|collection|anthology|essentials?|singles|now thats what)\b"
+    r"\b(hits|best of|very best|greatest|collection|anthology|essentials?|singles|gold|ultimate|recordings"
+    r"|demos|rarities|now thats what)\b"
 )
 
 # Artists
