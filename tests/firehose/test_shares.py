@@ -56,7 +56,7 @@ def finish(engine):
 
 
 def looked_up():
-    return {saga.query.url: {state.provider for state in saga.states.all()} for saga in Saga.objects.all()}
+    return {saga.query.url: set(saga.providers) for saga in Saga.objects.all()}
 
 
 def test_links_on_different_services_to_one_item_add_up(idle_engine, feed):

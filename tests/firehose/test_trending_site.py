@@ -1,8 +1,7 @@
 import pytest
 
 from bridgebeats.firehose import shares
-from bridgebeats.lookups.models import Item
-from bridgebeats.music.models import Music
+from bridgebeats.lookups.models import Page
 from tests.firehose.helpers import now_us, shares_of
 from tests.fixtures.engine import STORES
 
@@ -63,9 +62,8 @@ def test_an_empty_page_says_what_it_waits_for(site):
 def test_the_page_ranks_by_period_fits_a_phone_and_shows_titles_as_text(shared, site, new_page):
     track, album = shared
     title = "<img src=x onerror=alert(1)>" + "o" * 200
-    item = Item.objects.get(code=track.code)
-    item.describe(Music(title=title, artists=track.artists))
-    item.save()
+    shown = Page.objects.filter(code=track.code)
+    shown.update(description=shown.get().description | {"title": title})
     page = new_page(viewport={"width": 340, "height": 700})
     page.context.add_cookies([site.session_cookie()])
 

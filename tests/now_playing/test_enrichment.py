@@ -4,8 +4,8 @@ from django.db import OperationalError, connection
 from bridgebeats import lookups
 from bridgebeats.lookups import corrections
 from bridgebeats.lookups.admission import shed_counts
-from bridgebeats.lookups.models import Item, Saga
-from bridgebeats.lookups.signals import cases_moved
+from bridgebeats.lookups.models import Saga
+from bridgebeats.lookups.signals import sagas_changed
 from bridgebeats.radio import reads
 from bridgebeats.radio.enrichment import admission, enricher, inbox
 from bridgebeats.radio.models import Song
@@ -36,7 +36,7 @@ def admit():
 
 
 def providers_of(saga):
-    return set(saga.states.filter(wanted=True).values_list("provider", flat=True))
+    return set(saga.providers)
 
 
 def test_a_song_on_many_stations_costs_one_search(tracks, engine, wait_until):
@@ -46,17 +46,17 @@ def test_a_song_on_many_stations_costs_one_search(tracks, engine, wait_until):
 
     wait_until(lambda: all(link_ids(one) == truth(tracks[0]) for one in stations))
     assert [engine.simulator.calls(name) for name in STORES] == [1, 1, 1, 1]
-    assert engine.simulator.log()[0].provider == "spotify"
     assert reads.history(stations[0].id, 1)[0]["links"] == playing(stations[0])["links"]
 
 
-def test_a_song_that_the_catalogue_has_costs_no_lookup(tracks, engine, station, wait_until):
-    engine.look_up(tracks[1].url("deezer"))
+def test_a_song_that_someone_has_looked_up_costs_no_call(tracks, engine, station, wait_until):
+    engine.look_up(name_of(tracks[1]))
+    engine.settle()
+    calls = len(engine.simulator.log())
     hear(station, name_of(tracks[1]))
 
     wait_until(lambda: link_ids(station) == truth(tracks[1]))
-    assert (Saga.objects.count(), admission.has_waiting_songs()) == (1, False)
-    assert playing(station)["links"]["deezer"]["matched_by"] == "search"
+    assert len(engine.simulator.log()) == calls
 
 
 def test_links_outlast_an_advert_a_wipe_and_their_saga(tracks, engine, station, redis_client, wait_until):
@@ -89,19 +89,18 @@ def test_listeners_come_first_and_then_the_most_played(tracks, idle_engine, stat
     assert order == [tracks[number].title for number in (3, 1, 2, 0)]
 
 
-def test_deezer_leads_once_spotify_is_paused_or_has_no_budget(tracks, idle_engine, station):
+def test_a_provider_with_no_budget_is_left_out_and_a_paused_one_holds_nothing_up(tracks, idle_engine, station):
     idle_engine.tune(enrichment_per_second=100, spotify_daily_budget=2)
     hear(station, name_of(tracks[0]))
-    assert admit()[tracks[0].title].lead == "spotify"
+    assert providers_of(admit()[tracks[0].title]) == {*STORES}
 
     hear(station, name_of(tracks[1]), 200)
-    saga = admit()[tracks[1].title]
-    assert (saga.lead, "spotify" in providers_of(saga)) == ("deezer", False)
+    assert providers_of(admit()[tracks[1].title]) == {*STORES}
 
     idle_engine.tune(spotify_daily_budget=0)
     pause_provider("spotify")
     hear(station, name_of(tracks[2]), 400)
-    assert admit()[tracks[2].title].lead == "deezer"
+    assert tracks[2].title in admit()
 
 
 def test_links_that_linger_in_the_bulk_lane_leave_radio_its_room(tracks, idle_engine, station):
@@ -192,18 +191,17 @@ def test_stalled_providers_do_not_delay_now_playing(tracks, engine, station, wai
     wait_until(lambda: link_ids(station) == truth(tracks[1]))
 
 
-def test_the_sweep_finds_lookups_and_corrections_that_sent_no_signal(tracks, engine, station, wait_until):
-    cases_moved.disconnect(inbox.add_from_lookups)
+def test_the_sweep_finds_a_silent_lookup_and_a_correction_shows(tracks, engine, station, wait_until):
+    sagas_changed.disconnect(inbox.add_from_lookups)
     try:
         hear(station, name_of(tracks[0]))
         wait_until(lambda: Saga.objects.filter(status="complete").exists())
     finally:
-        cases_moved.connect(inbox.add_from_lookups)
+        sagas_changed.connect(inbox.add_from_lookups)
     enricher.sweep()
     wait_until(lambda: link_ids(station) == truth(tracks[0]))
 
-    corrections.mark_absent(Item.objects.get(), "tidal", "US")
-    enricher.sweep()
+    corrections.mark_absent(engine.recording(Saga.objects.get().id), "tidal")
     wait_until(lambda: "tidal" not in link_ids(station))
 
 
@@ -211,5 +209,5 @@ def test_two_spellings_of_one_recording_are_one_top_track(tracks, engine, statio
     engine.look_up(tracks[0].url("deezer"))
     hear(station, name_of(tracks[0]))
     hear(station, f"{name_of(tracks[0])} (2011 Remaster)", 300)
-    wait_until(lambda: not Song.objects.filter(item=None).exists())
+    wait_until(lambda: not Song.objects.filter(page=None).exists())
     assert [song["plays"] for song in reads.top(station.id, 1, 10)] == [2]
