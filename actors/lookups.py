@@ -20,6 +20,11 @@ def ask_provider(delivery: Delivery) -> None:
     worker.make_call(delivery)
 
 
+@dramatiq.actor(queue_name=ShortLinks.name, takes_delivery=True)
+def probe_provider(delivery: Delivery) -> None:
+    worker.probe(delivery)
+
+
 @dramatiq.actor(queue_name=HOUSEKEEPING)
 def sweep_lookups() -> None:
     with Lease(get_broker().client, "sweep", 10) as ours:

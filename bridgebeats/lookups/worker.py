@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from threading import Lock
 from typing import NamedTuple
@@ -13,17 +13,18 @@ from bridgebeats import db
 from bridgebeats.lookups.catalogue import Question, reply_to
 from bridgebeats.lookups.models import Reply, Saga
 from bridgebeats.lookups.store import Ticket, UnitOfWork, read_ticket, transact
-from bridgebeats.providers import base
+from bridgebeats.providers import base, checkup
 from bridgebeats.queueing import errors
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.delivery import Delivery, StreamEntry
 from bridgebeats.queueing.policy import EVERY_OPERATION, Cause
+from bridgebeats.queueing.probes import Probes
 from bridgebeats.runtime import providers
 
 DENIED_FOR = 300  # seconds before credentials that were refused are tried again
 IN_FLIGHT_WAIT = 0.2  # seconds
 MOST_TOGETHER = 300  # steps in one transaction, which a person's may have to wait for
-HELD_FOR = 600  # seconds
+HELD_FOR = 480  # seconds, which leaves time for the call within an actor's 10 minutes
 STORE_AGAIN_AFTER = 0.5
 
 _in_flight: set[str] = set()
@@ -68,19 +69,49 @@ def make_call(delivery: Delivery) -> None:
 def calling(delivery: Delivery, operation: str) -> Iterator[None]:
     """Keep to the pace, and tell the broker in its own terms what a provider's error means."""
     get_broker().confirm_turn(delivery, operation)
+    probe = operation if providers.with_queues()[delivery.queue_name].samples else ""
     try:
         yield
-    except base.ThrottledError as error:
-        scope = EVERY_OPERATION if error.whole_provider else operation
-        raise errors.PauseError(str(error), error.seconds, Cause.RATE_LIMIT, scope) from None
-    except base.AccessDeniedError as error:
-        raise errors.PauseError(str(error), DENIED_FOR, Cause.DENIED) from None
     except base.BatchRefusedError as error:
         raise errors.NoBatchesError(str(error)) from None
     except base.RejectedError as error:
         raise errors.BadValueError(str(error)) from None
+    except (base.ThrottledError, base.AccessDeniedError) as error:
+        if probe and (isinstance(error, base.AccessDeniedError) or error.in_doubt):
+            raise errors.CallRefusedError(str(error), probe) from None
+        raise _pause_for(error, operation) from None
     except base.ProviderError as error:
-        raise errors.CallFailedError(str(error)) from None
+        raise errors.CallFailedError(str(error), probe) from None
+
+
+def probe(delivery: Delivery) -> None:
+    """Ask for a sample. Any well-formed reply, a miss too, shows that the operation works."""
+    broker, name, [entry] = get_broker(), delivery.queue_name, delivery.entries
+    operation, suspect = entry.message.args
+    provider, probes = providers.with_queues().get(name), Probes(broker.store(name), operation)
+    if provider is None or operation not in provider.batch_sizes:
+        delivery.made_call = False
+        return
+    cooldown = broker.policy.limits(name).cooldown
+    broker.confirm_turn(delivery, operation)
+    entry.finish()
+    try:
+        with suppress(base.RejectedError):
+            provider.titles(operation, checkup.samples(provider)[operation][:1], checkup.COUNTRY)
+    except (base.ThrottledError, base.AccessDeniedError) as error:
+        pause = _pause_for(error, operation)
+        probes.failed(cooldown, pause.seconds)
+        raise pause from None
+    except base.ProviderError as error:
+        raise errors.PauseError(str(error), probes.failed(cooldown), Cause.OUTAGE, operation) from None
+    probes.passed(suspect)
+
+
+def _pause_for(error: base.ThrottledError | base.AccessDeniedError, operation: str) -> errors.PauseError:
+    if isinstance(error, base.AccessDeniedError):
+        return errors.PauseError(str(error), DENIED_FOR, Cause.DENIED)
+    scope = EVERY_OPERATION if error.whole_provider else operation
+    return errors.PauseError(str(error), error.seconds, Cause.RATE_LIMIT, scope)
 
 
 def _live_steps(delivery: Delivery) -> list[LiveStep]:

@@ -59,12 +59,18 @@ class ProviderError(Exception):
 
 
 class ThrottledError(ProviderError):
-    """The provider asks us to wait, for the operation that was called or for all of them."""
+    """The provider asks us to wait, for the operation that was called or for all of them.
 
-    def __init__(self, message: str, seconds: float, *, whole_provider: bool = True) -> None:
+    It is `in_doubt` if a firewall that objects to one value would have sent the same reply.
+    """
+
+    def __init__(
+        self, message: str, seconds: float, *, whole_provider: bool = True, in_doubt: bool = False
+    ) -> None:
         super().__init__(message)
         self.seconds = seconds
         self.whole_provider = whole_provider
+        self.in_doubt = in_doubt
 
 
 class UnavailableError(ProviderError):
@@ -93,7 +99,7 @@ class Provider(ABC):
     defaults: ClassVar[Mapping[str, str]] = {}
     """Its other variables, with their defaults. The name of each address that it calls ends in `_URL`."""
     samples: ClassVar[Mapping[str, Sequence[str]]] = {}
-    """Well-known values for `doctor`, for each operation that `find` does not lead to."""
+    """Well-known values for `doctor` and for probes, for each operation that `find` does not lead to."""
     batch_sizes: ClassVar[Mapping[str, int]]
     """Every operation, with the most values that one call takes."""
     requests_per_second: ClassVar[float]

@@ -102,8 +102,11 @@ class HttpResponse:
         return min(max(seconds, SHORTEST_WAIT_SECONDS), LONGEST_WAIT_SECONDS)
 
     def throttled(self, default_wait: float, *, whole_provider: bool = True) -> ThrottledError:
-        message = f"{self.label} is limiting our requests"
-        return ThrottledError(message, self.wait(default_wait), whole_provider=whole_provider)
+        in_doubt = self.status in (401, 403) and not self.retry_after
+        what = f"refused the request (HTTP {self.status})" if in_doubt else "is limiting our requests"
+        return ThrottledError(
+            f"{self.label} {what}", self.wait(default_wait), whole_provider=whole_provider, in_doubt=in_doubt
+        )
 
     def failure(self, default_wait: float, advice: str = "") -> ProviderError:
         """What this status means wherever a service has no meaning of its own for it."""

@@ -42,7 +42,8 @@ class ShortLinks(Provider):
     name = "links"
     label = "Short links"
     defaults = {"SHORT_LINK_GATEWAY_URL": ""}
-    batch_sizes = {"follow": 1}
+    batch_sizes = dict.fromkeys((*SHORT_LINK_HOSTS, "open.spotify.com"), 1)
+    """Each host is an operation, so that one's throttle pauses no other."""
     requests_per_second = 10.0
     source_only = True
 
@@ -60,7 +61,9 @@ class ShortLinks(Provider):
         self.seconds = seconds
 
     def read(self, link: Query) -> Sequence[Step]:
-        return [Step("follow", link.url, "source")] if link.kind == "short_link" and link.url else []
+        if link.kind != "short_link" or not link.url:
+            return []
+        return [Step(urlsplit(link.url).netloc, link.url, "source")]
 
     def by_code(self, subject: Music) -> Sequence[Step]:
         return []
@@ -127,7 +130,8 @@ def _raise_unless_ok(response: "requests.Response", url: str) -> None:
     message = f"{urlsplit(url).hostname} answered HTTP {response.status_code}"
     if response.status_code == 429:
         wait = response.headers.get("Retry-After", "")
-        raise ThrottledError(message, int(wait) if re.fullmatch("[0-9]{1,5}", wait) else 60)
+        seconds = int(wait) if re.fullmatch("[0-9]{1,5}", wait) else 60
+        raise ThrottledError(message, seconds, whole_provider=False)
     if response.status_code != 200:
         raise UnavailableError(message)
 

@@ -187,7 +187,7 @@ def _failure(reply: HttpResponse) -> ProviderError:
         wait = DAY_SECONDS - (time.time() - QUOTA_RESET_SECONDS) % DAY_SECONDS
         return ThrottledError("YouTube's daily quota is spent", wait)
     if b"ateLimitExceeded" in reply.body:
-        return reply.throttled(THROTTLE_SECONDS)
+        return ThrottledError("YouTube is limiting our requests", reply.wait(THROTTLE_SECONDS))
     if b"keyInvalid" in reply.body or b"API_KEY_" in reply.body:
         return AccessDeniedError("YouTube refused YOUTUBE_API_KEY")
     return reply.failure(THROTTLE_SECONDS, "; enable the YouTube Data API for YOUTUBE_API_KEY")

@@ -41,7 +41,8 @@ class StreamsBroker(dramatiq.Broker):
         self.consumers: dict[str, StreamsConsumer] = {}
         self._policy = policy or Policy()
         renewer = LeaseRenewer(url, self.consumers, lambda: self.policy)
-        super().__init__([self.lanes, renewer, Outcomes(self.store, lambda: self.policy), *middleware])
+        outcomes = Outcomes(self.store, lambda: self.policy, self.submit)
+        super().__init__([self.lanes, renewer, outcomes, *middleware])
 
     @cached_property
     def policy(self) -> Policy:

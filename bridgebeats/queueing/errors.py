@@ -20,7 +20,18 @@ class PauseError(DeliveryError):
 
 
 class CallFailedError(DeliveryError):
-    """The call failed, perhaps because of a value in it and perhaps because the other side is down."""
+    """The call failed, perhaps because of a value in it and perhaps because the other side is down.
+
+    `probe` is the operation with which to find out. With none, the value is taken to be at fault.
+    """
+
+    def __init__(self, reason: str, probe: str = "") -> None:
+        super().__init__(reason)
+        self.probe = probe
+
+
+class CallRefusedError(CallFailedError):
+    """The other side turned the call away, and did not say whether it objects to us or to a value."""
 
 
 class BadValueError(DeliveryError):

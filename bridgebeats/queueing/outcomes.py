@@ -12,22 +12,34 @@ from typing import Any, cast
 import redis
 from dramatiq import Broker, MessageProxy, Middleware, Retry
 
-from bridgebeats.queueing.delivery import Delivery, StreamEntry
-from bridgebeats.queueing.errors import BadValueError, CallFailedError, NoBatchesError, PauseError
-from bridgebeats.queueing.policy import EVERY_OPERATION, Cause, Pause, Policy, backoff
+from bridgebeats.queueing.delivery import Delivery, StreamEntry, Work
+from bridgebeats.queueing.errors import (
+    BadValueError,
+    CallFailedError,
+    CallRefusedError,
+    NoBatchesError,
+    PauseError,
+)
+from bridgebeats.queueing.lanes import Lane
+from bridgebeats.queueing.policy import Cause, Pause, Policy, backoff
+from bridgebeats.queueing.probes import Probes
 from bridgebeats.queueing.store import QueueStore
 
 logger = logging.getLogger(__name__)
 
-OUTAGE_STREAK = 3  # different calls that fail in a row before the other side counts as down
-LONGEST_OUTAGE_PAUSE = 30.0  # seconds
+SUSPICIOUS_STREAK = 3  # different calls that fail in a row before the other side is probed
 SINGLY_FOR = 6 * 3600  # seconds before batches that were refused are tried again
+
+Submit = Callable[[list[Work]], object]
 
 
 class Outcomes(Middleware):
     """Only marks the entries. The consumer stores each outcome and its acknowledgement in one step."""
 
-    def __init__(self, store_of: Callable[[str], QueueStore], get_policy: Callable[[], Policy]) -> None:
+    def __init__(
+        self, store_of: Callable[[str], QueueStore], get_policy: Callable[[], Policy], submit: Submit
+    ) -> None:
+        self._submit = submit
         self._store_of = store_of
         self._get_policy = get_policy
 
@@ -51,7 +63,7 @@ class Outcomes(Middleware):
         exception: BaseException | None = None,
     ) -> None:
         delivery = cast(Delivery, message)
-        if exception and delivery.undecided:
+        if exception and (delivery.undecided or isinstance(exception, PauseError)):
             self._failure_handler(delivery).handle(exception)
         elif not (exception or delivery.failed):
             delivery.answered = True
@@ -61,7 +73,9 @@ class Outcomes(Middleware):
                 entry.finish()
 
     def _failure_handler(self, delivery: Delivery) -> "_FailureHandler":
-        return _FailureHandler(delivery, self._store_of(delivery.queue_name), self._get_policy())
+        return _FailureHandler(
+            delivery, self._store_of(delivery.queue_name), self._get_policy(), self._submit
+        )
 
 
 def store_pause(delivery: Delivery, store: QueueStore, policy: Policy) -> None:
@@ -80,8 +94,9 @@ def store_pause(delivery: Delivery, store: QueueStore, policy: Policy) -> None:
 class _FailureHandler:
     """Retries, splits, pauses or dead-letters a delivery. A failure spends an attempt; a wait does not."""
 
-    def __init__(self, delivery: Delivery, store: QueueStore, policy: Policy) -> None:
+    def __init__(self, delivery: Delivery, store: QueueStore, policy: Policy, submit: Submit) -> None:
         self._policy = policy
+        self._submit = submit
         self._delivery = delivery
         self._stream = delivery.stream
         self._entries = delivery.undecided
@@ -97,13 +112,12 @@ class _FailureHandler:
                 logger.warning("Serving %s singly: %s", self._stream, error)
                 self._store.serve_singly(self._stream.operation, SINGLY_FOR)
                 self._wait()
-            case BadValueError() if len(self._values) > 1:
-                self._split()
             case BadValueError():
-                for entry in self._entries:
-                    entry.dead_letter(str(error))
+                self._give_up(str(error))
+            case CallFailedError() if error.probe:
+                self._fail_unless_down(error)
             case CallFailedError():
-                self._call_failed(str(error))
+                self._fail(str(error))
             case Retry():
                 self._wait(error.delay / 1000 if error.delay else self._limits.retry_backoff)
             case _:
@@ -116,18 +130,36 @@ class _FailureHandler:
             else:
                 entry.put_back("failures", backoff(self._limits.retry_backoff, entry.failures))
 
-    def _call_failed(self, reason: str) -> None:
-        fingerprint = hashlib.sha1("\n".join(self._values).encode(), usedforsecurity=False).hexdigest()
-        if self._store.extend_streak(fingerprint) < OUTAGE_STREAK:
-            self._fail(reason)
-            return
-        earlier_outages = self._store.count_failure("outage")
-        seconds = min(backoff(self._limits.cooldown, earlier_outages), LONGEST_OUTAGE_PAUSE)
-        self._pause(EVERY_OPERATION, seconds, Cause.OUTAGE, reason)
+    def _fail_unless_down(self, error: CallFailedError) -> None:
+        """Nothing is paused until a probe has failed too. A refusal waits for the probe's verdict."""
+        probes, refused = Probes(self._store, error.probe), isinstance(error, CallRefusedError)
+        suspect = hashlib.sha1("\n".join(self._values).encode(), usedforsecurity=False).hexdigest()
+        is_down, blamed = probes.is_down, probes.blames(suspect)
+        if is_down or (refused and not blamed):
+            self._wait(self._limits.retry_backoff)
+            self._submit(probes.next_probe(suspect))
+        elif refused:
+            self._give_up(str(error))
+        else:
+            self._fail(str(error))
+            if not blamed and self._is_worth_a_probe(suspect):
+                self._submit(probes.next_probe(suspect))
+
+    def _is_worth_a_probe(self, suspect: str) -> bool:
+        """A lone failure is not."""
+        repeated = any(entry.failures for entry in self._entries)
+        return repeated or self._store.extend_streak(suspect) >= SUSPICIOUS_STREAK
+
+    def _give_up(self, reason: str) -> None:
+        if len(self._values) > 1:
+            self._split()
+        else:
+            for entry in self._entries:
+                entry.dead_letter(reason)
 
     def _fail(self, reason: str) -> None:
         """A batch gets one more try whole and is then halved, so only a value on its own is ever given up."""
-        if self._stream.operation:
+        if self._stream.operation and self._stream.lane is not Lane.INTERACTIVE:
             self._store.cool_down(self._stream, self._limits.cooldown)
         if len(self._values) <= 1:
             self.retry(self._entries, reason)

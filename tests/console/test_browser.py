@@ -79,7 +79,7 @@ def test_on_the_real_service_a_throttle_shows_by_itself_and_a_new_batch_size_tak
 
 
 def test_a_dead_letter_is_replayed_and_its_lookup_completes(operator, engine, track):
-    engine.simulator.inject("tidal", "html", operation="isrc")
+    engine.simulator.inject("tidal", "html", value=track.code)
     result = engine.look_up(track.url("spotify"))
     engine.simulator.clear()
 

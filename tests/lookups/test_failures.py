@@ -64,7 +64,7 @@ def test_a_passing_fault_is_retried(engine, track, fault):
 
 @pytest.mark.guarantee(id="G3")
 def test_exhausted_attempts_fail_the_state_release_the_waiter_and_can_be_replayed(engine, track):
-    engine.simulator.inject("tidal", "html", operation="isrc")
+    engine.simulator.inject("tidal", "html", value=track.code)
 
     result = engine.look_up(track.url("spotify"))
 

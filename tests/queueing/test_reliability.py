@@ -7,6 +7,7 @@ import redis
 
 from bridgebeats.queueing.errors import CallFailedError, PauseError
 from bridgebeats.queueing.policy import Cause, Spend
+from bridgebeats.queueing.probes import Probes
 from bridgebeats.redis import Lease, problems
 
 
@@ -79,24 +80,29 @@ def test_waits_spend_no_attempt(rig):
     assert (rig.dead, rig.state.waiting, rig.state.counts["waits"]) == ([], 1, 10)
 
 
-def test_failures_in_a_row_on_different_values_pause_the_queue_and_spend_no_more_attempts(rig):
-    rig.limit(cooldown=20)
+def test_failures_in_a_row_send_one_probe_and_pause_nothing_by_themselves(rig):
+    rig.limit(retry_backoff=20)
     rig.send(*range(10))
 
     for delivery in rig.claim():
-        rig.finish(delivery, CallFailedError("no connection"))
+        rig.finish(delivery, CallFailedError("no connection", probe="one"))
 
-    assert [(pause.cause, pause.reason) for pause in rig.store.pauses()] == [(Cause.OUTAGE, "no connection")]
-    assert (rig.state.counts["failures"], rig.state.counts["waits"], rig.values()) == (2, 8, [])
+    assert [delivery.actor_name for delivery in rig.claim()] == ["probe_provider"]
+    assert (rig.store.pauses(), rig.state.counts["failures"]) == ([], 10)
 
 
-def test_one_value_that_keeps_failing_is_not_an_outage(rig):
+def test_once_a_probe_has_failed_no_attempt_is_spent_until_one_passes(rig):
+    probes = Probes(rig.store, "one")
+    assert [probes.failed(cooldown=10) for _ in range(3)] == [10, 20, 30]
     rig.send(1)
-    for _ in range(5):
-        rig.skip_waits()
-        rig.finish(*rig.claim(), CallFailedError("500"))
 
-    assert (rig.store.pauses(), len(rig.dead)) == ([], 1)
+    rig.finish(*rig.claim(), CallFailedError("500", probe="one"))
+    probes.passed("another value")
+    rig.skip_waits()
+    [retry] = [delivery for delivery in rig.claim() if delivery.actor_name == "act"]
+    rig.finish(retry, CallFailedError("500", probe="one"))
+
+    assert (rig.state.counts["waits"], rig.state.counts["failures"]) == (1, 1)
 
 
 @pytest.mark.parametrize("payload", [None, b"", b"null", b"{", b"\xff\xfe", b'{"args": 1}', b"[" * 100_000])
