@@ -90,6 +90,8 @@ def test_an_unknown_label_is_another_version_on_either_side(label, plain):
     "title",
     [
         "Old Pier (A Deal with Time)",
+        "Old Pier (Salt Spray, Harbour Bell)",
+        "Old Pier (The Long Goodbye)",
         "Old Pier (Where I Met You)",
         "(Sittin' On) Old Pier",
         "Old Pier (Harbour Theme)",
@@ -177,7 +179,8 @@ def test_a_shared_code_carries_a_label_on_one_side(source, label):
     [
         (titled("Old Pier (Karaoke)", CODED), "other_version"),
         (titled("Old Pier - Instrumental", CODED), "other_version"),
-        (titled("Old Pier - Instumental", CODED), "label_added"),
+        (titled("Old Pier - Instumental", CODED), "other_version"),
+        (titled("Old Pier (English Harmonic Accompaniment)", CODED), "other_version"),
         (titled("Old Pier (伴奏)", CODED), "other_version"),
         (titled("New Dock", CODED), "wrong_code"),
         (titled("Old Pier (Extended)", CODED, duration_ms=400_000), "other_length"),
@@ -201,6 +204,7 @@ def test_a_shared_code_does_not_carry_labels_that_contradict_each_other():
         ("Old Pier - Juno Radio Edit", "Old Pier (Juno Remix)"),
         ("Old Pier, Pts. 1 & 2", "Old Pier"),
         ("老人と海", "老人与海"),
+        ("借口", "藉口"),
     ],
 )
 def test_a_shared_code_carries_kindred_labels_and_similar_titles(one, other):

@@ -175,7 +175,7 @@ def _is_similar(a: Title, b: Title) -> bool:
     if len(fewer) > 2 and set(fewer) < set(more) and (a.is_classical or b.is_classical):
         return True
     opens = bool(fewer) and more[: len(fewer)] == fewer and len(a.key + b.key) > 8
-    least = 85 if is_alphabetic(a.key) else 60
+    least = 85 if is_alphabetic(a.key) else 50
     if opens and not numbers(fewer) and numbers(more)[:1] == ["1"]:
         return True  # A first part is often listed as the whole.
     return numbers(fewer) == numbers(more) and (opens or resemblance(a.key, b.key) >= least)

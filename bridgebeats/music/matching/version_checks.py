@@ -1,6 +1,7 @@
 """Whether two descriptions of one song or album are the same version of it."""
 
 import re
+from itertools import chain
 
 from bridgebeats.music.matching import findings, vocabulary
 from bridgebeats.music.matching.artists import Artist, leads_in, unshared
@@ -18,7 +19,9 @@ from bridgebeats.music.matching.normalising import (
 from bridgebeats.music.matching.readings import Side
 from bridgebeats.music.matching.titles import (
     MOST_SUBTITLES,
+    NOTHING,
     YEAR,
+    Title,
     any_of,
     differ_only_in_brackets,
     is_subtitle_of,
@@ -43,12 +46,15 @@ _FORMATS = {"single": "a single", "ep": "an EP", "album": "an album"}
 def check_performance(pair: Pair) -> Finding | None:
     """Live, remix, karaoke and the like, whether the title says so or the album's name."""
     a, b = pair.source, pair.candidate
-    if not (a.title.performances or b.title.performances):
+    ours, theirs = a.title.performances, b.title.performances
+    if pair.same_code:  # With no code, unknown words turn a candidate down anyway.
+        ours, theirs = ours | _unlisted_instrumental(a.title), theirs | _unlisted_instrumental(b.title)
+    if not (ours or theirs):
         if pair.same_code or a.album is b.album:
             return None
     elif differ_only_in_brackets(a.title, b.title):
         return findings.SAME_VERSION
-    ours, theirs = _performances(a), _performances(b)
+    ours, theirs = _with_album(a, ours), _with_album(b, theirs)
     if ours == theirs:
         return _check_details(pair, ours) if ours else None
     if _is_only_unlabelled(pair, ours, theirs):
@@ -58,8 +64,15 @@ def check_performance(pair: Pair) -> Finding | None:
     return findings.NOT_THAT_VERSION.about(min(ours - theirs, key=_ORDER.index))
 
 
-def _performances(side: Side) -> frozenset[str]:
-    found = side.title.performances
+def _unlisted_instrumental(title: Title) -> frozenset[str]:
+    """Such as a misspelt "Instumental", or "Harmonic Accompaniment"."""
+    for word in chain(title.details, *title.subtitles):
+        if any(word == known or is_one_slip(word, known) for known in vocabulary.INSTRUMENTAL_WORDS):
+            return frozenset({vocabulary.INSTRUMENTAL})
+    return NOTHING
+
+
+def _with_album(side: Side, found: frozenset[str]) -> frozenset[str]:
     if side.album.may_tell:
         found |= side.album.performances_of(side.title)
         if side.is_on_a_tribute_to_its_artist:
@@ -241,7 +254,7 @@ def check_labels(pair: Pair) -> Finding | None:
     if a.video:  # An uploader's remarks may be anything.
         ours = [words for words in ours if theirs and not vocabulary.SUNG_WORDS.isdisjoint(words)]
     two_tracks = bool(ours and theirs) or (pair.same_album and pair.other_code)
-    if pair.same_code and (pair.verified or not two_tracks) and not any(map(_lacks_a_part, ours + theirs)):
+    if pair.same_code and (pair.verified or not two_tracks):
         return findings.SUBTITLE
     if pair.is_album:
         # A film's soundtrack is released again in each language, as long as the first.
@@ -288,11 +301,6 @@ def _extras(side: Side, other: Side) -> list[Words]:
     ]
 
 
-def _lacks_a_part(words: Words) -> bool:
-    """Such as a misspelt "Instumental", which no code carries."""
-    return any(is_one_slip(word, words[0]) for word in vocabulary.PART_OF_THE_SOUND_WORDS)
-
-
 def _is_subtitle(words: Words, side: Side) -> bool:
     """Versions are named by nouns, after the title. A subtitle is a line of the song, or a translation."""
     title = side.title
@@ -317,7 +325,7 @@ def _may_be_a_subtitle(words: Words, pair: Pair) -> bool:
     is_dashed = words in a.title.dashed or (words in b.title.dashed and not b.is_informal)
     if len(words) < 2 or is_dashed or _reads_as_label(words):
         return False
-    is_phrase = len(words) > 2 and not vocabulary.PHRASE_WORDS.isdisjoint(words)
+    is_phrase = len(words) > 3 or (len(words) == 3 and not vocabulary.PHRASE_WORDS.isdisjoint(words))
     has_extras = not b.album.title.marks.isdisjoint(vocabulary.EDITIONS)
     if pair.same_track:
         return pair.exact_length or not has_extras

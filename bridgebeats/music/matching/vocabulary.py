@@ -156,8 +156,8 @@ KINDRED = dict.fromkeys(MIXES, REMIX) | dict.fromkeys((SESSION, ACOUSTIC), LIVE)
 """Stores give one recording different names from one of these families."""
 PART_OF_THE_SOUND = frozenset({KARAOKE, INSTRUMENTAL, A_CAPPELLA})
 """These lack the voice or the band. They are as long as the original, and often bear its code."""
-PART_OF_THE_SOUND_WORDS = _list("instrumental, karaoke, acappella")
-"""Their names are known even with a slip in them."""
+INSTRUMENTAL_WORDS = _list("instrumental, karaoke, accompaniment")
+"""Among unknown words, one of these means that there is no voice, even with a slip in it."""
 PLAYED_AGAIN = frozenset({LIVE, ACOUSTIC, RERECORDING})
 FORMS = frozenset({MEDLEY, INTERLUDE, CAST, SCORE})
 """What a track is rather than how it was played, so a shop may leave it unsaid."""
@@ -330,7 +330,7 @@ SUNG_WORDS = _set(
     amore, ik, jij, niet, jag, inte, я, ты, мы, не, меня, тебя"""
 )
 """Pronouns, small verbs and cries: lyrics are full of them, and names of versions have none."""
-PHRASE_WORDS = _set("a, an, and, of, in, for, with, de, des, du, del, di, und, et, y")
+PHRASE_WORDS = _set("a, an, the, and, of, in, for, with, de, des, du, del, di, und, et, y")
 """With one of these, three words read as a phrase: "A Deal with God"."""
 SHOP_WORDS = _set(
     "amazon, itunes, mp3, exclusive, pre, order, only, non, album, track, new, neu, nieuw, nouveau, nuevo"
