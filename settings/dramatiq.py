@@ -5,7 +5,11 @@ from settings.stores import REDIS_URL
 DRAMATIQ_BROKER = {
     "BROKER": "bridgebeats.queueing.broker.StreamsBroker",
     "OPTIONS": {"url": REDIS_URL, "policy": "bridgebeats.runtime.policy.TunedPolicy"},
-    "MIDDLEWARE": ["bridgebeats.monitoring.logs.SagaContext", "bridgebeats.runtime.middleware.DjangoWorker"],
+    "MIDDLEWARE": [
+        "dramatiq.middleware.TimeLimit",  # 10 minutes, after which the message is retried
+        "bridgebeats.monitoring.logs.SagaContext",
+        "bridgebeats.runtime.middleware.DjangoWorker",
+    ],
 }
 
 # Only a worker imports the actors: `actors/tasks.py` gathers them.

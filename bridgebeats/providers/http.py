@@ -32,6 +32,7 @@ USER_AGENT = "BridgeBeats/0.1"
 CONNECT_SECONDS = 5.0
 READ_SECONDS = 15.0
 TOTAL_SECONDS = 30.0
+"""For a whole call, with any token that it needs and its one repeat."""
 MAX_BYTES = 32 * 2**20
 """After decompression. A hundred Apple Music albums with their tracks take a few megabytes."""
 KEPT_CONNECTIONS = 64
@@ -143,8 +144,10 @@ class Transport:
     def __init__(self, label: str, address: str) -> None:
         import requests  # slow to import, and only a process that makes a call needs it
 
+        from bridgebeats.providers.timed_http import TimedAdapter
+
         self._label = label
-        self._adapter = requests.adapters.HTTPAdapter(pool_connections=1, pool_maxsize=KEPT_CONNECTIONS)
+        self._adapter = TimedAdapter(pool_connections=1, pool_maxsize=KEPT_CONNECTIONS)
         with requests.Session() as session:
             environment = session.merge_environment_settings(address, {}, None, None, None)
         self._proxies = environment["proxies"]
@@ -155,23 +158,27 @@ class Transport:
         import requests
         import urllib3
 
+        from bridgebeats.providers.timed_http import time_limit, timeout
+
         request = requests.PreparedRequest()
         request.method, request.url, request.body = "POST" if form else "GET", url, form
         request.headers = requests.structures.CaseInsensitiveDict({"Accept-Encoding": "gzip", **headers})
         if form:
             request.headers["Content-Type"] = "application/x-www-form-urlencoded"
             request.prepare_content_length(form)
-        deadline = time.monotonic() + TOTAL_SECONDS
         # The libraries' own messages quote the address and headers, which can hold a secret.
         try:
-            with self._adapter.send(
-                request,
-                stream=True,
-                timeout=(CONNECT_SECONDS, READ_SECONDS),
-                verify=self._verify,
-                proxies=self._proxies,
-            ) as response:
-                body = self._read(response.raw, deadline)
+            with (
+                time_limit(TOTAL_SECONDS),
+                self._adapter.send(
+                    request,
+                    stream=True,
+                    timeout=(timeout(CONNECT_SECONDS), READ_SECONDS),
+                    verify=self._verify,
+                    proxies=self._proxies,
+                ) as response,
+            ):
+                body = self._read(response.raw)
         except (TimeoutError, requests.Timeout, urllib3.exceptions.TimeoutError):
             raise UnavailableError(f"{self._label} did not answer in time") from None
         except requests.exceptions.SSLError:
@@ -184,14 +191,12 @@ class Transport:
         reset = header("RateLimit-Reset") or header("X-RateLimit-Reset")
         return HttpResponse(self._label, response.status_code, body, header("Retry-After"), reset)
 
-    def _read(self, stream: "BaseHTTPResponse", deadline: float) -> bytes:
+    def _read(self, stream: "BaseHTTPResponse") -> bytes:
         body = bytearray()
         while chunk := stream.read1(CHUNK_BYTES, decode_content=True):
             body += chunk
             if len(body) > MAX_BYTES:
                 raise UnavailableError(f"{self._label} sent more than {MAX_BYTES // 2**20} MB")
-            if time.monotonic() > deadline:
-                raise TimeoutError
         return bytes(body)
 
 
@@ -250,9 +255,12 @@ class Endpoint:
     def _get(self, url: str) -> HttpResponse:
         if self._token is None:
             return self._transport.send(url, self._headers)
-        token = self._token.get()
-        reply = self._send_with(token, url)
-        return self._send_with(self._token.get(refused=token), url) if reply.status == 401 else reply
+        from bridgebeats.providers.timed_http import time_limit
+
+        with time_limit(TOTAL_SECONDS):
+            token = self._token.get()
+            reply = self._send_with(token, url)
+            return self._send_with(self._token.get(refused=token), url) if reply.status == 401 else reply
 
     def post(self, form: str) -> HttpResponse:
         return self._transport.send(self.url, self._headers, form)

@@ -6,6 +6,7 @@ import time
 from base64 import b64encode
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, repeat
 from typing import Any, ClassVar
 
 import orjson
@@ -65,10 +66,10 @@ COMMON_FAULTS = {
     "empty": Canned(200),
     "wrong_shape": Canned(200, {"unexpected": True}),
 }
-DELIVERY_FAULTS = ("stall", "disconnect", "truncated", "drip", "garbled", "nulls", "errors")
+DELIVERY_FAULTS = ("stall", "disconnect", "truncated", "drip", "drip_headers", "garbled", "nulls", "errors")
 """The call is answered, but: only once released; with a closed connection; with half its JSON; a byte at a
-time; with an unreadable object for the fault's value, or for all if it has none; with `[null]` for each list
-of objects; with those lists empty and `errors` beside them."""
+time; with headers that never end; with an unreadable object for the fault's value, or for all if it has none;
+with `[null]` for each list of objects; with those lists empty and `errors` beside them."""
 
 
 class Service:
@@ -134,6 +135,8 @@ class Service:
             body = body[: len(body) // 2]
         elif fault.name == "drip":
             return await _drip(request, body)
+        elif fault.name == "drip_headers":
+            await _drip_headers(request)
         return web.Response(body=body, content_type=self.content_type)
 
 
@@ -215,6 +218,15 @@ def _garble(node: Any, value: str | None) -> Any:
     if isinstance(node, dict):
         return {key: [] if key in GARBLED_FIELDS else _garble(item, value) for key, item in node.items()}
     return node
+
+
+async def _drip_headers(request: web.Request) -> None:
+    """Until the caller hangs up."""
+    for byte in chain(b"HTTP/1.1 200 OK\r\nX-Padding: ", repeat(ord("."))):
+        if not request.transport or request.transport.is_closing():
+            return
+        request.transport.write(bytes([byte]))
+        await asyncio.sleep(0.01)
 
 
 async def _drip(request: web.Request, body: bytes) -> web.StreamResponse:

@@ -33,14 +33,17 @@ def test_calls_share_one_connection(provider_settings, monkeypatch):
     assert len(opened) == 1
 
 
-@pytest.mark.parametrize(("fault", "limit"), [("stall", "READ_SECONDS"), ("drip", "TOTAL_SECONDS")])
+@pytest.mark.parametrize(
+    ("fault", "limit"),
+    [("stall", "READ_SECONDS"), ("drip", "TOTAL_SECONDS"), ("drip_headers", "TOTAL_SECONDS")],
+)
 def test_a_slow_reply_is_given_up_and_does_not_reach_the_next_call(
     simulator, provider_settings, fault, limit
 ):
     deezer = Deezer(provider_settings)
     simulator.inject("deezer", fault)
     with pytest.MonkeyPatch.context() as patch, pytest.raises(UnavailableError, match="in time"):
-        patch.setattr(http, limit, 0.1)
+        patch.setattr(http, limit, 0.4)
         title_from(deezer)
     simulator.clear()
     assert title_from(deezer) == TRACK.title
