@@ -39,18 +39,30 @@ DATABASE_OUTAGES = (OperationalError, InterfaceError)
 STORE_OUTAGES = (*DATABASE_OUTAGES, redis.RedisError)
 """The database or Redis is away, busy or full. The work in hand is not at fault, so it waits."""
 
+LONGEST_WRITE = 10  # seconds that a caller on an event loop waits for one
+
 _sqlite_writer = RLock()
-_threads = ThreadPoolExecutor(6, "in-thread")  # apart from those of plain views, so neither starves the other
+# Apart from each other and from those of plain views, so that none starves another.
+_readers = ThreadPoolExecutor(6, "reader")
+_writers = ThreadPoolExecutor(4, "writer")
 
 
 @contextmanager
 def writing() -> Iterator[None]:
-    """A transaction. Make no network call inside it.
-
-    SQLite lets waiting writers in by sleeping and trying again, so a process's threads queue here instead.
-    """
-    with _sqlite_writer if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
+    """A transaction. Make no network call inside it."""
+    with _turn_to_write() if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
         yield
+
+
+@contextmanager
+def _turn_to_write() -> Iterator[None]:
+    """SQLite's waiting writers sleep and try again, so a process's threads queue here instead."""
+    if not _sqlite_writer.acquire(timeout=connection.settings_dict["OPTIONS"]["timeout"]):
+        raise OperationalError("database is locked")
+    try:
+        yield
+    finally:
+        _sqlite_writer.release()
 
 
 def release_connection() -> None:
@@ -66,15 +78,25 @@ def _pooled() -> list[str]:
 
 
 async def in_thread(function: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
-    """Make a short blocking call, such as a query, from an event loop."""
+    """Make a short blocking call, such as a query, from an event loop. It must not write to the database."""
+    return await asyncio.get_running_loop().run_in_executor(_readers, releasing, function, *arguments)
 
-    def call() -> T:
-        try:
-            return function(*arguments)
-        finally:
-            release_connection()
 
-    return await asyncio.get_running_loop().run_in_executor(_threads, call)
+async def in_writer_thread(function: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
+    """The same for a call that may wait for the write lock. One that is given up may still take effect."""
+    try:
+        async with asyncio.timeout(LONGEST_WRITE):
+            return await asyncio.get_running_loop().run_in_executor(_writers, releasing, function, *arguments)
+    except TimeoutError:
+        raise OperationalError(f"a write took more than {LONGEST_WRITE} seconds") from None
+
+
+def releasing(function: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
+    """Call it, and leave this thread holding no pooled connection."""
+    try:
+        return function(*arguments)
+    finally:
+        release_connection()
 
 
 def delete_in_pages(doomed: models.QuerySet[Any]) -> int:
@@ -247,7 +269,12 @@ class GroupCommit(Generic[T]):
         own = _Write(rows)
         with self._turn:
             self._waiting.append(own)
-            self._turn.wait_for(lambda: own.stored or self._waiting[0] is own)
+            try:
+                self._turn.wait_for(lambda: own.stored or self._waiting[0] is own)
+            except BaseException:  # its actor's time is up, and the turn must not stop with it
+                self._waiting = [write for write in self._waiting if write is not own]
+                self._turn.notify_all()
+                raise
             if own.stored:
                 return
             writes = self._longest_waiting()

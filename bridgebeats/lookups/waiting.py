@@ -21,7 +21,7 @@ import redis
 from redis.asyncio import Redis
 
 from bridgebeats import lookups  # not its names: the engine imports this module, to notify
-from bridgebeats.db import in_thread
+from bridgebeats.db import in_thread, in_writer_thread
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.inspection import next_call_at
 from bridgebeats.redis import PubSub, running
@@ -73,7 +73,7 @@ async def follow(
             if cached:
                 yield cached
                 return
-            started = await in_thread(lookups.start, requests)
+            started = await _start(requests)
         async with aclosing(watcher.changes(requests, started, deadline)) as changes:
             async for answers in changes:
                 yield answers
@@ -248,11 +248,17 @@ async def _is_set_before(event: asyncio.Event, deadline: float) -> bool:
     return was_set
 
 
+async def _start(requests: Sequence[lookups.LookupRequest]) -> list[lookups.Answer]:
+    """Known music does not queue behind new lookups, which may be waiting for the write lock."""
+    known = await in_thread(lookups.already_started, requests)
+    return await in_writer_thread(lookups.start, requests) if known is None else known
+
+
 async def _without_redis(
     requests: Sequence[lookups.LookupRequest], outage: redis.RedisError
 ) -> list[lookups.Answer]:
     """What SQL knows. No worker can add to it for now, so there is nothing to wait for."""
-    answers = await in_thread(lookups.start, requests)
+    answers = await _start(requests)
     if all(answer.result["status"] == "pending" for answer in answers):
         raise outage
     return answers

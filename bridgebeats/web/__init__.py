@@ -4,7 +4,9 @@ Routes
 - `urls` is the table of pages and other plain routes; `api` is the table of API routers.
 - Django serves a route in a thread, unless it is one of `urls.EVENT_LOOP_ROUTES`.
 - Those are async views that `server` runs on the event loop, behind the same middleware. One holds no thread
-  as it waits, and is cancelled if its caller leaves. It reaches SQL through `await db.in_thread(...)`.
+  as it waits, and is cancelled if its caller leaves. It reads SQL through `await db.in_thread(...)`, and
+  writes through `await db.in_writer_thread(...)`.
+- A plain view's streamed response is made a chunk at a time, in any thread: hold no cursor across a yield.
 - A view that sends server-sent events returns `responses.event_stream(...)`, and must be on that list.
 
 Access

@@ -1,32 +1,33 @@
 """The ASGI application.
 
-`Router` reads a request's body, and then gives it to Django in a thread or, if its route is one of
+`Router` reads a request's body, and then gives it to `ThreadedViewRunner` or, if its route is one of
 `urls.EVENT_LOOP_ROUTES`, to `AsyncViewRunner`. Django's own ASGI handler would hold a thread for every
-request, which a waiting caller or an event stream must not.
+request, which a waiting caller, an event stream or a slow download must not.
 """
 
 import asyncio
-from collections.abc import AsyncIterable, Awaitable, Callable, Iterable, MutableMapping, Sequence
+from collections.abc import AsyncIterable, Awaitable, Callable, Iterable, Iterator, MutableMapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, cast
 
-from a2wsgi import WSGIMiddleware
 from django.conf import settings
 from django.core.exceptions import RequestAborted
 from django.core.handlers.asgi import ASGIRequest
-from django.core.handlers.wsgi import WSGIHandler
+from django.core.handlers.base import BaseHandler
+from django.core.signals import request_started
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.urls import Resolver404, ResolverMatch, get_resolver
 from django.utils.module_loading import import_string
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from bridgebeats import lookups
-from bridgebeats.db import in_thread
+from bridgebeats.db import in_thread, in_writer_thread, releasing
 from bridgebeats.redis import PubSub
 from bridgebeats.runtime.heartbeats import Heartbeat
 from bridgebeats.web import access, errors
+from bridgebeats.web.protocol import LONGEST_SILENCE
 from bridgebeats.web.radio.hub import hub
 from bridgebeats.web.urls import EVENT_LOOP_ROUTES
 
@@ -37,11 +38,12 @@ Send = Callable[[Message], Awaitable[None]]
 Hook = Callable[..., Any]
 
 VIEW_THREADS = 10
-LONGEST_HEAD = 64 * 1024  # bytes of a request's line and headers that are kept while more are awaited
+LONGEST_THREAD_WAIT = 30  # seconds
+STREAMED_CHUNK = 64 * 1024  # bytes
 SMALL_BODY = 64 * 1024  # bytes that anyone may send; also the most that is kept in memory
-LONGEST_SILENCE = 30  # seconds
 
 RESTARTING = errors.HttpError(503, "The server is restarting. Try again shortly.", retry_after=1)
+BUSY = errors.HttpError(503, "The server is busy. Try again shortly.", retry_after=errors.OUTAGE_RETRY)
 
 
 def new_application() -> Any:
@@ -51,7 +53,7 @@ def new_application() -> Any:
 
 class Router:
     def __init__(self) -> None:
-        self._django: Any = WSGIMiddleware(cast(Any, WSGIHandler()), workers=VIEW_THREADS)
+        self._threaded_runner = ThreadedViewRunner()
         self._runner = AsyncViewRunner()
         self._resolver = get_resolver()
         self._fixed_routes: dict[str, ResolverMatch] = {}
@@ -77,12 +79,12 @@ class Router:
             except Exception as error:
                 await self._runner.send(request, errors.respond(request, error), send)
                 return
-            size = body.tell()
+            request.META["CONTENT_LENGTH"] = str(body.tell())  # which a body that came in chunks lacks
             body.seek(0)
             if route := self._listed_route(request.path_info):
                 await self._runner.serve(request, route, receive, send)
             else:
-                await self._django(_with_length(scope, size), _replay(body, size), send)
+                await self._threaded_runner.serve(request, receive, send)
 
     async def _lifespan(self, receive: Receive, send: Send) -> None:
         await receive()
@@ -105,6 +107,52 @@ class Router:
         if not (route.args or route.kwargs):
             self._fixed_routes[path] = route
         return route
+
+
+class ThreadedViewRunner(BaseHandler):
+    """Runs a view and Django's middleware in a thread, which never waits for the caller.
+
+    A streamed response is made a chunk at a time as the caller reads it, each in whichever thread is free.
+    Requests that change something have threads of their own, since they may wait for the write lock.
+    """
+
+    def __init__(self) -> None:
+        self.load_middleware()
+        self._readers = ThreadPoolExecutor(VIEW_THREADS, "view")
+        self._writers = ThreadPoolExecutor(VIEW_THREADS, "changing-view")
+
+    async def serve(self, request: HttpRequest, receive: Receive, send: Send) -> None:
+        threads = self._readers if request.method in access.SAFE_METHODS else self._writers
+        queued = threads.submit(releasing, self._respond, request)
+        responding = asyncio.wrap_future(queued)
+        await asyncio.wait([responding], timeout=LONGEST_THREAD_WAIT)
+        response = errors.respond(request, BUSY) if queued.cancel() else await responding
+        await send(_head_of(response))
+        if isinstance(response, HttpResponse):
+            return await send({"type": "http.response.body", "body": response.content})
+        try:
+            if request.method != "HEAD":
+                await self._stream(iter(cast(Iterable[bytes], response)), receive, send)
+        finally:
+            self._readers.submit(response.close)
+        return await send({"type": "http.response.body"})
+
+    def _respond(self, request: HttpRequest) -> HttpResponseBase:
+        request_started.send(type(self))
+        response = self.get_response(request)
+        if not response.streaming:
+            response.close()
+        return response
+
+    async def _stream(self, pieces: Iterator[bytes], receive: Receive, send: Send) -> None:
+        loop, leaving = asyncio.get_running_loop(), asyncio.ensure_future(receive())
+        try:
+            while not leaving.done() and (
+                chunk := await loop.run_in_executor(self._readers, releasing, _chunk_of, pieces)
+            ):
+                await send({"type": "http.response.body", "body": chunk, "more_body": True})
+        finally:
+            leaving.cancel()
 
 
 class AsyncViewRunner:
@@ -143,12 +191,10 @@ class AsyncViewRunner:
 
     async def send(self, request: HttpRequest, response: HttpResponseBase, send: Send) -> None:
         if hasattr(request, "session") and request.session.modified:  # its middleware will save it
-            response = await in_thread(self._finish, request, response)
+            response = await in_writer_thread(self._finish, request, response)
         else:
             response = self._finish(request, response)
-        headers = [(name.encode(), value.encode("latin-1")) for name, value in response.items()]
-        headers += [(b"Set-Cookie", cookie.OutputString().encode()) for cookie in response.cookies.values()]
-        await send({"type": "http.response.start", "status": response.status_code, "headers": headers})
+        await send(_head_of(response))
         if isinstance(response, HttpResponse):
             return await send({"type": "http.response.body", "body": response.content})
         if request.method != "HEAD":
@@ -174,25 +220,20 @@ class AsyncViewRunner:
         return response
 
 
-class HeaderLimitProtocol(HttpToolsProtocol):
-    """uvicorn's fast parser would keep any amount of headers in memory."""
+def _head_of(response: HttpResponseBase) -> Message:
+    headers = [(name.encode(), value.encode("latin-1")) for name, value in response.items()]
+    headers += [(b"Set-Cookie", cookie.OutputString().encode()) for cookie in response.cookies.values()]
+    return {"type": "http.response.start", "status": response.status_code, "headers": headers}
 
-    _head_size: int | None = None
 
-    def on_message_begin(self) -> None:
-        self._head_size = 0
-        super().on_message_begin()
-
-    def on_headers_complete(self) -> None:
-        self._head_size = None
-        super().on_headers_complete()
-
-    def data_received(self, data: bytes) -> None:
-        super().data_received(data)
-        if self._head_size is not None and not self.transport.is_closing():
-            self._head_size += len(data)
-            if self._head_size > LONGEST_HEAD:
-                self.send_400_response("The request's headers are too long.")
+def _chunk_of(pieces: Iterator[bytes]) -> bytes:
+    """Empty at the end."""
+    chunk = bytearray()
+    for piece in pieces:
+        chunk += piece
+        if len(chunk) >= STREAMED_CHUNK:
+            break
+    return bytes(chunk)
 
 
 def _hooks(name: str, middleware: Iterable[object]) -> list[Hook]:
@@ -219,13 +260,6 @@ async def _read_body(request: HttpRequest, receive: Receive, into: IO[bytes]) ->
         more = message.get("more_body", False)
 
 
-def _replay(body: IO[bytes], size: int) -> Receive:
-    async def receive() -> Message:
-        return {"type": "http.request", "body": body.read(SMALL_BODY), "more_body": body.tell() < size}
-
-    return receive
-
-
 async def _allowed_size(request: HttpRequest, size: int) -> int:
     if size <= SMALL_BODY:
         return SMALL_BODY
@@ -246,12 +280,6 @@ async def _next_chunk(receive: Receive) -> Message:
     if message["type"] == "http.disconnect":
         raise RequestAborted
     return message
-
-
-def _with_length(scope: Scope, size: int) -> Scope:
-    """WSGI reads nothing of a body that came in chunks unless it is told the length."""
-    headers = [*_headers_without(b"content-length", scope), (b"content-length", b"%d" % size)]
-    return {**scope, "headers": headers}
 
 
 def _headers_without(name: bytes, scope: Scope) -> list[tuple[bytes, bytes]]:

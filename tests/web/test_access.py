@@ -13,7 +13,7 @@ from bridgebeats.web import access, keys, middleware
 from bridgebeats.web.errors import HttpError
 from bridgebeats.web.limits import address_of
 from bridgebeats.web.models import ApiKey
-from bridgebeats.web.server import LONGEST_HEAD
+from bridgebeats.web.protocol import LONGEST_HEAD
 from settings.environment import Environment
 from tests.fixtures.site import serving
 

@@ -104,15 +104,15 @@ def test_a_correction_shows_at_once(engine, api, track):
 
 def test_an_answer_read_just_before_a_correction_is_not_cached_after_it(engine, api, track, monkeypatch):
     engine.look_up(track.url("spotify"))
-    begin = lookups.start
+    begin = lookups.already_started
 
     def begin_and_be_overtaken(asks):
-        monkeypatch.setattr(lookups, "start", begin)
+        monkeypatch.setattr(lookups, "already_started", begin)
         answers = begin(asks)
         corrections.mark_absent(engine.recording(Saga.objects.get().id), "tidal")
         return answers
 
-    monkeypatch.setattr(lookups, "start", begin_and_be_overtaken)
+    monkeypatch.setattr(lookups, "already_started", begin_and_be_overtaken)
 
     assert "tidal" in api.look_up(track.url("spotify")).json()["links"]
     assert "tidal" not in api.look_up(track.url("spotify")).json()["links"]
@@ -124,7 +124,7 @@ def test_no_answer_is_served_from_before_answers_were_forgotten(
 ):
     engine.look_up(track.code)
     engine.stop()
-    start, readings = lookups.start, []
+    start, readings = lookups.already_started, []
 
     def start_and_be_overtaken(requests):
         answers = start(requests)
@@ -137,7 +137,7 @@ def test_no_answer_is_served_from_before_answers_were_forgotten(
                 redis_client.flushall()
         return answers
 
-    monkeypatch.setattr(lookups, "start", start_and_be_overtaken)
+    monkeypatch.setattr(lookups, "already_started", start_and_be_overtaken)
 
     assert [api.look_up(track.code).json()["status"] for _ in range(4)] == ["complete"] * 4
     assert len(readings) == 2

@@ -82,7 +82,6 @@ def test_the_list_names_all_our_async_views_and_nothing_else():
 def test_an_async_view_that_is_not_listed_is_served_by_django_with_all_its_middleware(site):
     listed, unlisted = (site.anonymous().get(path) for path in ("/listed", "/unlisted"))
 
-    assert (listed.text.split()[0], unlisted.text.split()[0]) == ("ASGIRequest", "WSGIRequest")
     assert unlisted.headers.pop("X-Marked") == "yes"
     for response in (listed, unlisted):
         del response.headers["Date"], response.headers["Set-Cookie"]

@@ -30,7 +30,7 @@ class Command(BaseCommand):
             host=host,
             port=settings.PORT,
             workers=1,
-            http="bridgebeats.web.server:HeaderLimitProtocol",
+            http="bridgebeats.web.protocol:LimitedProtocol",
             ws="none",
             log_config=None,
             access_log=False,  # a query string can hold an API key
