@@ -13,7 +13,7 @@ from bridgebeats.lookups.catalogue import Question
 from bridgebeats.lookups.models import Correction, Listing, Saga
 from bridgebeats.lookups.pages import page_path, view_pages, with_genres
 from bridgebeats.lookups.requests import LookupRequest, read_country_or_default
-from bridgebeats.lookups.stored import LinkResult, QueuedStep, music_from_json
+from bridgebeats.lookups.stored import Finding, LinkResult, NearMiss, QueuedStep, music_from_json
 from bridgebeats.music.models import Music
 from bridgebeats.music.services import LABELS, search_urls
 from bridgebeats.queueing.lanes import Lane
@@ -30,6 +30,9 @@ class ProviderResult(TypedDict):
     state: Literal["found", "not_found", "pending", "rate_limited", "failed"]
     reason: NotRequired[str]
     retry_at: NotRequired[str]
+    near: NotRequired[NearMiss]
+    not_sold_here: NotRequired[bool]
+    """The service has it, but not for this country."""
 
 
 class Result(TypedDict):
@@ -227,7 +230,12 @@ def _standing(
         return waiting_for(name, status.blocker(name, Question.parse(step["question"]).operation))
     finding = saga.progress.get("findings", {}).get(name)
     if finding and finding["state"] != "found":
-        return {"state": finding["state"], "reason": finding["reason"]}
+        standing: ProviderResult = {"state": finding["state"], "reason": finding["reason"]}
+        if "near" in finding:
+            standing["near"] = finding["near"]
+        if "not_sold_here" in finding:
+            standing["not_sold_here"] = True
+        return standing
     if finding or name in saga.progress.get("source", ()):
         return {"state": "found"}
     return waiting_for(name, status.blocker(name, "")) if saga.is_open else None
@@ -250,10 +258,17 @@ def _links(saga: Saga, wanted: Sequence[str], corrected: Mapping[str, Correction
         source | found if "source_is_foreign" in progress else found | source, corrected
     )
     return {
-        name: links[name]
+        name: _with_code(links[name], progress["findings"].get(name))
         for name in (*source, *LABELS)
         if name in links and (name in source or name in wanted or name not in searchable)
     }
+
+
+def _with_code(link: LinkResult, finding: Finding | None) -> LinkResult:
+    """Only the code of that very record: a pinned or unread link has none."""
+    if finding and "code" in finding and "link" in finding and finding["link"]["id"] == link["id"]:
+        return {**link, "code": finding["code"]}
+    return link
 
 
 def _video_link(saga: Saga) -> dict[str, LinkResult]:

@@ -42,6 +42,8 @@ class Search:
     """Why nothing has been accepted."""
     is_near: bool = False
     """That reason is a near miss, which says more than an empty reply."""
+    near: Music | None = None
+    """The candidate that it is about."""
     failure: str = ""
     checked_at: float = inf
     next: Question | None = None
@@ -71,8 +73,7 @@ class Search:
         if self.failure and not (self.hit or self.destination):
             return {"state": "failed", "reason": self.failure, "checked_at": at, "final": final}
         if not ((hit := self.hit) and self.plays_here):
-            reason = self.reason or "nothing found"
-            return {"state": "not_found", "reason": reason, "checked_at": at, "final": final}
+            return self._miss(at, final)
         finding: Finding = {"state": "found", "checked_at": at, "final": final}
         if hit.link and not self.provider.source_only:
             finding["link"] = _link_result(hit.link, self.by, self.confidence)
@@ -90,6 +91,20 @@ class Search:
                 it.provider: _link_result(it, self.provider.name, confidence) for it in links
             }
         return finding
+
+    def _miss(self, at: float, final: bool) -> Finding:
+        reason, near = self.reason or "nothing found", self.near
+        miss: Finding = {"state": "not_found", "reason": reason, "checked_at": at, "final": final}
+        if not self.plays_here:
+            miss["not_sold_here"] = True
+        elif near and near.link and not (near.unplayable or self.provider.source_only):
+            miss["near"] = {
+                "title": near.title,
+                "artists": list(near.artists),
+                "url": near.link.url,
+                "reason": reason,
+            }
+        return miss
 
 
 class Searcher:
@@ -157,6 +172,7 @@ class Searcher:
         if not (hit or search.is_near):
             search.reason = reply.reason or next(iter(decision.reasons), search.reason)
             search.is_near = decision.near is not None
+            search.near = decision.near if question.country == saga.country else None
         return decision
 
     def _ask(self, search: Search, question: Question) -> None:

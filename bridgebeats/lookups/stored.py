@@ -15,6 +15,17 @@ class LinkResult(TypedDict):
     matched_by: str
     confidence: float
     reasons: NotRequired[list[str]]
+    code: NotRequired[str]
+    """The ISRC or barcode under which that service lists it."""
+
+
+class NearMiss(TypedDict):
+    """The best candidate that was turned down."""
+
+    title: str
+    artists: list[str]
+    url: str
+    reason: str
 
 
 class Finding(TypedDict):
@@ -26,6 +37,8 @@ class Finding(TypedDict):
     final: bool
     """False if it rests on a stale reply, or on music that may yet turn out to be other music."""
     reason: NotRequired[str]
+    near: NotRequired[NearMiss]
+    not_sold_here: NotRequired[bool]
     link: NotRequired[LinkResult]
     code: NotRequired[str]
     details: NotRequired[Json]

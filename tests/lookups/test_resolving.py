@@ -79,7 +79,10 @@ def test_a_service_with_only_other_versions_says_so_and_gets_no_link(engine):
 
     assert result["status"] == "complete"
     assert "deezer" not in result["links"]
-    assert result["providers"]["deezer"] == {"state": "not_found", "reason": "only a live version"}
+    assert (
+        result["providers"]["deezer"].items()
+        >= {"state": "not_found", "reason": "only a live version"}.items()
+    )
     search = next(
         one for one in Saga.objects.get().timeline if one["question"].startswith("deezer:track-search")
     )
