@@ -35,6 +35,11 @@ def sweep_lookups() -> None:
 
 
 @dramatiq.actor(queue_name=HOUSEKEEPING)
+def replace_late_providers(saga_ids: list[str]) -> None:
+    maintenance.seek_stand_ins(saga_ids)
+
+
+@dramatiq.actor(queue_name=HOUSEKEEPING)
 def collect_dead_letters() -> None:
     dead_letters.collect()
 

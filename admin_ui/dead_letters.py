@@ -2,6 +2,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from admin_ui.views import PAGE_SIZE, Done, Pager, action, as_number, given, page, render
+from bridgebeats.lookups.dead_letters import WHY_KEPT
 from bridgebeats.lookups.models import DeadLetter, Saga
 from bridgebeats.monitoring import dead_letters
 from bridgebeats.monitoring.dead_letters import DeadLetterAction, DeadLetterFilter
@@ -78,7 +79,7 @@ def _settle(request: HttpRequest, verb: DeadLetterAction) -> Done:
     if not count:
         raise ValueError("No dead letter was selected, or they have been dealt with already.")
     settled = dead_letters.apply(selected, verb)
-    kept = f" Kept {count - settled:,} whose payload is not a message." if settled < count else ""
+    kept = f" Kept {count - settled:,} {WHY_KEPT}." if settled < count else ""
     return Done(subject, f"{verb.capitalize()}ed {some(settled, 'dead letter')}.{kept}")
 
 

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from bridgebeats.lookups.catalogue import Question
 from bridgebeats.lookups.models import DeadLetter, Saga
-from bridgebeats.lookups.store import Ticket, UnitOfWork, read_ticket, transact
+from bridgebeats.lookups.store import ACTOR, Ticket, UnitOfWork, read_ticket, transact
 from bridgebeats.music.inputs import tidy
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.consumer import read_message
@@ -20,6 +20,7 @@ logger = logging.getLogger(__name__)
 
 PAGE = 200
 LONGEST_REASON = 500
+WHY_KEPT = "whose payload is not a message, or whose lookup is no longer stored"
 
 
 def collect() -> None:
@@ -32,20 +33,21 @@ def collect() -> None:
 
 
 def replay(letters: QuerySet[DeadLetter]) -> int:
-    """Try these again and delete them. Returns how many; one that is not a message at all is kept."""
+    """Try these again and delete them. Returns how many. The rest are kept, for the reason in `WHY_KEPT`."""
     replayed, after = 0, 0
     last = letters.order_by("-id").values_list("id", flat=True).first() or 0  # not those that die meanwhile
     while page := list(letters.filter(id__gt=after, id__lte=last).order_by("id")[:PAGE]):
         after = page[-1].id
-        messages = [(letter, message) for letter in page if (message := read_message(bytes(letter.payload)))]
-        others = [
-            Work(message, Stream.parse(letter.stream).lane)
-            for letter, message in messages
-            if not letter.saga_id
-        ]
-        get_broker().submit(others)
-        transact(lambda work: _replay_sagas(work, [letter for letter, _ in messages]))  # noqa: B023
-        replayed += len(messages)
+        sagas = set(Saga.objects.filter(id__in=[one.saga_id for one in page]).values_list("id", flat=True))
+        others = {
+            letter: Work(message, Stream.parse(letter.stream).lane)
+            for letter in page
+            if (message := read_message(bytes(letter.payload))) and message.actor_name != ACTOR
+        }
+        get_broker().submit(others.values())
+        done = [letter for letter in page if letter.saga_id in sagas or letter in others]
+        transact(lambda work: _replay_sagas(work, done))  # noqa: B023
+        replayed += len(done)
     return replayed
 
 

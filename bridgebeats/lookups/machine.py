@@ -36,6 +36,7 @@ class SagaState:
         self.now = now
         self.changed = saga._state.adding
         self.needs_plan = False
+        self.others_could_answer = False
         self.was_open = saga.is_open and not saga._state.adding
         self.progress_before = saga.progress
         self.new_steps: set[str] = set()
@@ -114,7 +115,8 @@ class SagaState:
         self._set(epoch=0)
         self.epoch_before = 0
 
-    def notice_pause(self) -> None:
+    def seek_stand_ins(self) -> None:
+        """A provider that it waits for is paused or late."""
         self.needs_plan = self.saga.is_open and not self.saga.progress.get("final")
 
     def postpone_expiry(self) -> None:
@@ -137,7 +139,7 @@ class SagaState:
     # What the planner has worked out
 
     def apply_plan(self, plan: Plan) -> None:
-        self.needs_plan = False
+        self.needs_plan, self.others_could_answer = False, plan.others_could_answer
         music = plan.progress.get("music")
         if music != self.saga.progress.get("music") or not self.saga.title:
             described = music_from_json(music) if music else self.saga.hint

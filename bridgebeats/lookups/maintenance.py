@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection
 from datetime import timedelta
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from bridgebeats import db
@@ -40,8 +40,13 @@ def enqueue_lost_steps() -> int:
 
 
 def expire_sagas() -> None:
-    """Give up on overdue sagas, except those of callers whose work is still rightly in a queue."""
-    overdue = Saga.objects.filter(status=Saga.Status.OPEN, due_at__lt=timezone.now())
+    """Give up on overdue sagas, except those of callers whose work is still rightly in a queue.
+
+    If the lingers outlast the expiry, it counts from their end.
+    """
+    stored = tunables.overrides.current()
+    grace = timedelta(seconds=tunables.total_linger(stored) if tunables.expiry_conflict(stored) else 0)
+    overdue = Saga.objects.filter(status=Saga.Status.OPEN, due_at__lt=timezone.now() - grace)
     while ids := list(overdue.values_list("id", flat=True)[: db.PAGE]):
         queues = {name: get_broker().inspect(name) for name in providers.with_queues()}
         transact(lambda work: _expire(work, ids, queues))  # noqa: B023
@@ -61,12 +66,19 @@ def give_up(saga_ids: Collection[str], reason: str, *, on_lane: Lane) -> None:
 def ask_stand_ins(provider: str) -> None:
     """This provider has been paused. Others may identify the music of the people who wait for it."""
     waiting = Saga.objects.filter(status=Saga.Status.OPEN, lane=Lane.INTERACTIVE, awaited__contains=provider)
+    seek_stand_ins(list(waiting.order_by("-due_at").values_list("id", flat=True)[: db.PAGE]))
+
+
+def seek_stand_ins(saga_ids: Collection[str]) -> None:
+    """Plan again those of these sagas whose music is still unknown, or known only from a stand-in."""
 
     def change(work: UnitOfWork) -> None:
         for state in work.load(ids):
-            state.notice_pause()
+            state.seek_stand_ins()
 
-    if ids := list(waiting.order_by("-due_at").values_list("id", flat=True)[: db.PAGE]):
+    if ids := [
+        id for id, progress in db.column(Saga, "progress", saga_ids).items() if not progress.get("final")
+    ]:
         transact(change)
 
 
@@ -88,11 +100,12 @@ def look_up_again(saga: Saga) -> None:
 
 def apply_retention() -> None:
     now = timezone.now()
-    finished = Saga.objects.filter(status__in=[one for one in Saga.Status if one != Saga.Status.OPEN])
-    db.delete_in_pages(finished.filter(due_at__lt=now - timedelta(tunables.SAGA_DAYS.value)))
     db.delete_in_pages(
         DeadLetter.objects.filter(died_at__lt=now - timedelta(tunables.DEAD_LETTER_DAYS.value))
     )
+    finished = Saga.objects.filter(status__in=[one for one in Saga.Status if one != Saga.Status.OPEN])
+    replayable = Exists(DeadLetter.objects.filter(saga_id=OuterRef("id")))
+    db.delete_in_pages(finished.filter(~replayable, due_at__lt=now - timedelta(tunables.SAGA_DAYS.value)))
     expired = now - timedelta(tunables.DETAIL_DAYS.value)
     db.delete_in_pages(Reply.objects.filter(fetched_at__lt=expired))
     while _drop_details(Page.objects.filter(refreshed_at__lt=expired)):

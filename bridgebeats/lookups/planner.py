@@ -5,6 +5,7 @@ searched for that record. Nothing here writes, and nothing depends on what other
 order in which replies came, so a plan can be made at any time and any number of times.
 """
 
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -22,6 +23,8 @@ from bridgebeats.providers.base import Provider
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.runtime import providers
 from bridgebeats.runtime.provider_status import ProviderStatus
+
+PATIENCE = 3.0  # seconds that a person waits for one provider to identify music before others are asked
 
 LINK_WINS = "the row's details are not those of its link, so the link was used"
 NOT_READ = "the row's own link, which was not checked"
@@ -44,6 +47,8 @@ class Plan:
     """Every question that the catalogue had no reply to."""
     unknown_because: tuple[Saga.Status, str] | None
     """Set when nothing more can be asked and the music is still unknown."""
+    others_could_answer: bool
+    """A person waits for a preferred provider, so plan again once `PATIENCE` is over."""
 
 
 def plan_next_steps(saga: Saga, catalogue: Catalogue, status: ProviderStatus) -> Plan:
@@ -74,6 +79,12 @@ class _Planner:
         self._person_waits = saga.lane == Lane.INTERACTIVE
         self._identity = _Identity(saga.query)
         self._needs: dict[str, Need] = {}
+        self._others_could_answer = False
+        self._late = {
+            name
+            for name, step in saga.steps.items()
+            if step["lane"] == Lane.INTERACTIVE and time.time() - step["since"] >= PATIENCE
+        }
 
     def plan(self) -> Plan:
         progress, unknown_because = self._saga.progress, None
@@ -90,6 +101,7 @@ class _Planner:
             self._searcher.judgements,
             self._searcher.unanswered,
             unknown_because,
+            self._others_could_answer,
         )
 
     # Identifying the music
@@ -177,7 +189,7 @@ class _Planner:
                 yield [one for one in candidates if one.slow == slow and one not in wanted]
 
     def _first_hit(self, subject: Music, group: Sequence[Provider], *, by_code: bool) -> Search | None:
-        """A hit counts once each provider before it has missed, has failed or is paused.
+        """A hit counts once each provider before it has missed, has failed, is paused or is late.
 
         A name goes to one provider at a time, because the code that a hit brings can be asked of the rest
         in batches. Wanted providers get a code together, since each will be asked for it in any case.
@@ -191,7 +203,8 @@ class _Planner:
             search = self._note(self._searcher.find(provider, steps, subject, need_code=True))
             if search.hit and not must_wait:
                 return search
-            must_wait |= search.is_pending and not self._is_held(search)
+            must_wait |= search.is_pending and not (self._is_held(search) or provider.name in self._late)
+            self._others_could_answer |= must_wait and self._person_waits
             missed |= search.is_miss
         return None
 
@@ -324,8 +337,10 @@ class _Planner:
 
     @property
     def _must_wait(self) -> bool:
-        """For a provider that is not paused, and so will answer soon."""
-        return any(not (need.refresh or need.held) for need in self._needs.values())
+        """For a provider that is neither paused nor late, and so will answer soon."""
+        return any(
+            not (need.refresh or need.held or name in self._late) for name, need in self._needs.items()
+        )
 
 
 def _source(link: Query, read: Search) -> LinkResult:

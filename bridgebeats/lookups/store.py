@@ -15,12 +15,13 @@ from bridgebeats.lookups import pages
 from bridgebeats.lookups.catalogue import Catalogue, Question
 from bridgebeats.lookups.machine import SagaState
 from bridgebeats.lookups.models import Saga
-from bridgebeats.lookups.planner import plan_next_steps
+from bridgebeats.lookups.planner import PATIENCE, plan_next_steps
 from bridgebeats.lookups.signals import sagas_changed
 from bridgebeats.lookups.waiting import notify
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.delivery import Work
 from bridgebeats.queueing.lanes import Lane
+from bridgebeats.runtime.periodic import HOUSEKEEPING
 from bridgebeats.runtime.provider_status import ProviderStatus
 
 logger = logging.getLogger(__name__)
@@ -77,6 +78,10 @@ class UnitOfWork:
         try:
             notify([state.saga.id for state in changed if state.saga.lane == Lane.INTERACTIVE])
             enqueue_steps([(state.saga, state.new_steps, state.epoch_before) for state in changed])
+            if ids := [state.saga.id for state in changed if state.others_could_answer and state.new_steps]:
+                get_broker().send(
+                    HOUSEKEEPING, "replace_late_providers", ids, lane=Lane.INTERACTIVE, delay=PATIENCE
+                )
         except redis.RedisError as error:
             logger.warning("Leaving %d lookups to the sweep: %s", len(changed), error)
             self.enqueue_error = error

@@ -24,13 +24,14 @@ FULLEST_REDIS = 0.9
 class HealthFinding:
     level: Level
     about: str
-    """A queue's name, a process's role, `redis`, `database` or `dead_letters`."""
+    """A queue's name, a process's role, `redis`, `database`, `settings` or `dead_letters`."""
     text: str
 
 
 def findings_of(status: ServiceStatus) -> list[HealthFinding]:
     """The worst first."""
     found = [*_stores(status), *_dead_letters(status)]
+    found += [HealthFinding("note", "settings", problem) for problem in tunables.problems()]
     if status.redis_up:
         found += [*_processes(status), *_lags(status)]
         found += [finding for queue in status.queues for finding in _queue(queue)]

@@ -40,6 +40,7 @@ class DjangoWorker(Middleware):
         actor.options["throws"] = STORE_OUTAGES  # or Dramatiq logs a traceback for each message
 
     def after_worker_boot(self, broker: Broker, worker: Worker) -> None:
+        from bridgebeats.runtime import tunables
         from bridgebeats.runtime.heartbeats import Heartbeat
 
         # A batch makes tens of thousands of short-lived objects. Searching them for cycles would be waste.
@@ -48,6 +49,8 @@ class DjangoWorker(Middleware):
             getattr(worker, "role", "worker"), lambda: {"threads": worker.worker_threads}
         )
         self._heartbeat.start()
+        for problem in tunables.problems():
+            logger.warning(problem)
         with suppress(redis.RedisError):  # the consumers report an outage
             for problem in problems(get_broker().client):
                 logger.warning(problem)

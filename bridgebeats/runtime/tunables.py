@@ -238,16 +238,25 @@ def change(changes: Mapping[str, str | None]) -> None:
     values = {key: str(known[key].parse(text)) for key, text in changes.items() if text is not None}
     with writing():
         kept = Setting.objects.exclude(key__in=list(changes))
-        if changes.keys() & {t.key for t in (SAGA_EXPIRY, BULK_LINGER, BACKGROUND_LINGER, FOLLOW_UP_LINGER)}:
-            _check_expiry(dict(kept.values_list("key", "value")) | values)
+        conflict = expiry_conflict(dict(kept.values_list("key", "value")) | values)
+        if conflict and changes.keys() & {
+            t.key for t in (SAGA_EXPIRY, BULK_LINGER, BACKGROUND_LINGER, FOLLOW_UP_LINGER)
+        }:
+            raise ValueError(f"{conflict}, or a lookup could expire before its batch leaves.")
         Setting.objects.filter(key__in=list(changes)).delete()
         Setting.objects.bulk_create(Setting(key=key, value=value) for key, value in values.items())
     overrides.forget()
 
 
-def _check_expiry(stored: Mapping[str, str]) -> None:
-    if (lingers := total_linger(stored)) >= (expiry := SAGA_EXPIRY.given(stored)):
-        raise ValueError(
-            f"The lingers add up to {lingers:,.0f} s, which must be below the saga expiry of {expiry:,.0f} s,"
-            " or a lookup could expire before its batch leaves."
-        )
+def expiry_conflict(stored: Mapping[str, str]) -> str:
+    """Empty if there is none. `change` refuses to make one, but the environment can."""
+    if (lingers := total_linger(stored)) < (expiry := SAGA_EXPIRY.given(stored)):
+        return ""
+    return f"The lingers add up to {lingers:,.0f} s, which must be below the saga expiry of {expiry:,.0f} s"
+
+
+def problems() -> list[str]:
+    conflict = expiry_conflict(overrides.current())
+    return (
+        [f"{conflict}. Until {SAGA_EXPIRY.variable} is raised, it counts from their end."] if conflict else []
+    )

@@ -85,7 +85,7 @@ def test_a_payload_that_is_no_message_is_shown_and_kept(console):
 
     assert "\\xff" in text_of(console.get(f"/admin/dead-letters/{letter.id}/"))
     response = console.post("/admin/dead-letters/replay/", {"id": letter.id})
-    assert said(response) == "Replayed 0 dead letters. Kept 1 whose payload is not a message."
+    assert said(response).startswith("Replayed 0 dead letters. Kept 1 whose payload is not a message")
 
 
 def test_an_uploaded_file_becomes_a_job_whose_results_download(console, engine, track):

@@ -36,7 +36,10 @@ class Command(BaseCommand):
             self._report("purged", delete_in_pages(letters), json)
         else:
             with local_servers(settings.ENVIRONMENT):
-                self._report("replayed", dead_letters.replay(letters), json)
+                chosen, replayed = letters.count(), dead_letters.replay(letters)
+            self._report("replayed", replayed, json)
+            if replayed < chosen:
+                self.stderr.write(f"Kept {chosen - replayed} {dead_letters.WHY_KEPT}.")
 
     def _list(self, letters: QuerySet[DeadLetter], json: bool) -> None:
         for letter in letters.iterator():
