@@ -40,6 +40,11 @@ def replace_late_providers(saga_ids: list[str]) -> None:
 
 
 @dramatiq.actor(queue_name=HOUSEKEEPING)
+def retry_failed_lookups() -> None:
+    maintenance.retry_failed()
+
+
+@dramatiq.actor(queue_name=HOUSEKEEPING)
 def collect_dead_letters() -> None:
     dead_letters.collect()
 

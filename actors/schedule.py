@@ -8,6 +8,7 @@ SCHEDULE = [
     PeriodicTask(
         "sweep_lookups", 5, "Offers lost work again, expires stuck lookups and saves spent budgets."
     ),
+    PeriodicTask("retry_failed_lookups", 60, "Asks again where a provider failed a person.", first_after=60),
     PeriodicTask("apply_retention", HOUR, "Deletes old lookups and dead letters.", first_after=60),
     PeriodicTask("feed_jobs", 5, "Starts the next rows of file jobs and stores their results."),
     PeriodicTask("delete_old_jobs", HOUR, "Deletes old file jobs.", first_after=90),

@@ -53,6 +53,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "bridgebeats.web.middleware.SignInThrottle",
+    "bridgebeats.web.pages.visitors.RememberKey",
     "bridgebeats.web.middleware.ErrorResponses",
 ]
 # The same for `web.urls.EVENT_LOOP_ROUTES`, less those of static files and of the console alone.
@@ -65,6 +66,7 @@ EVENT_LOOP_MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "bridgebeats.web.pages.visitors.RememberKey",
     "bridgebeats.web.middleware.ErrorResponses",
 ]
 

@@ -11,9 +11,13 @@ if TYPE_CHECKING:
     from bridgebeats.lookups.intake import QueueFullError as QueueFullError
     from bridgebeats.lookups.intake import already_started as already_started
     from bridgebeats.lookups.intake import start as start
+    from bridgebeats.lookups.live import LiveLookup as LiveLookup
+    from bridgebeats.lookups.live import LivePage as LivePage
+    from bridgebeats.lookups.live import live_answers as live_answers
     from bridgebeats.lookups.maintenance import ask_stand_ins as ask_stand_ins
     from bridgebeats.lookups.maintenance import give_up as give_up
     from bridgebeats.lookups.pages import PageView as PageView
+    from bridgebeats.lookups.pages import countries_of_page as countries_of_page
     from bridgebeats.lookups.pages import page_path as page_path
     from bridgebeats.lookups.pages import pages_linking_to as pages_linking_to
     from bridgebeats.lookups.pages import view_pages as view_pages
@@ -39,8 +43,9 @@ if TYPE_CHECKING:
 else:
     _EXPORTS = {
         "intake": ("QueueFullError", "already_started", "start"),
+        "live": ("LiveLookup", "LivePage", "live_answers"),
         "maintenance": ("ask_stand_ins", "give_up"),
-        "pages": ("PageView", "page_path", "pages_linking_to", "view_pages"),
+        "pages": ("PageView", "countries_of_page", "page_path", "pages_linking_to", "view_pages"),
         "requests": (
             "BadRequestError",
             "Caller",

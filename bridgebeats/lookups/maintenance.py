@@ -3,11 +3,13 @@
 import time
 from collections.abc import Collection
 from datetime import timedelta
+from itertools import islice
 
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from bridgebeats import db
+from bridgebeats.lookups import retries
 from bridgebeats.lookups.models import DeadLetter, Listing, Page, Reply, Saga
 from bridgebeats.lookups.pages import LONG_AGO, identity_of
 from bridgebeats.lookups.store import UnitOfWork, enqueue_steps, transact
@@ -20,6 +22,8 @@ from bridgebeats.runtime import providers, tunables
 from bridgebeats.tables import in_groups
 
 ENQUEUE_GRACE = 3  # seconds for whoever stored a step to enqueue it
+MOST_RETRIED_AT_ONCE = 10
+RETRIED_WITHIN = timedelta(days=1)
 
 
 def enqueue_lost_steps() -> int:
@@ -50,6 +54,22 @@ def expire_sagas() -> None:
     while ids := list(overdue.values_list("id", flat=True)[: db.PAGE]):
         queues = {name: get_broker().inspect(name) for name in providers.with_queues()}
         transact(lambda work: _expire(work, ids, queues))  # noqa: B023
+
+
+def retry_failed() -> None:
+    """Ask again what failed on a few people's lookups, the latest first, so that their pages are filled."""
+    now = timezone.now()
+    failed = Saga.objects.filter(
+        status=Saga.Status.PARTIAL, due_at__gt=now - RETRIED_WITHIN, lane=Lane.INTERACTIVE
+    ).order_by("-due_at")
+    due = (saga.id for saga in failed[: db.PAGE] if (at := retries.next_try(saga)) and at <= now)
+
+    def change(work: UnitOfWork) -> None:
+        for state in work.load(ids):
+            state.replay()
+
+    if ids := list(islice(due, MOST_RETRIED_AT_ONCE)):
+        transact(change)
 
 
 def give_up(saga_ids: Collection[str], reason: str, *, on_lane: Lane) -> None:

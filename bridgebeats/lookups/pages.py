@@ -68,6 +68,11 @@ def view_pages(ids: Iterable[str | None], country: str, using: str = DEFAULT_DB_
     return views
 
 
+def countries_of_page(page_id: str) -> list[str]:
+    """Those for which it has links."""
+    return sorted(set(Listing.objects.filter(page=page_id).values_list("country", flat=True)))
+
+
 def pages_linking_to(refs: Collection[str]) -> dict[str, str]:
     """For each ref that some page shows, the page that is surest of it."""
     listings = sorted(db.select(Listing, "ref", refs), key=lambda one: (one.confidence, one.page_id))

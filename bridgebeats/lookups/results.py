@@ -8,10 +8,10 @@ from django.conf import settings
 from typing_extensions import TypedDict
 
 from bridgebeats import db
-from bridgebeats.lookups import corrections
+from bridgebeats.lookups import corrections, retries
 from bridgebeats.lookups.catalogue import Question
-from bridgebeats.lookups.models import Correction, Listing, Saga
-from bridgebeats.lookups.pages import page_path, view_pages, with_genres
+from bridgebeats.lookups.models import Correction, Saga
+from bridgebeats.lookups.pages import countries_of_page, page_path, view_pages, with_genres
 from bridgebeats.lookups.requests import LookupRequest, read_country_or_default
 from bridgebeats.lookups.stored import Finding, LinkResult, NearMiss, QueuedStep, music_from_json
 from bridgebeats.music.models import Music
@@ -99,27 +99,20 @@ def get_page(id: str, country: str | None) -> Answer | None:
     """
     saga = next(iter(db.select(Saga, "id", [id])), None)
     if saga and not saga.page_id:
-        return Answer(describe(None, saga.country, "pending")) if saga.is_open else None
+        return Answer(describe(None, saga.country, "pending"), final=False) if saga.is_open else None
     page_id = (saga and saga.page_id) or id
     country = read_country_or_default(country or (saga.country if saga else None))
     if not (page := view_pages([page_id], country).get(page_id)):
         return None
     if not (page.links or page.settled):  # links for elsewhere beat none
-        country = Listing.objects.filter(page=page_id).values_list("country", flat=True).first() or country
+        country = next(iter(countries_of_page(page_id)), country)
         page = view_pages([page_id], country)[page_id]
     links = (_video_link(saga) if saga else {}) | page.links
-    running = Saga.objects.filter(page=page_id, country=country).exclude(awaited="")
-    awaited = {
-        name
-        for wanted, names in running.values_list("providers", "awaited")[:MOST_SAGAS_READ]
-        for name in names.split()
-        if name in wanted and name not in links and name not in page.settled
-    }
-    result = describe(page.music, country, "partial" if awaited else "complete")
-    result["page_url"], result["links"] = page.path, links
+    missing, final = _unanswered(page_id, country, {*links, *page.settled})
+    result = describe(page.music, country, "partial" if missing else "complete")
+    result["page_url"], result["links"], result["providers"] = page.path, links, missing
     result["search_urls"] = search_urls(page.music, country, links)
-    result["providers"] = {name: {"state": "pending"} for name in awaited}
-    return Answer(result, page_id)
+    return Answer(result, page_id, final)
 
 
 def refusal_of(request: LookupRequest) -> Answer:
@@ -210,6 +203,24 @@ def _answer(
     return Answer(result, saga.page_id, False, {name: at for name, at in turns.items() if at is not None})
 
 
+def _unanswered(
+    page_id: str, country: str, settled: Collection[str]
+) -> tuple[dict[str, ProviderResult], bool]:
+    """The providers that a page's lookups still await or that failed them, and whether all have finished."""
+    of_page = Saga.objects.filter(page=page_id, country=country)
+    if not of_page.exclude(status=Saga.Status.COMPLETE).exists():
+        return {}, True
+    sagas, status = list(of_page.order_by("-due_at")[:MOST_SAGAS_READ]), ProviderStatus()
+    latest = {  # an open saga is due in the future, so it has the last word
+        name: standing
+        for saga in reversed(sagas)
+        for name in saga.providers
+        if name not in settled and (standing := _standing(saga, name, saga.steps.get(name), None, status))
+    }
+    missing = {name: one for name, one in latest.items() if one["state"] not in ("found", "not_found")}
+    return missing, not any(saga.is_open for saga in sagas)
+
+
 def _shown_providers(saga: Saga, wanted: Sequence[str], steps: Collection[str]) -> list[str]:
     """The link's own and the wanted ones, and any other while it holds the answer up."""
     progress, source = saga.progress, saga.target.provider
@@ -229,6 +240,8 @@ def _standing(
     if step:
         return waiting_for(name, status.blocker(name, Question.parse(step["question"]).operation))
     finding = saga.progress.get("findings", {}).get(name)
+    if finding and finding["state"] == "failed" and (at := retries.next_try(saga)):
+        return {"state": "failed", "reason": finding["reason"], "retry_at": f"{at:%Y-%m-%dT%H:%M:%SZ}"}
     if finding and finding["state"] != "found":
         standing: ProviderResult = {"state": finding["state"], "reason": finding["reason"]}
         if "near" in finding:

@@ -76,7 +76,7 @@ class UnitOfWork:
         if not (changed := self.changed):
             return
         try:
-            notify([state.saga.id for state in changed if state.saga.lane == Lane.INTERACTIVE])
+            notify([id for state in changed for id in (state.saga.id, state.saga.page_id) if id])
             enqueue_steps([(state.saga, state.new_steps, state.epoch_before) for state in changed])
             if ids := [state.saga.id for state in changed if state.others_could_answer and state.new_steps]:
                 get_broker().send(

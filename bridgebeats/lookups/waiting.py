@@ -30,7 +30,7 @@ from bridgebeats.runtime import providers
 logger = logging.getLogger(__name__)
 
 CHANNEL = "lookups:moved"
-"""Each message is saga ids with spaces between, or `EVERY_SAGA`. Only interactive sagas are announced."""
+"""Each message is ids of sagas and of their share pages, with spaces between, or `EVERY_SAGA`."""
 EVERY_SAGA = "*"
 LOOK_AGAIN_AFTER = 1.0  # seconds, in case an announcement was lost
 
@@ -93,10 +93,10 @@ async def watching(pubsub: PubSub) -> AsyncIterator[Watcher]:
             del _watchers[loop]
 
 
-def notify(saga_ids: Sequence[str]) -> None:
-    """Tell waiting callers, in any process, to read these sagas again."""
-    if saga_ids:
-        get_broker().client.publish(CHANNEL, " ".join(saga_ids))
+def notify(ids: Sequence[str]) -> None:
+    """Tell waiting callers and open pages, in any process, to read these sagas and share pages again."""
+    if ids:
+        get_broker().client.publish(CHANNEL, " ".join(ids))
 
 
 def notify_all(**_: object) -> None:

@@ -23,6 +23,7 @@ from bridgebeats.web.models import ApiKey
 View = TypeVar("View", bound=Callable[..., Any])
 
 _CALLER = "bridgebeats.caller"  # in `request.META`, where no header can have this name
+KEY_COOKIE = "key"
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 CREDENTIALS_NEEDED = "Send an API key, as `Authorization: Bearer KEY` or `?key=KEY`, or sign in."
 
@@ -60,12 +61,33 @@ def is_staff(caller: str) -> bool:
     return caller.startswith("staff:")
 
 
+def is_stranger(request: HttpRequest) -> bool:
+    """Whether the caller has shown `requires` neither a key nor an account."""
+    return not request.META.get(_CALLER, "").startswith(("key:", "staff:"))
+
+
+def stranger_at(request: HttpRequest) -> str:
+    """The caller that this request's address stands for."""
+    digest = salted_hmac(_CALLER, address_of(request), algorithm="sha256").hexdigest()
+    return f"anonymous:{digest[:16]}"
+
+
 def credentials_of(request: HttpRequest) -> ApiKey | User | None:
     """A wrong key is refused even where none is needed, so that its holder finds out."""
     if secret := _secret_of(request):
         if not (key := keys.find(secret)):
             raise HttpError(401, "That API key is not known, or has been revoked.")
         return key
+    return _staff_user(request) or _remembered_key(request)
+
+
+def _remembered_key(request: HttpRequest) -> ApiKey | None:
+    """It only reads, since a browser also sends its cookies with other sites' forms."""
+    secret = request.COOKIES.get(KEY_COOKIE)
+    return keys.find(secret) if secret and request.method in SAFE_METHODS else None
+
+
+def _staff_user(request: HttpRequest) -> User | None:
     if not (session_key := request.COOKIES.get(settings.SESSION_COOKIE_NAME)):
         return None
     if not hasattr(request, "session"):  # a large body is checked before any middleware runs
@@ -82,8 +104,7 @@ def _authorize(request: HttpRequest, scope: str, cost: int) -> str:
             return _authorize_staff(request, user, scope)
     if scope not in settings.PUBLIC_SCOPES or request.method not in SAFE_METHODS:
         raise HttpError(401, CREDENTIALS_NEEDED)
-    digest = salted_hmac(_CALLER, address_of(request), algorithm="sha256").hexdigest()
-    caller = f"anonymous:{digest[:16]}"
+    caller = stranger_at(request)
     Limit(caller, tunables.ANONYMOUS_LIMIT.value, what="requests a minute without a key").spend(cost)
     return caller
 

@@ -15,6 +15,7 @@ from django.core.exceptions import (
 )
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.http.multipartparser import MultiPartParserError
+from django.template.defaultfilters import pluralize
 from django.template.loader import render_to_string
 
 from bridgebeats import lookups
@@ -45,6 +46,13 @@ class HttpError(Exception):
         self.detail = detail
         self.retry_after = None if retry_after is None else max(1, ceil(retry_after))
         self.code = code or HTTPStatus(status).name.lower()
+
+    @property
+    def for_people(self) -> str:
+        """With the wait that a program reads from a header."""
+        if self.status != 429:
+            return self.detail
+        return f"{self.detail} Try again in {self.retry_after} second{pluralize(self.retry_after)}."
 
 
 def http_error_for(error: BaseException | None) -> HttpError | None:

@@ -38,8 +38,13 @@ class Limit:
     what: str = "requests a minute"
 
     def spend(self, amount: int = 1) -> None:
-        count, seconds_left = self._count(amount)
+        """What is refused is not counted, so a smaller amount may still fit."""
+        if amount > max(1, self.most):
+            detail = f"That counts as {amount}, and the limit is {self.most} {self.what}. Send fewer at once."
+            raise HttpError(422, detail)
+        count, seconds_left = self._count(amount) if amount else (0, 0)
         if count > self.most:
+            self._count(-amount)
             raise HttpError(
                 429, f"That is over the limit of {self.most} {self.what}.", retry_after=seconds_left
             )

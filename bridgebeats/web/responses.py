@@ -22,8 +22,9 @@ def to_json(data: object) -> bytes:
     return orjson.dumps(data, _encode_other, orjson.OPT_UTC_Z | orjson.OPT_NON_STR_KEYS)
 
 
-def event(name: str, data: object) -> bytes:
-    return b"event: %s\ndata: %s\n\n" % (name.encode(), orjson.dumps(data, option=orjson.OPT_UTC_Z))
+def event(name: str, data: object, id: str = "") -> bytes:
+    head = f"event: {name}\nid: {id}" if id else f"event: {name}"
+    return b"%s\ndata: %s\n\n" % (head.encode(), orjson.dumps(data, option=orjson.OPT_UTC_Z))
 
 
 def event_stream(events: AsyncIterator[bytes]) -> StreamingHttpResponse:

@@ -90,7 +90,10 @@ class Router:
         await receive()
         self._resolver.reverse_dict  # noqa: B018 - loads every view now, so that the first caller need not wait
         async with PubSub(settings.REDIS_URL).open() as hub.pubsub, lookups.watching(hub.pubsub) as watcher:
-            with Heartbeat("web", lambda: {"awaited_lookups": len(watcher.waiters)}):
+            with (
+                lookups.live_answers.open(hub.pubsub),
+                Heartbeat("web", lambda: {"awaited_lookups": len(watcher.waiters)}),
+            ):
                 await send({"type": "lifespan.startup.complete"})
                 await receive()
         await send({"type": "lifespan.shutdown.complete"})

@@ -5,7 +5,7 @@ from django.urls import URLPattern, URLResolver, path
 from bridgebeats.web import monitoring
 from bridgebeats.web.api import api
 from bridgebeats.web.odesli import route as odesli
-from bridgebeats.web.pages import home, radio, share, trending
+from bridgebeats.web.pages import home, radio, share, trending, visitors
 
 urlpatterns: list[URLPattern | URLResolver] = [
     path("v1-alpha.1/links", odesli.links, name="odesli"),
@@ -15,7 +15,11 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("api/", api.urls),
     path("", home.home, name="home"),
     path("results", home.results, name="results"),
+    path("results/events", home.events, name="results_events"),
+    path("sign-out", visitors.sign_out),
     path("m/<str:id>", share.share, name="share"),
+    path("m/<str:id>/", share.share),
+    path("m/<str:id>/events", share.events, name="share_events"),
     path("oembed", share.oembed),
     path("radio/", radio.wall, name="radio"),
     path("radio/<int:id>/", radio.station, name="station"),
@@ -24,9 +28,12 @@ urlpatterns: list[URLPattern | URLResolver] = [
 EVENT_LOOP_ROUTES = {
     "home",
     "results",
+    "results_events",
+    "share_events",
     "odesli",
     "healthz",
     "api:lookup",
+    "api:lookup_events",
     "api:now_playing",
     "api:events",
     "api:wall_events",

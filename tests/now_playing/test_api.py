@@ -7,7 +7,8 @@ import pytest
 
 from bridgebeats.radio import cache
 from bridgebeats.radio.events import LISTENERS
-from bridgebeats.web.radio import hub, push
+from bridgebeats.web import streams
+from bridgebeats.web.radio import hub
 from tests.now_playing.probes import add_station, hear, name_of
 
 
@@ -150,8 +151,8 @@ def test_the_wall_shares_one_stream_and_makes_no_listeners(api, station, redis_c
 
 def test_a_quiet_stream_has_heartbeats_and_ends_in_time(api, station, monkeypatch):
     monkeypatch.setattr(hub, "HEARTBEAT_SECONDS", 0.01)
-    monkeypatch.setattr(push, "LONGEST_STREAM", 1)
-    assert push.HEARTBEAT in api.get(f"/api/v1/radios/{station.id}/events").content
+    monkeypatch.setattr(streams, "LONGEST_STREAM", 1)
+    assert streams.HEARTBEAT in api.get(f"/api/v1/radios/{station.id}/events").content
 
 
 def test_a_client_that_stops_reading_is_dropped(api, station, site, redis_client, wait_until):
@@ -169,19 +170,19 @@ def test_a_client_that_stops_reading_is_dropped(api, station, site, redis_client
         tail = b""
         while not tail.endswith(b"\r\n0\r\n\r\n"):
             tail = tail[-10:] + client.recv(1 << 20)
-    wait_until(lambda: not hub.hub.callers)
+    wait_until(lambda: not streams.open_streams)
 
 
 def test_anonymous_streams_are_limited_for_each_address(station, site, settings, monkeypatch, wait_until):
     settings.PUBLIC_SCOPES = ["radio"]
-    monkeypatch.setattr(push, "MOST_ANONYMOUS_STREAMS", 2)
+    monkeypatch.setattr(streams, "MOST_ANONYMOUS_STREAMS", 2)
     with ExitStack() as open_streams:
         held = [
             open_streams.enter_context(stream(site.anonymous(), f"{station.id}/events")) for _ in range(2)
         ]
         assert [titles(events, 1) for events in held] == [[None], [None]]
         assert site.anonymous().get(f"/api/v1/radios/{station.id}/events").status_code == 429
-    wait_until(lambda: not hub.hub.callers)
+    wait_until(lambda: not streams.open_streams)
 
 
 def test_a_cached_answer_needs_no_database(api, station, settings):

@@ -166,7 +166,7 @@ def test_a_fault_is_json_without_its_details(api, track, monkeypatch, caplog, er
         raise error
 
     monkeypatch.setattr(lookups, "start", fail)
-    monkeypatch.setattr(lookups, "get", fail)
+    monkeypatch.setattr(lookups.LiveLookup, "read", fail)
 
     for path in ("/api/v1/lookup", "/api/v1/lookups/1", "/v1-alpha.1/links"):
         query = {"q": track.code, "url": track.code, "key": api.secret}

@@ -50,8 +50,7 @@ def test_two_hundred_callers_on_a_stalled_provider_hold_nothing_that_others_need
     engine.simulator.stall("tidal")
     links = [catalogue.track(100 + number % 8).url("spotify") for number in range(100)]
     callers = [call("/api/v1/lookup", q=link) for link in links]
-    callers += [call("/v1-alpha.1/links", url=link) for link in links[:90]]
-    pages = [call("/results", q=link) for link in links[:10]]
+    callers += [call("/v1-alpha.1/links", url=link) for link in links]
     wait_until(lambda: waiters() == 200)
 
     assert api.look_up(track.code).json()["status"] == "complete"
@@ -64,7 +63,7 @@ def test_two_hundred_callers_on_a_stalled_provider_hold_nothing_that_others_need
     assert waiters() == 200
 
     engine.simulator.release()
-    assert all(b"tidal.com" in caller.getresponse().read() for caller in callers + pages)
+    assert all(b"tidal.com" in caller.getresponse().read() for caller in callers)
 
 
 def test_callers_on_one_saga_share_each_reading_of_it(idle_engine, call, track, wait_until, monkeypatch):
@@ -81,7 +80,7 @@ def test_callers_on_one_saga_share_each_reading_of_it(idle_engine, call, track, 
     assert len(reads) <= len(rounds) + 2
 
 
-@pytest.mark.parametrize("path", ["/api/v1/lookup", "/v1-alpha.1/links", "/results"])
+@pytest.mark.parametrize("path", ["/api/v1/lookup", "/v1-alpha.1/links"])
 def test_a_caller_who_leaves_stops_waiting(idle_engine, call, track, wait_until, path):
     caller = call(path, q=track.code, url=track.code)
     wait_until(lambda: waiters() == 1)
@@ -94,10 +93,10 @@ def test_a_caller_who_leaves_stops_waiting(idle_engine, call, track, wait_until,
 def test_a_server_that_stops_tells_its_waiting_callers_to_try_again(idle_engine, track, wait_until, caplog):
     with ThreadPoolExecutor() as callers, serving() as site:
         query = {"q": track.code, "wait": 30, "key": site.client().secret}
-        calls = [
-            callers.submit(requests.get, site.url + path, query) for path in ("/api/v1/lookup", "/results")
-        ]
-        wait_until(lambda: waiters() == 2)
+        [id] = idle_engine.begin(track.code)
+        paths = ("/api/v1/lookup", f"/api/v1/lookups/{id}/events")
+        calls = [callers.submit(requests.get, site.url + path, query) for path in paths]
+        wait_until(lambda: waiters() and lookups.live_answers.feeds)
 
     lookup, stream = (call.result() for call in calls)
     assert (lookup.status_code, lookup.headers["Retry-After"], stream.status_code) == (503, "1", 200)

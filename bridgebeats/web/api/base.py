@@ -11,7 +11,8 @@ from ninja.openapi.docs import DocsBase
 from ninja.openapi.schema import OpenAPISchema
 from ninja.renderers import BaseRenderer
 
-from bridgebeats.web import access
+from bridgebeats import lookups
+from bridgebeats.web import access, strangers
 from bridgebeats.web.errors import HttpError, respond
 from bridgebeats.web.responses import to_json
 
@@ -73,6 +74,8 @@ def _error_response(request: HttpRequest, error: Any) -> HttpResponse:
         error = HttpError(422, " ".join(map(_in_words, error.errors[:MOST_PROBLEMS])))
     elif isinstance(error, ninja_errors.HttpError):
         error = HttpError(error.status_code, error.message)
+    elif isinstance(error, lookups.BadRequestError) and access.is_stranger(request):
+        error = HttpError(422, strangers.without_settings(str(error)))
     return respond(request, error)
 
 

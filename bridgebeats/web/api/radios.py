@@ -9,6 +9,7 @@ from bridgebeats.db import in_thread
 from bridgebeats.radio import reads
 from bridgebeats.radio.cache import OnAir
 from bridgebeats.radio.responses import PastPlay, TopSong, Track
+from bridgebeats.web import streams
 from bridgebeats.web.access import caller_of
 from bridgebeats.web.api.base import Problem, new_router
 from bridgebeats.web.errors import HttpError
@@ -21,7 +22,6 @@ MOST_PER_PAGE = 200
 MOST_PER_STREAM = 100
 NO_STATION = "There is no enabled station with this id."
 PROBLEMS = {frozenset({401, 403, 404, 422, 429, 503}): Problem}
-EVENTS = {"responses": {200: {"description": "Server-sent events", "content": {"text/event-stream": {}}}}}
 
 Limit = Annotated[int, Field(ge=1, le=MOST_PER_PAGE)]
 Natural = Annotated[int, Field(ge=0, le=reads.GREATEST_ID)]
@@ -76,7 +76,9 @@ def radios(
     return json_response({"items": items, "count": found.count()})
 
 
-@router.get("/radios/events", response=PROBLEMS, openapi_extra=EVENTS, summary="Watch several stations")
+@router.get(
+    "/radios/events", response=PROBLEMS, openapi_extra=streams.DOCUMENTED, summary="Watch several stations"
+)
 async def wall_events(
     request: HttpRequest, ids: QueryEx[str, P(description="Station ids, with commas between.")]
 ) -> StreamingHttpResponse:
@@ -92,7 +94,7 @@ async def wall_events(
 @router.get(
     "/radios/{int:id}/events",
     response=PROBLEMS,
-    openapi_extra=EVENTS,
+    openapi_extra=streams.DOCUMENTED,
     summary="Follow a station",
 )
 async def events(request: HttpRequest, id: int, since: Natural | None = None) -> StreamingHttpResponse:

@@ -12,11 +12,11 @@ from bridgebeats import lookups
 from bridgebeats.db import in_thread
 from bridgebeats.music.inputs import identify_names
 from bridgebeats.music.models import Music
-from bridgebeats.web import access
+from bridgebeats.web import access, strangers
 from bridgebeats.web.errors import OUTAGE_RETRY, HttpError
 from bridgebeats.web.limits import LONGEST_WAIT, USUAL_WAIT
 from bridgebeats.web.odesli import wire
-from bridgebeats.web.responses import json_response, origin_of
+from bridgebeats.web.responses import json_response
 
 CACHEABLE_FOR = 900  # seconds
 
@@ -33,7 +33,7 @@ async def links(request: HttpRequest) -> HttpResponse:
     ):
         answer = song if song.result["links"] else answer
         settled = settled and song.result["status"] in ("complete", "not_found")
-    result = answer.shown(base_url=origin_of(request))
+    result = strangers.shown(request, answer)
     if not (body := wire.answer(result)):
         raise _error_for(result)
     response = json_response(body)

@@ -63,6 +63,19 @@ class Card:
         return [service for service in self.services if service.url]
 
     @property
+    def searches(self) -> list[tuple[str, str]]:
+        """The label and search address of each service that has no link and is not being waited for."""
+        urls = self.result["search_urls"]
+        asked = {service.name for service in self.services if service.state == "pending"}
+        return [(LABELS[name], urls[name]) for name in _BEST_KNOWN_FIRST if name in urls.keys() - asked]
+
+    @property
+    def may_gain_links(self) -> bool:
+        return any(
+            one["state"] == "pending" or "retry_at" in one for one in self.result["providers"].values()
+        )
+
+    @property
     def summary(self) -> str:
         """For a screen reader, which hears this in place of every change."""
         if not self.result["kind"]:
@@ -82,6 +95,9 @@ def _service(
             return Service(name, state, note="Busy", reason=f"trying again {_when(provider['retry_at'])}")
         case "pending":
             return Service(name, state, note="Delayed" if reason else "Looking…", reason=reason)
+        case "failed" if "retry_at" in provider:
+            again = f"{reason.rstrip('.')}. Trying again {_when(provider['retry_at'])}"
+            return Service(name, state, note="No answer", reason=again)
         case "failed":
             return Service(name, state, note="No answer", reason=reason)
     return Service(name, "not_found", note="Not found", reason=reason)

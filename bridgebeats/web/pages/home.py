@@ -1,7 +1,6 @@
-"""The home page, and the stream through which its script hears of each provider's answer."""
+"""The home page. A search is started and counted once, and from then on followed by its lookups' ids."""
 
-from collections.abc import AsyncIterator, Sequence
-from contextlib import aclosing
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,35 +13,52 @@ from django.views.decorators.http import require_safe
 
 from bridgebeats import lookups
 from bridgebeats.db import in_thread
-from bridgebeats.music.inputs import MAX_INPUT_LENGTH, identify, tidy
-from bridgebeats.music.links import find_links
-from bridgebeats.music.models import Query
 from bridgebeats.music.services import LABELS
 from bridgebeats.runtime import providers
-from bridgebeats.web import access
-from bridgebeats.web.errors import explain
-from bridgebeats.web.limits import LONGEST_WAIT
+from bridgebeats.web import access, strangers, streams
+from bridgebeats.web.errors import HttpError, explain
+from bridgebeats.web.pages import pasted
 from bridgebeats.web.pages.cards import Card
-from bridgebeats.web.responses import event, event_stream, origin_of
+from bridgebeats.web.responses import event, json_response
 
 MOST_AT_ONCE = 10
 PAGE_WAIT = 3  # seconds; then the page is sent as it stands, and goes on by script or by reloading
+EXPIRED = "These results have expired. Press Find links to look again."
 
 
 @dataclass(frozen=True)
 class Search:
-    inputs: list[str]
+    request: HttpRequest
+    paste: pasted.Pasted
     requests: list[lookups.LookupRequest]
-    left_out: int
-    origin: str
+    started: list[lookups.LiveLookup]
+    """If the address names them, the lookups of those requests that can be looked up."""
+
+    def answers_from(self, started: streams.Answers) -> list[lookups.Answer] | None:
+        """One for each request. None if a lookup has expired."""
+        known = list(filter(None, started))
+        if len(known) != sum(request.supported for request in self.requests):
+            return None
+        return [known.pop(0) if one.supported else lookups.refusal_of(one) for one in self.requests]
 
     def context(self, answers: Sequence[lookups.Answer]) -> dict[str, Any]:
-        shown = zip(answers, self.inputs, strict=True)
+        shown = zip(answers, self.paste.queries.values(), strict=False)
+        query, ids = self.request.GET.copy(), [answer.saga_id for answer in answers if answer.saga_id]
+        query["started"] = " ".join(ids)
         return {
-            "cards": [Card(answer.shown(input, self.origin)) for answer, input in shown],
-            "left_out": self.left_out,
+            "cards": [Card(strangers.shown(self.request, answer, words)) for answer, words in shown],
+            "left_out": len(self.paste.queries) - len(answers),
+            "other_lines": self.paste.other_lines,
+            "followed_as": query.urlencode() if ids else "",
             "waiting": any(answer.awaited for answer in answers),
+            "unfinished": not all(answer.final for answer in answers),
         }
+
+    def for_script(self, answers: Sequence[lookups.Answer]) -> dict[str, str]:
+        context = self.context(answers)
+        summary = "Looking…" if context["waiting"] else " ".join(card.summary for card in context["cards"])
+        html = render_to_string("web/results.html", context)
+        return {"html": html, "summary": summary, "followed_as": context["followed_as"]}
 
 
 @never_cache
@@ -50,63 +66,69 @@ class Search:
 async def home(request: HttpRequest) -> HttpResponse:
     context: dict[str, Any] = {
         "q": request.GET.get("q", "").strip(),
-        "carried": {name: request.GET[name] for name in ("country", "key") if request.GET.get(name)},
+        "country": request.GET.get("country"),
+        "box_length": pasted.BOX_LENGTH,
         "services": [{"name": name, "label": LABELS[name]} for name in providers.music_services()],
     }
     if context["q"]:
         search = await _read_search(request)
-        context |= search.context(await lookups.wait(search.requests, PAGE_WAIT))
+        if not search.started:
+            context |= search.context(await lookups.wait(search.requests, PAGE_WAIT))
+        elif answers := search.answers_from(await in_thread(_read_all, search.started)):
+            context |= search.context(answers)
+        else:
+            context["trouble"] = EXPIRED
     elif "lookup" not in settings.PUBLIC_SCOPES:
         context["signed_out"] = not await in_thread(access.credentials_of, request)
     return render(request, "web/home.html", context)
 
 
+@never_cache
 @require_safe
-async def results(request: HttpRequest) -> StreamingHttpResponse:
-    return event_stream(_events(request, await _read_search(request)))
+async def results(request: HttpRequest) -> HttpResponse:
+    """Starts a search for the page's script."""
+    try:
+        search = await _read_search(request)
+        if search.started:
+            raise HttpError(422, "That search has been started already.")
+        return json_response(search.for_script(await lookups.wait(search.requests, 0)))
+    except Exception as error:
+        problem = explain(request, error)
+        return json_response({"detail": problem.for_people}, problem.status)
+
+
+@require_safe
+async def events(request: HttpRequest) -> StreamingHttpResponse:
+    search = await _read_search(request)
+
+    def event_of(started: streams.Answers) -> bytes:
+        answers = search.answers_from(started)
+        return event("results", search.for_script(answers)) if answers else event("expired", EXPIRED)
+
+    return streams.of_answers(request, access.caller_of(request), search.started, event_of)
 
 
 def _number_of_lookups(request: HttpRequest) -> int:
-    return min(MOST_AT_ONCE, len(queries_in(request.GET.get("q", ""))))
+    if _started_ids(request):
+        return 0
+    queries = list(pasted.read(request.GET.get("q", "")).queries)[:MOST_AT_ONCE]
+    return max(1, sum(not query.reason for query in queries))
 
 
 @access.requires("lookup", cost=_number_of_lookups)
 async def _read_search(request: HttpRequest) -> Search:
-    found = queries_in(request.GET.get("q", ""))
-    taken = found[:MOST_AT_ONCE]
+    paste, caller = pasted.read(request.GET.get("q", "")), lookups.Caller(access.caller_of(request))
     to, country = lookups.read_providers(None), lookups.read_country_or_default(request.GET.get("country"))
-    caller = lookups.Caller(access.caller_of(request))
-    requests = [lookups.LookupRequest(query, to, country, caller=caller) for _, query in taken]
-    return Search([words for words, _ in taken], requests, len(found) - len(taken), origin_of(request))
+    requests = [
+        lookups.LookupRequest(query, to, country, caller=caller)
+        for query in list(paste.queries)[:MOST_AT_ONCE]
+    ]
+    return Search(request, paste, requests, [lookups.LiveLookup(id) for id in _started_ids(request)])
 
 
-async def _events(request: HttpRequest, search: Search) -> AsyncIterator[bytes]:
-    try:
-        async with aclosing(lookups.follow(search.requests, LONGEST_WAIT)) as progress:
-            async for answers in progress:
-                context = search.context(answers)
-                yield event("results", render_to_string("web/results.html", context))
-    except Exception as error:
-        yield event("refused", explain(request, error).detail)
-    else:
-        summary = " ".join(card.summary for card in context["cards"])
-        yield event("done", {"summary": summary, "waiting": context["waiting"]})
+def _started_ids(request: HttpRequest) -> list[str]:
+    return [id for id in request.GET.get("started", "").split() if id.isalnum()][:MOST_AT_ONCE]
 
 
-def queries_in(text: str) -> list[tuple[str, Query]]:
-    """Everything to look up in pasted text, each with the words to show for it.
-
-    Never empty: what cannot be looked up says why.
-    """
-    if len(text) > MAX_INPUT_LENGTH:
-        return [("", identify(text))]
-    found = {query: words for line in text.splitlines() for query, words in _in_line(tidy(line))}
-    # Beside a link, a line with a dash in it is its caption.
-    skipped = ("not_music", "text") if any(query.provider for query in found) else ("not_music",)
-    wanted = [(words, query) for query, words in found.items() if query.kind not in skipped]
-    return wanted or [(tidy(text), identify(text))]
-
-
-def _in_line(line: str) -> list[tuple[Query, str]]:
-    links = [(link, link.url or word) for word in line.split() for link in find_links(word)]
-    return links or ([(identify(line), line)] if line else [])
+def _read_all(started: Sequence[lookups.LiveLookup]) -> streams.Answers:
+    return [lookup.read() for lookup in started]

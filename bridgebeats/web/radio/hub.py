@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from enum import Enum, auto
-from typing import TypeVar
 
 import redis
 from django.db import Error as DatabaseError
@@ -17,13 +16,11 @@ from bridgebeats.radio.cache import CHANNEL, StationChange
 from bridgebeats.radio.enrichment.enricher import notice_listeners
 from bridgebeats.radio.events import LISTENERS
 from bridgebeats.redis import PubSub
+from bridgebeats.web.streams import HEARTBEAT_SECONDS
 
 MOST_UNSENT = 256
-HEARTBEAT_SECONDS = 15
 RENEW_SECONDS = 5
 INTEREST_SECONDS = 15
-
-Key = TypeVar("Key")
 
 logger = logging.getLogger(__name__)
 
@@ -53,7 +50,6 @@ class Hub:
     """Set by the server as it starts."""
 
     def __init__(self) -> None:
-        self.callers: Counter[str] = Counter()
         self._subscriptions: dict[int, set[Subscription]] = {}
         self._listeners: Counter[int] = Counter()
         self._newly_followed: set[int] = set()
@@ -69,10 +65,8 @@ class Hub:
             yield
         finally:
             self._drop(subscription)
-            _subtract(self.callers, subscription.caller)
 
     def _add(self, subscription: Subscription) -> None:
-        self.callers[subscription.caller] += 1
         self._plan_heartbeat(subscription)
         for id in subscription.station_ids:
             self._subscriptions.setdefault(id, set()).add(subscription)
@@ -142,7 +136,7 @@ async def _declare_interest(station_ids: Collection[int], new: Collection[int]) 
         logger.warning("Could not say which stations have listeners: %s", error)
 
 
-def _subtract(counts: Counter[Key], key: Key) -> None:
+def _subtract(counts: Counter[int], key: int) -> None:
     counts[key] -= 1
     if not counts[key]:
         del counts[key]

@@ -9,16 +9,8 @@ import redis
 from bridgebeats.db import in_thread
 from bridgebeats.radio import cache, reads
 from bridgebeats.radio.cache import OnAir, StationChange
-from bridgebeats.web.errors import HttpError
+from bridgebeats.web import streams
 from bridgebeats.web.radio.hub import Action, Subscription, hub
-
-LONGEST_STREAM = 3600
-"""Seconds. A client then reconnects and resumes, which a revoked key cannot."""
-MOST_STREAMS = 20_000
-MOST_ANONYMOUS_STREAMS = 30
-
-OPENING = b"retry: 2000\n\n"
-HEARTBEAT = b": heartbeat\n\n"
 
 
 async def on_air(station_ids: Collection[int]) -> dict[int, OnAir]:
@@ -34,11 +26,7 @@ async def on_air(station_ids: Collection[int]) -> dict[int, OnAir]:
 
 
 def subscription_for(caller: str, station_ids: Collection[int], *, follows: bool) -> Subscription:
-    if hub.callers.total() >= MOST_STREAMS:
-        raise HttpError(503, f"This server already has {MOST_STREAMS:,} event streams open.", retry_after=30)
-    if caller.startswith("anonymous:") and hub.callers[caller] >= MOST_ANONYMOUS_STREAMS:
-        detail = f"That is over the limit of {MOST_ANONYMOUS_STREAMS} open event streams without a key."
-        raise HttpError(429, detail, retry_after=30)
+    streams.check_room_for(caller)
     return Subscription(caller, station_ids, follows=follows)
 
 
@@ -55,9 +43,9 @@ class Stream:
         self._revisions[station_id] = revision
 
     async def events(self, first: Iterable[OnAir] = ()) -> AsyncIterator[bytes]:
-        subscription, ends_at = self._subscription, time.monotonic() + LONGEST_STREAM
-        with hub.serving(subscription):
-            yield OPENING + self._frames_of(first) + await self._catch_up()
+        subscription, ends_at = self._subscription, time.monotonic() + streams.LONGEST_STREAM
+        with streams.counted(subscription.caller), hub.serving(subscription):
+            yield streams.OPENING + self._frames_of(first) + await self._catch_up()
             while not subscription.dropped and time.monotonic() < ends_at:
                 match await subscription.unsent.get():
                     case StationChange() as change:
@@ -65,7 +53,7 @@ class Stream:
                     case Action.CATCH_UP:
                         yield await self._catch_up()
                     case Action.HEARTBEAT:
-                        yield HEARTBEAT
+                        yield streams.HEARTBEAT
 
     async def _catch_up(self) -> bytes:
         return self._frames_of((await on_air(self._subscription.station_ids)).values())

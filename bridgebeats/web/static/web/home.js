@@ -1,66 +1,69 @@
 // Fills results in as providers answer. Without this script the form does the same by reloading.
 
+import { fill, follow } from "./live.js";
+
+const PATIENCE_MS = 20_000;
+const UNREACHABLE = "The server cannot be reached. Check your connection, and try again.";
+
 const form = document.querySelector("form.search");
-const [results, status, trouble] = ["results", "status", "trouble"].map((id) => document.getElementById(id));
-let stream;
+const [field, results, status, trouble, notLive] =
+  ["q", "results", "status", "trouble", "not-live"].map((id) => document.getElementById(id));
+let followedAs = results.dataset.followedAs;
+let searchedFor = field?.defaultValue;
+let searches = 0;
 
-function show(html) {
-  const parsed = document.createElement("template");
-  parsed.innerHTML = html;
-  const cards = [...parsed.content.children];
-  const focused = results.contains(document.activeElement) && document.activeElement.href;
-  cards.forEach((card, place) => {
-    const old = results.children[place];
-    if (!old) results.append(card);
-    else if (!old.isEqualNode(card)) old.replaceWith(card);
-  });
-  while (results.children.length > cards.length) results.lastElementChild.remove();
-  if (focused) [...results.querySelectorAll("a")].find((link) => link.href === focused)?.focus();
+const reconnect = follow(
+  () => followedAs && `/results/events?${followedAs}`,
+  { results: show, expired: clear },
+  (live) => (notLive.hidden = live),
+);
+
+function show({ html, summary }) {
+  fill(results, html);
+  if (status.textContent !== summary) status.textContent = summary;
 }
 
-function complain(words) {
-  stream.close();
-  trouble.textContent = words;
-  trouble.hidden = false;
+function clear(complaint) {
+  followedAs = "";
+  reconnect();
+  show({ html: "", summary: complaint ? "" : "Looking…" });
+  notLive.hidden = true;
+  Object.assign(trouble, { textContent: complaint, hidden: !complaint });
 }
 
-function follow(query, round) {
-  stream?.close();
-  trouble.hidden = true;
-  stream = new EventSource(`/results${query}`);
-  stream.addEventListener("results", ({ data }) => show(JSON.parse(data)));
-  stream.addEventListener("refused", ({ data }) => complain(JSON.parse(data)));
-  stream.addEventListener("done", ({ data }) => {
-    const { summary, waiting } = JSON.parse(data);
-    stream.close();
-    status.textContent = summary;
-    if (waiting && round === 0) follow(query, 1);
-    else if (waiting) complain("Some services are slow to answer. Reload the page to look again.");
-  });
-  stream.addEventListener("error", () => {
-    // The server refused, and a script cannot read why. The page itself will say.
-    if (stream.readyState === EventSource.CLOSED && round === 0) location.reload();
-    else complain("The connection was lost. Reload the page to look again.");
-  });
+async function search(query) {
+  const number = ++searches;
+  clear("");
+  const response = await fetch(`/results${query}`, { signal: AbortSignal.timeout(PATIENCE_MS) }).catch(() => null);
+  const answer = await response?.json().catch(() => null);
+  if (number !== searches) return;
+  if (response?.status === 401) return location.reload(); // for the page that offers a sign-in
+  if (!(answer && response.ok)) return clear(answer?.detail ?? UNREACHABLE);
+  show(answer);
+  followedAs = answer.followed_as;
+  reconnect();
 }
 
 if (form) {
-  const field = form.elements.q;
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     const query = `?${new URLSearchParams(new FormData(form))}`;
     if (query !== location.search) history.pushState(null, "", query);
-    status.textContent = "Looking…";
-    follow(query, 0);
+    searchedFor = field.value;
+    search(query);
   });
   field.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
     event.preventDefault();
     form.requestSubmit();
   });
-  field.addEventListener("input", (event) => {
-    if (event.inputType === "insertFromPaste" && field.value.includes("://")) form.requestSubmit();
+  // A paste replaces what has been looked up. A phone's keyboard pastes a link as if it were typed.
+  field.addEventListener("beforeinput", ({ inputType, data }) => {
+    const isPaste = inputType === "insertFromPaste" || data?.includes("://");
+    if (isPaste && field.value === searchedFor && field.selectionStart === field.selectionEnd) field.select();
+  });
+  field.addEventListener("input", ({ inputType }) => {
+    if (inputType === "insertFromPaste" && field.value.includes("://")) form.requestSubmit();
   });
   addEventListener("popstate", () => location.hash || location.reload());
-  if ("waiting" in results.dataset) follow(location.search, 1);
 }

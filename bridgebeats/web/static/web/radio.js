@@ -1,12 +1,12 @@
 // Keeps the wall and the station page live. Both are complete without it.
 
-const RETRY_MS = 10_000;
+import { follow } from "./live.js";
 
 const words = JSON.parse(document.getElementById("words").textContent);
 const address = document.querySelector("[data-events]")?.dataset.events;
 const connection = document.getElementById("connection");
 const plays = document.getElementById("history");
-let source, retry, lastEventId;
+let lastEventId;
 
 function showTime(time) {
   const at = new Date(time.dateTime);
@@ -65,30 +65,16 @@ function showConnection(live) {
   connection.className = `badge ${live ? "good" : "warn"}`;
 }
 
-// A browser allows six connections to a host, so a tab that is out of sight gives its own back.
-function connect() {
-  source?.close();
-  clearTimeout(retry);
-  if (document.hidden) return;
+function addressNow() {
   const url = new URL(address, location);
-  const key = new URLSearchParams(location.search).get("key");
-  if (key) url.searchParams.set("key", key);
   if (lastEventId) url.searchParams.set("since", lastEventId);
-  source = new EventSource(url);
-  source.addEventListener("track", event => {
-    lastEventId = event.lastEventId;
-    hearTrack(JSON.parse(event.data));
-  });
-  source.addEventListener("links", event => hearLinks(JSON.parse(event.data)));
-  source.addEventListener("open", () => showConnection(true));
-  source.addEventListener("error", () => {
-    showConnection(false);
-    if (source.readyState === EventSource.CLOSED) retry = setTimeout(connect, RETRY_MS);
-  });
+  return url;
+}
+
+function onTrack(track, event) {
+  lastEventId = event.lastEventId;
+  hearTrack(track);
 }
 
 document.querySelectorAll("time").forEach(showTime);
-if (address) {
-  document.addEventListener("visibilitychange", connect);
-  connect();
-}
+if (address) follow(addressNow, { track: onTrack, links: hearLinks }, showConnection);
