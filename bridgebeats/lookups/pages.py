@@ -125,6 +125,7 @@ def _assign(states: Sequence[SagaState], now: datetime) -> dict[SagaState, Page]
     listings = db.select(Listing, "ref", refs)
     known = db.select(Page, "code", codes) + db.select(Page, "id", {one.page_id for one in listings})
     by_id, by_key = {page.id: page for page in known}, defaultdict(set)
+    listings = [one for one in listings if _leads_to(by_id[one.page_id], one)]
     for key, id in [(page.code, page.id) for page in known] + [(one.ref, one.page_id) for one in listings]:
         by_key[key].add(id)
     pages = {}
@@ -144,6 +145,11 @@ def _assign(states: Sequence[SagaState], now: datetime) -> dict[SagaState, Page]
 def _keys(state: SagaState) -> tuple[str, str]:
     """The ref of the saga's anchor, and its code if it has one."""
     return state.saga.progress["anchor"], state.saga.progress["music"].get("code", "")
+
+
+def _leads_to(page: Page, listing: Listing) -> bool:
+    """A link that was found by name may be another recording, and a page with only a name cannot tell."""
+    return listing.matched_by != "search" or not page.description.keys().isdisjoint(("code", "duration_ms"))
 
 
 def _is_about(page: Page, music: Music) -> bool:
