@@ -82,6 +82,7 @@ def _columns(saga: Row, states: dict[str, Row], listings: dict[str, Row]) -> Jso
     ]
     return {
         "key": f"{_query_key(saga.stored_query)[:170]}#{saga.id}",
+        "hint": json.dumps(saga.stored_hint) if saga.stored_hint and not _video_was_read(states) else None,
         "providers": json.dumps([name for name in PREFERENCE if name in states and states[name].wanted]),
         "progress": json.dumps(_progress(saga, states, listings)),
         "failures": json.dumps({name: one.reason for name, one in states.items() if one.state == "failed"}),
@@ -91,6 +92,11 @@ def _columns(saga: Row, states: dict[str, Row], listings: dict[str, Row]) -> Jso
         "generation": max((state.generation for state in states.values()), default=0),
         "epoch": min((state.epoch for state in pending.values()), default=0),
     }
+
+
+def _video_was_read(states: dict[str, Row]) -> bool:
+    """Its title was then stored as the hint, which now holds only what a caller said."""
+    return "youtube" in states and any(event["outcome"] == "hit" for event in states["youtube"].timeline)
 
 
 def _query_key(query: Json) -> str:
@@ -104,12 +110,14 @@ def _query_key(query: Json) -> str:
 
 
 def _progress(saga: Row, states: dict[str, Row], listings: dict[str, Row]) -> Json:
+    query = saga.stored_query
+    service = query.get("provider", "")
     findings: dict[str, Json] = {}
     for name, state in states.items():
         listing = listings.get(name)
         if listing and listing.url and not listing.pinned:
             findings[name] = {"state": "found", "link": _link(saga, listing, listings)}
-        elif state.state in ("not_found", "failed"):
+        elif state.state in ("not_found", "failed") and (state.wanted or name == service):
             findings[name] = {"state": state.state, "reason": state.reason}
         elif listing and not listing.url and state.state == "found":
             findings[name] = {"state": "not_found", "reason": next(iter(listing.reasons), "nothing found")}
@@ -120,8 +128,6 @@ def _progress(saga: Row, states: dict[str, Row], listings: dict[str, Row]) -> Js
         finding |= {"checked_at": 0, "final": False}
     if not saga.page:
         return {"findings": findings}
-    query = saga.stored_query
-    service = query.get("provider", "")
     progress = {"music": saga.page.description, "anchor": "", "confidence": 1.0, "findings": findings}
     if query["kind"] in ("track", "album") and not _link_is_dead(query, states.get(service)):
         progress["anchor"], own = _query_key(query), listings.get(service)
