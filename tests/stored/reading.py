@@ -1,27 +1,14 @@
 """Checks, through the API alone, of a service that has a snapshot's data."""
 
-import json
-
-import requests
-
-from bridgebeats.supervisor import ports
 from tests.fixtures.engine import STORES
 from tests.fixtures.waiting import wait_until
 from tests.lookups.truth import ids
+from tests.stored.snapshot import reply
 
 VARIABLES = {
     "BRIDGEBEATS_PROVIDERS": ",".join(STORES),
     "BRIDGEBEATS_FOLLOW_UP_LINGER_SECONDS": "0.05",
 }
-
-
-def reply(service, key, route):
-    """JSON Lines come as a list. The service's own address, which changes, is left out."""
-    wait_until(lambda: ports.http_status(service.port, "/healthz"), timeout=90, interval=0.1)
-    response = requests.get(f"{service.url}/api/v1/{route}", headers={"Authorization": f"Bearer {key}"})
-    assert response.ok, response.text
-    records = [json.loads(line) for line in response.text.replace(service.url, "").splitlines()]
-    return records if "ndjson" in response.headers["Content-Type"] else records[0]
 
 
 def known_part(now, then):

@@ -7,9 +7,18 @@ minutes ago. So it neither expires nor lies in the future, whatever the date.
 import json
 import re
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
+
+import psycopg
+import requests
+
+from bridgebeats.supervisor import ports
+from bridgebeats.supervisor.child import CODE_ROOT
+from tests.fixtures.waiting import wait_until
 
 SNAPSHOTS = sorted(Path(__file__).parent.glob("version-*"))
 SAVED_AT = datetime(2020, 2, 2, 12, tzinfo=UTC)
@@ -19,6 +28,15 @@ NEARBY = timedelta(days=3)
 # Ticks in a second: of seconds, milliseconds, microseconds and play ids.
 _CLOCKS = (1, 10**3, 10**6, 10**3 << 20)
 _TIME = re.compile(r"(\d{4}-\d\d-\d\d)(?:([T ])(\d\d:\d\d:\d\d))?|(?<![\w./])(\d{10,19})(?!\w)")
+
+_TABLES = "SELECT tablename FROM pg_tables WHERE schemaname = 'public' AND tablename != 'django_migrations'"
+_MIGRATE_TO = """
+import django
+django.setup()
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+MigrationExecutor(connection).migrate({!r})
+"""
 
 
 def moved(text, origin, target):
@@ -41,6 +59,15 @@ def moved(text, origin, target):
         return (datetime.fromisoformat(f"{day} {clock}") + timedelta(seconds=seconds)).isoformat(separator)
 
     return _TIME.sub(move, text)
+
+
+def reply(service, key, route):
+    """JSON Lines come as a list. The service's own address, which changes, is left out."""
+    wait_until(lambda: ports.http_status(service.port, "/healthz"), timeout=90, interval=0.1)
+    response = requests.get(f"{service.url}/api/v1/{route}", headers={"Authorization": f"Bearer {key}"})
+    assert response.ok, response.text
+    records = [json.loads(line) for line in response.text.replace(service.url, "").splitlines()]
+    return records if "ndjson" in response.headers["Content-Type"] else records[0]
 
 
 def save(folder, database, client, facts):
@@ -67,6 +94,15 @@ class Snapshot:
         with closing(sqlite3.connect(file)) as connection:
             connection.executescript(self._read("database.sql"))
 
+    def open_in(self, service):
+        """Stores it in the service's SQLite or PostgreSQL and its Redis, and migrates. Returns the latter."""
+        self.write_database(service.folder.database)
+        if "DATABASE_URL" in service.environment:
+            _copy_to_postgres(service)
+        service.release()
+        self.fill(client := service.redis.client())
+        return client
+
     def fill(self, client):
         """As the server that never stopped, or SQL would offer all work again and prove nothing of Redis."""
         for key, kind, value in map(json.loads, self._read("redis.jsonl").splitlines()):
@@ -75,6 +111,27 @@ class Snapshot:
 
     def _read(self, name):
         return moved((self._folder / name).read_text(encoding="utf-8"), SAVED_AT, self._stopped_at)
+
+
+def _copy_to_postgres(service):
+    """Into the tables as that version made them, which `transfer` cannot do."""
+    with closing(sqlite3.connect(service.folder.database)) as source:
+        applied = source.execute("SELECT app, MAX(name) FROM django_migrations GROUP BY app").fetchall()
+        variables = service.environment | {"DJANGO_SETTINGS_MODULE": "settings"}
+        subprocess.run(
+            [sys.executable, "-c", _MIGRATE_TO.format(applied)], cwd=CODE_ROOT, env=variables, check=True
+        )
+        with psycopg.connect(service.environment["DATABASE_URL"], options="-c timezone=UTC") as target:
+            for (table,) in target.execute(_TABLES).fetchall():
+                rows = source.execute(f"SELECT * FROM {table}")
+                columns = ", ".join(f'"{column[0]}"' for column in rows.description)
+                with target.cursor().copy(f"COPY {table} ({columns}) FROM STDIN") as copy:
+                    for row in rows:
+                        copy.write_row(row)
+            for table, last in source.execute("SELECT name, seq FROM sqlite_sequence WHERE seq > 0"):
+                if table != "django_migrations":
+                    target.execute("SELECT setval(pg_get_serial_sequence(%s, 'id'), %s)", [table, last])
+    service.folder.database.unlink()
 
 
 def _decoded(mapping):

@@ -19,13 +19,11 @@ print(tunables.every()[{!r}].value, User.objects.get(username="admin").password)
 
 
 @pytest.mark.parametrize("folder", SNAPSHOTS, ids=lambda folder: folder.name)
-def test_what_was_stored_is_read_back_and_what_was_pending_finishes(folder, bare_service, simulator):
-    service, snapshot = bare_service, Snapshot(folder)
+def test_what_was_stored_is_read_back_and_what_was_pending_finishes(folder, service_on_either):
+    service, snapshot = service_on_either, Snapshot(folder)
     facts, reader = snapshot.facts, Reader(service, snapshot.facts)
-    service.environment.update(simulator.environment() | VARIABLES)
-    snapshot.write_database(service.folder.database)
-    service.release()
-    snapshot.fill(client := service.redis.client())
+    service.environment.update(VARIABLES)
+    client = snapshot.open_in(service)
     epoch = client.get("queue:epoch")
     processes = [service.start("web")]
     reader.check_replies()

@@ -32,7 +32,7 @@ from tests.fixtures.waiting import wait_until
 from tests.lookups.truth import truth
 from tests.now_playing import probes
 from tests.stored import snapshot
-from tests.stored.reading import reply
+from tests.stored.snapshot import reply
 
 CHART = "trending?limit=2"
 
