@@ -7,7 +7,7 @@ import pytest
 from django.db.utils import ConnectionHandler
 
 from settings import databases
-from settings.postgresql.base import Seldom
+from settings.postgresql.base import RepeatFilter
 from tests.fixtures.postgres_server import PostgresServer
 
 POOL_SIZE = 12
@@ -57,7 +57,7 @@ def test_reads_go_to_the_replica_only_when_one_is_named(bare_service, server):
 
 
 def test_the_pool_repeats_a_warning_once_a_minute():
-    seldom = Seldom()
+    repeats = RepeatFilter()
     said = [("refused", 0), ("refused", 59), ("discarded", 59), ("refused", 61)]
     records = [logging.makeLogRecord({"msg": message, "created": time}) for message, time in said]
-    assert [seldom.filter(record) for record in records] == [True, False, True, True]
+    assert [repeats.filter(record) for record in records] == [True, False, True, True]
