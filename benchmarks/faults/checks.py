@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping
 
 from benchmarks.faults.evidence import Verdict
 from benchmarks.faults.throttles import Throttle
-from benchmarks.faults.truth import is_link_to
+from benchmarks.faults.truth import STORES, is_link_to, is_lookalike
 
 FINAL_STATUSES = {"complete", "partial", "not_found", "failed"}
 OPEN_STATES = {"pending", "rate_limited"}
+COMPARED = ("status", "title", "artists", "album", "isrc", "upc", "duration_ms", "explicit", "links")
 
 
 def unfinished(verdicts: Iterable[Verdict]) -> list[str]:
@@ -24,13 +25,32 @@ def wrong_links(verdicts: Iterable[Verdict]) -> list[str]:
         f"{name} in {one}"
         for one in verdicts
         for name, id in one.links.items()
-        if not is_link_to(one.question.music, name, id)
+        if not (
+            is_link_to(one.music, name, id)
+            or _is_the_link_asked_about(one, name)
+            or _is_the_nearest(one, name)
+        )
     ]
+
+
+def lookalikes(verdicts: Iterable[Verdict]) -> int:
+    """The links that `wrong_links` lets pass although they are another recording."""
+    return sum(_is_the_nearest(one, name) for one in verdicts for name in one.links)
 
 
 def false_misses(verdicts: Iterable[Verdict]) -> list[str]:
     return [
         f"{name} in {one}" for one in verdicts for name in _said_to_lack_it(one) if _would_find(one, name)
+    ]
+
+
+def shaped_by_history(pairs: Iterable[tuple[Verdict, Verdict]]) -> list[str]:
+    """Each pair is an answer of the run and a fresh installation's."""
+    return [
+        f"{name} in {ours}: {ours.result.get(name)}, but {fresh.result.get(name)} when fresh"
+        for ours, fresh in pairs
+        for name in COMPARED
+        if ours.result.get(name) != fresh.result.get(name)
     ]
 
 
@@ -66,13 +86,36 @@ def _said_to_lack_it(verdict: Verdict) -> list[str]:
     return [name for name, state in verdict.states.items() if state == "not_found"]
 
 
+def _is_the_link_asked_about(verdict: Verdict, provider: str) -> bool:
+    """It is given back even if it does not play here."""
+    question = verdict.question
+    return provider == question.source and verdict.links[provider] == question.music.id(provider)
+
+
+def _is_the_nearest(verdict: Verdict, provider: str) -> bool:
+    """A lookalike, from a provider that has nothing under the music's code."""
+    asked = provider if provider in STORES else "musicbrainz"
+    return is_lookalike(verdict.music, provider, verdict.links[provider]) and not _has_the_code(
+        verdict, asked
+    )
+
+
+def _has_the_code(verdict: Verdict, provider: str) -> bool:
+    code = verdict.result.get("isrc") or verdict.music.code
+    return any(
+        one.kind == "album" or one.code_on(provider) == code for one in verdict.music.listings(provider)
+    )
+
+
 def _would_find(verdict: Verdict, provider: str) -> bool:
-    """Until some provider has named the music, there is only the link or the code to go by."""
-    question, music = verdict.question, verdict.question.music
-    if not music.is_on(provider):
-        return False
+    """Until some provider has named the music, there is only the link, the code or the name to go by."""
+    question, music = verdict.question, verdict.music
+    listings, by_code = music.listings(provider), _has_the_code(verdict, provider)
+    by_name = any(not (one.is_untitled or one.is_hidden_from_search(provider)) for one in listings)
+    if provider == "deezer":  # its search does not say which copies play, and only the best hit is read
+        by_name &= listings == [one for one in music.copies if one.is_on(provider)]
     if verdict.links:
-        return True
+        return by_code or by_name
     if question.source:
-        return provider == question.source
-    return music.kind == "album" or question.text != music.code or music.code_on(provider) == music.code
+        return provider == question.source and music in listings
+    return by_name if question.is_name else by_code

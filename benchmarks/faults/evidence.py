@@ -2,16 +2,15 @@
 
 import json
 import sqlite3
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import psycopg
 import redis
 
-from benchmarks.faults.truth import Question, question_of
+from benchmarks.faults.truth import Music, Question, music_meant, question_of
 from bridgebeats.simulator.catalogue import Catalogue
 
 WORK_KEYS = {"stream": ("queue:*", "radio:*"), "zset": ("queue:*:delayed", "discovery:firehose:*")}
@@ -27,13 +26,22 @@ class Verdict:
     status: str
     states: Mapping[str, str]
     links: Mapping[str, str]
+    result: Mapping[str, Any] = field(default_factory=dict)
+    to: tuple[str, ...] = ()
+    """The providers that were wanted, where the answer may be compared with another."""
 
     @classmethod
-    def of(cls, where: str, question: Question, result: Mapping[str, Any]) -> "Verdict":
+    def of(
+        cls, where: str, question: Question, result: Mapping[str, Any], to: Sequence[str] = ()
+    ) -> "Verdict":
         """From a result of the API, or from whatever it sent in place of one."""
         states = {name: one["state"] for name, one in result.get("providers", {}).items()}
         links = {name: link["id"] for name, link in result.get("links", {}).items()}
-        return cls(where, question, result.get("status", "lost"), states, links)
+        return cls(where, question, result.get("status", "lost"), states, links, result, tuple(to))
+
+    @property
+    def music(self) -> Music:
+        return music_meant(self.question, self.result.get("isrc"))
 
     @property
     def failed(self) -> bool:
@@ -57,23 +65,23 @@ def count(database_url: str, rows: str) -> int:
 
 
 def stored_lookups(database_url: str, catalogue: Catalogue) -> Iterator[Verdict]:
-    """Every saga, which includes those of the firehose and the radio, with its item's listings."""
-    states: dict[str, dict[str, str]] = defaultdict(dict)
-    for saga, provider, state in query(
-        database_url, "SELECT saga_id, provider, state FROM lookups_providerstate"
+    """Every saga, which includes those of the firehose and the radio, with what it found."""
+    columns = "CAST(query AS text), CAST(progress AS text), status, awaited, discovered"
+    for asked, stored, status, awaited, discovered in query(
+        database_url, f"SELECT {columns} FROM lookups_saga"
     ):
-        states[saga][provider] = state
-    listings: dict[str, dict[str, str]] = defaultdict(dict)
-    for item, provider, ref in query(database_url, "SELECT item_id, provider, ref FROM lookups_listing"):
-        listings[item][provider] = ref.split(":", 2)[-1]
-    sagas = query(
-        database_url, "SELECT id, CAST(asked AS text), status, item_id, discovered FROM lookups_saga"
-    )
-    for id, asked, status, item, discovered in sagas:
-        misses = {name: "not_found" for name, found in listings[item].items() if not found}
-        links = {name: found for name, found in listings[item].items() if found}
-        question = question_of(catalogue, json.loads(asked))
-        yield Verdict("discovery" if discovered else "saga", question, status, states[id] | misses, links)
+        progress = json.loads(stored)
+        findings = progress.get("findings", {})
+        links = {name: link for one in findings.values() for name, link in one.get("elsewhere", {}).items()}
+        result = {
+            "status": status,
+            "isrc": progress.get("music", {}).get("code"),
+            "providers": findings | {name: {"state": "pending"} for name in awaited.split()},
+            "links": links | {name: one["link"] for name, one in findings.items() if "link" in one},
+        }
+        yield Verdict.of(
+            "discovery" if discovered else "saga", question_of(catalogue, json.loads(asked)), result
+        )
 
 
 def plays(database_url: str) -> list[tuple[int, str]]:

@@ -64,13 +64,12 @@ class Load:
         """Everything that was accepted, read back through the API."""
         for question, id, to in self._lookups:
             result = self._request("GET", f"lookups/{id}", params={"to": to}).json()
-            yield Verdict.of("lookup", question, result)
+            yield Verdict.of("lookup", question, result, to.split(","))
         for id, questions in self._jobs.items():
             lines = self._request("GET", f"jobs/{id}/results").content.splitlines()
             for place, question in enumerate(questions):
-                yield Verdict.of(
-                    "job row", question, orjson.loads(lines[place]) if place < len(lines) else {}
-                )
+                result = orjson.loads(lines[place]) if place < len(lines) else {}
+                yield Verdict.of("job row", question, result, BATCHING)
 
     def _spread(self, act: Callable[[int, T], None], things: Sequence[T], threads: int) -> None:
         start = time.monotonic()

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
-from benchmarks.faults import checks, evidence
+from benchmarks.faults import checks, evidence, fresh
 from benchmarks.faults.load import Load
 from benchmarks.faults.mishaps import WORKERS, Saboteur, plan
 from benchmarks.faults.scale import FULL, QUICK, Scale
@@ -63,7 +63,13 @@ def run(scale: Scale, seed: int, *, postgres: bool) -> Report:
         loaded = time.monotonic()
         work = _drain(stack, load, saboteur, loaded + scale.patience)
         times = f"{loaded - start:.0f} s of load and faults, {time.monotonic() - loaded:.0f} s to drain"
-        report = _judge(stack, catalogue, load, saboteur, work)
+        accepted = list(load.final_answers())
+        report = _judge(stack, catalogue, load, saboteur, accepted, work)
+        compared = fresh.sample(accepted, scale.compared, draw)
+        report.figures["Compared with a fresh installation"] = f"{len(compared):,} answers"
+        report.breaches["history changes no answer"] = checks.shaped_by_history(
+            fresh.ask_again(compared, stack.simulator)
+        )
         report.figures["Time"] = times
         if not report.held:
             report.figures["Logs"] = str(_keep_logs(stack))
@@ -94,10 +100,14 @@ def _open_lookups(stack: Stack) -> int:
 
 
 def _judge(
-    stack: Stack, catalogue: Catalogue, load: Load, saboteur: Saboteur, work: dict[str, int]
+    stack: Stack,
+    catalogue: Catalogue,
+    load: Load,
+    saboteur: Saboteur,
+    accepted: list[evidence.Verdict],
+    work: dict[str, int],
 ) -> Report:
     database, simulator = stack.database_url, stack.simulator
-    accepted = list(load.final_answers())
     stored = list(evidence.stored_lookups(database, catalogue))
     everything = [*load.answers, *accepted, *stored]
     plays, shares, throttles = evidence.plays(database), evidence.counted_shares(database), saboteur.throttles
@@ -111,6 +121,7 @@ def _judge(
         "Radio": f"{len(plays):,} plays",
         "Stored": f"{len(stored):,} lookups, {places['discovery']:,} of them for the firehose and the radio",
         "Links checked": f"{sum(len(one.links) for one in everything):,}",
+        "  to a lookalike, where the recording is not listed": f"{checks.lookalikes(everything):,}",
         "Provider calls": f"{simulator.calls():,}, and {len(throttles)} throttles watched",
         "Dead letters": f"{evidence.count(database, 'lookups_deadletter'):,}",
         "Processes that ended by themselves": _listed(Counter(stack.died)) or "none",

@@ -12,6 +12,8 @@ class Scale:
     rows_per_job: int
     shared_links: int
     stations: int
+    compared: int
+    """Answers that are compared with a fresh installation's."""
     faults: int
     headroom: float
     """The simulator's rate limits, as a multiple of our pace."""
@@ -28,6 +30,7 @@ FULL = Scale(
     rows_per_job=2_100,
     shared_links=6_000,
     stations=60,
+    compared=1_000,
     faults=210,
     headroom=10 / 9,
     reaction=1.5,
@@ -42,6 +45,7 @@ QUICK = Scale(
     rows_per_job=150,
     shared_links=60,
     stations=6,
+    compared=60,
     faults=0,
     headroom=2,
     reaction=3,

@@ -71,7 +71,7 @@ class Stack:
 @contextmanager
 def running(scale: Scale, catalogue: Catalogue, *, postgres: bool) -> Iterator[Stack]:
     with ExitStack() as cleanup:
-        simulator = cleanup.enter_context(simulator_process("--tidy", "--latency", str(LATENCY)))
+        simulator = cleanup.enter_context(simulator_process("--latency", str(LATENCY)))
         simulator.use(catalogue)
         for name, pace in PACES.items():
             simulator.limit(name, math.ceil(pace * LIMIT_WINDOW * scale.headroom), LIMIT_WINDOW)

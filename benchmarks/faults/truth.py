@@ -1,11 +1,11 @@
 """Questions to ask, and the music that each one means."""
 
-import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from random import Random
 from typing import Any
 
 from bridgebeats.simulator.catalogue import Catalogue
+from bridgebeats.simulator.identifiers import make_url
 from bridgebeats.simulator.music import Album, Track
 
 Music = Track | Album
@@ -20,50 +20,77 @@ class Question:
     music: Music
     source: str | None = None
     """The provider of a link, which may be one that does not list the music."""
+    is_name: bool = False
+    """A name stands for any studio recording of its song."""
 
 
 def catalogue_for(seed: int) -> Catalogue:
-    return Catalogue.tidy(size=300_000, seed=seed, missing=0.02, refiled=0.02, decoys=True)
+    return Catalogue(size=300_000, seed=seed)
 
 
 def invent(
     catalogue: Catalogue, draw: Random, count: int, sources: tuple[str, ...], *, links_only: bool = False
 ) -> list[Question]:
-    """About different music: a tenth albums; 60% links, 35% codes and 5% names."""
+    """About different music, in any edition: a tenth albums; 60% links, 35% codes and 5% names."""
     albums = draw.sample(range(catalogue.album_count), count // 10)
-    tracks = draw.sample(range(catalogue.size), count - len(albums))
-    chosen: list[Music] = [*map(catalogue.album, albums), *map(catalogue.track, tracks)]
+    songs = map(catalogue.track, draw.sample(range(catalogue.size), count - len(albums)))
+    chosen: list[Music] = [*map(catalogue.album, albums), *(draw.choice(song.editions) for song in songs)]
     draw.shuffle(chosen)
-    everywhere = replace(catalogue, missing=0)
     questions = []
     for music in chosen:
         form = 0 if links_only else draw.random()
         if form < 0.6:
             source = draw.choice(sources)
-            questions.append(Question(replace(music, catalogue=everywhere).url(source), music, source))
+            questions.append(
+                Question(make_url(source, music.kind, music.wire_id(source), "us"), music, source)
+            )
         elif form < 0.95 or music.kind == "album":
             questions.append(Question(music.code, music))
         else:
-            questions.append(Question(f"{music.artists[0]} - {music.title}", music))
+            questions.append(
+                Question(f"{music.artists[0]} - {music.name}", catalogue.track(music.index), None, True)
+            )
     return questions
 
 
-def question_of(catalogue: Catalogue, asked: dict[str, Any]) -> Question:
+def question_of(catalogue: Catalogue, query: dict[str, Any]) -> Question:
     """What a stored lookup was about, whoever asked it."""
-    plain = replace(catalogue, missing=0, refiled=0)
-    match asked["kind"]:
-        case "text":
-            [music] = (one for one in plain.search("", "track", asked["title"]) if one.edition == "main")
-        case "isrc" | "upc":
-            music = plain.identify(asked["id"])
-        case kind:
-            music = plain.by_id(asked["provider"], kind, asked["id"])
-    text = asked.get("url") or asked.get("id") or asked["title"]
-    return Question(text, replace(music, catalogue=catalogue), asked.get("provider"))
+    if query["kind"] == "text":
+        [song, *_] = Catalogue.tidy(catalogue.size, catalogue.seed).search("", "track", query["title"])
+        return Question(query["title"], catalogue.track(song.index), None, True)
+    text = query.get("url") or query["id"]
+    return Question(text, catalogue.identify(text), query.get("provider"))
+
+
+def music_meant(question: Question, code: str | None) -> Music:
+    """For a name, the recording that the answer says it is, if the name can stand for that one."""
+    said = question.music.catalogue.identify(code) if question.is_name and code else None
+    return (
+        said if said and said in question.music.editions and said.edition != "live_album" else question.music
+    )
 
 
 def is_link_to(music: Music, provider: str, id: str) -> bool:
-    """Qobuz and Bandcamp exist only as links that the simulated MusicBrainz gives."""
-    if provider == "bandcamp":
-        return re.findall(r"\w+", id.rpartition("/")[2]) == re.findall(r"\w+", music.title.lower())
-    return id == music.wire_id("tidal" if provider == "qobuz" else provider)
+    """Only a store says whether a copy plays, and Deezer does not say it of albums."""
+    says_if_it_plays = provider in STORES and (provider, music.kind) != ("deezer", "album")
+    return _linked(music, provider, id) in (music.listings(provider) if says_if_it_plays else music.copies)
+
+
+def is_lookalike(music: Music, provider: str, id: str) -> bool:
+    """Another studio recording of the song, which only its code and 2 s of length tell from this one.
+
+    For an album it is the clean edition, since not every service says whether an album is explicit.
+    """
+    linked = _linked(music, provider, id)
+    if isinstance(music, Album):
+        return linked == Album(music.catalogue, music.index, "clean")
+    if linked not in music.editions or linked in music.copies:
+        return False
+    if "live_album" in (linked.edition, music.edition):
+        return False
+    return provider not in STORES or (linked.explicit == music.explicit and linked.plays_on(provider))
+
+
+def _linked(music: Music, provider: str, id: str) -> Music | None:
+    """Qobuz exists only in the simulated MusicBrainz's links, with Tidal's ids."""
+    return music.catalogue.identify(id, "tidal" if provider == "qobuz" else provider)

@@ -37,6 +37,26 @@ def test_a_lookup_is_judged_by_the_simulators_truth(check, breach):
     assert len(check([RIGHT, replace(RIGHT, **breach)])) == 1
 
 
+def test_another_recording_passes_only_where_the_right_one_is_not_listed():
+    catalogue = Catalogue.tidy(rerecorded=1.0, live_album=1.0, newer_only={"tidal": 1.0})
+    older = catalogue.track(1)
+
+    def wrong(provider, edition):
+        links = {provider: older.other(edition).id(provider)}
+        return checks.wrong_links([Verdict("lookup", Question(older.code, older), "complete", {}, links)])
+
+    assert not wrong("tidal", "rerecording")
+    assert wrong("spotify", "rerecording")
+    assert wrong("tidal", "live_album")
+
+
+def test_an_answer_that_differs_from_a_fresh_one_is_noticed():
+    ours = replace(RIGHT, result={"id": "a", "album": "Studio"})
+
+    assert checks.shaped_by_history([(ours, replace(ours, result={"id": "b", "album": "Studio"}))]) == []
+    assert len(checks.shaped_by_history([(ours, replace(ours, result={"album": "Live"}))])) == 1
+
+
 def test_what_is_doubled_or_too_soon_is_noticed():
     assert checks.doubled_plays([(1, "A"), (2, "A"), (1, "B"), (1, "A")]) == ["station 1 played A 2 times"]
     assert (checks.doubled_shares(3, 3), len(checks.doubled_shares(4, 3))) == ([], 1)
