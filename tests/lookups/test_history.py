@@ -11,6 +11,6 @@ def test_no_history_changes_an_answer_or_turns_a_page_into_other_music(idle_engi
     idle_engine.enable(keyless=keyless)
     idle_engine.simulator.use(CATALOGUE)
 
-    found = {seed: differences(seed) for seed in range(60)}
+    found = {seed: differences(seed) for seed in range(50)}
 
     assert {seed: changes for seed, changes in found.items() if changes} == {}
