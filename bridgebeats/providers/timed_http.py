@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
-from requests.adapters import HTTPAdapter
+import requests  # not `requests.adapters`: that deadlocks with another thread's first `import requests`
 
 _deadline = ContextVar("deadline", default=float("inf"))
 
@@ -33,7 +33,7 @@ def timeout(longest: float) -> float:
     return max(min(longest, seconds_left()), 0.001)
 
 
-class TimedAdapter(HTTPAdapter):
+class TimedAdapter(requests.adapters.HTTPAdapter):
     """Its responses, from the status line to the body, raise a timeout once the `time_limit` is up."""
 
     def connection_attributes(self) -> dict[str, object]:
