@@ -1,11 +1,11 @@
-"""Cached lookups a second beside a stock Django view, and how prompt the server stays while callers wait."""
+"""Cached lookups a second beside stock Django set-ups, and how prompt the server stays while callers wait."""
 
 import asyncio
 import itertools
 import statistics
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from urllib.parse import urlencode, urlsplit
 
 import psutil
@@ -23,7 +23,22 @@ STORES = ("spotify", "applemusic", "tidal", "deezer")
 CONNECTIONS = 32
 CACHED_LINKS = 50
 WAITERS = 200
-TARGET = 3
+
+UVICORN = ["uvicorn", "--no-access-log", "--no-server-header", "--no-proxy-headers"]
+GRANIAN = ["granian", "--no-ws", "--interface"]
+STOCK_SETUPS = {  # each is one process, and the fastest counts
+    "uvicorn, ASGI": ([*UVICORN, "benchmarks.stock_view:asgi"], ["sync", "async"]),
+    "uvicorn, a2wsgi": ([*UVICORN, "benchmarks.stock_view:wsgi_as_asgi"], ["sync"]),
+    "Granian, ASGI": ([*GRANIAN, "asginl", "benchmarks.stock_view:asgi"], ["async"]),
+    "Granian, WSGI, 1 thread": (
+        [*GRANIAN, "wsgi", "--blocking-threads=1", "benchmarks.stock_view:wsgi"],
+        ["sync"],
+    ),
+    "Granian, WSGI, 4 threads": (
+        [*GRANIAN, "wsgi", "--blocking-threads=4", "benchmarks.stock_view:wsgi"],
+        ["sync"],
+    ),
+}
 
 
 class Connection:
@@ -54,7 +69,8 @@ async def throughput(
     url: str, key: str, paths: Sequence[str], pid: int, seconds: float
 ) -> tuple[float, float]:
     """Requests a second, and the server's CPU seconds for each."""
-    turns, server = itertools.cycle(paths), psutil.Process(pid)
+    turns, parent = itertools.cycle(paths), psutil.Process(pid)
+    server = [parent, *parent.children(recursive=True)]
 
     async def hammer(until: float) -> int:
         count = 0
@@ -65,9 +81,9 @@ async def throughput(
         return count
 
     await hammer(time.monotonic() + 0.3)
-    started, spent = time.monotonic(), cpu_seconds(server)
+    started, spent = time.monotonic(), sum(map(cpu_seconds, server))
     count = sum(await asyncio.gather(*(hammer(started + seconds) for _ in range(CONNECTIONS))))
-    return count / (time.monotonic() - started), (cpu_seconds(server) - spent) / count
+    return count / (time.monotonic() - started), (sum(map(cpu_seconds, server)) - spent) / count
 
 
 async def latencies(url: str, key: str, paths: dict[str, str], samples: int) -> dict[str, str]:
@@ -110,17 +126,27 @@ def lookup_path(link: str, **more: int) -> str:
     return f"/api/v1/lookup?{urlencode({'q': link, **more})}"
 
 
-def start_stock_view(service: Service, answer: bytes) -> tuple[str, int]:
+def measure(name: str, url: str, key: str, paths: Sequence[str], pid: int, seconds: float) -> float:
+    rate, cpu = uvloop.run(throughput(url, key, paths, pid, seconds))
+    print(f"{name:<44}{rate:7,.0f} requests/s, {cpu * 1000:.2f} ms of CPU each")
+    return rate
+
+
+def stock_rates(service: Service, key: str, answer: bytes, seconds: float) -> Iterator[float]:
     with service.redis.client() as client:
         client.set("benchmark:answer", answer)
-    port = ports.free_port()
-    command = [sys.executable, "-m", "uvicorn", "benchmarks.stock_view:application", "--no-access-log"]
-    process = Process(
-        [*command, "--port", str(port)], service.root / "stock.log", cwd=CODE_ROOT, env=service.environment
-    )
-    service.processes.append(process)
-    wait_until(lambda: ports.http_status(port, "/sync") == 200, interval=0.1)
-    return f"http://{ports.LOOPBACK}:{port}", process.pid
+    options = {"cwd": CODE_ROOT, "env": service.environment | {"DJANGO_SETTINGS_MODULE": "settings"}}
+    for name, (command, views) in STOCK_SETUPS.items():
+        port = ports.free_port()
+        server = Process(
+            [sys.executable, "-m", *command, f"--port={port}"], service.root / "stock.log", **options
+        )
+        service.processes.append(server)
+        wait_until(lambda: ports.http_status(port, "/sync") == 200, interval=0.1)  # noqa: B023
+        for view in views:
+            url = f"http://{ports.LOOPBACK}:{port}"
+            yield measure(f"Stock {view} view: {name}", url, key, [f"/{view}"], server.pid, seconds)
+        server.kill()
 
 
 def main(quick: bool) -> None:
@@ -138,17 +164,12 @@ def main(quick: bool) -> None:
             paths = [lookup_path(catalogue.track(number).url("spotify")) for number in range(CACHED_LINKS)]
             answers = [session.get(service.url + path) for path in paths]
             assert all(answer.json()["status"] == "complete" for answer in answers)
-            stock, stock_pid = start_stock_view(service, answers[0].content)
 
-            runs = {"Stock sync view": (stock, ["/sync"], stock_pid)}
-            runs["Stock async view"] = (stock, ["/async"], stock_pid)
-            runs["Cached lookup"] = (service.url, paths, web.pid)
-            rates = {}
-            for name, (url, asked, pid) in runs.items():
-                rates[name], cpu = uvloop.run(throughput(url, key, asked, pid, seconds))
-                print(f"{name:<18}{rates[name]:7,.0f} requests/s, {cpu * 1000:.2f} ms of CPU each")
-            ratio = rates.pop("Cached lookup") / max(rates.values())
-            print(f"  {ratio:.1f}x the faster stock view (target: at least {TARGET}x)")
+            fastest = max(stock_rates(service, key, answers[0].content, seconds))
+            for path in paths:  # they may have left the cache meanwhile
+                session.get(service.url + path)
+            ours = measure("Cached lookup", service.url, key, paths, web.pid, seconds)
+            print(f"  {ours / fastest:.1f}x the fastest stock set-up (target: ahead, aiming at 2x)")
 
             probes = {"cached lookup": paths[0], "/healthz": "/healthz", "console sign-in": "/admin/login/"}
             probes["share page"] = urlsplit(answers[0].json()["page_url"]).path

@@ -1,37 +1,27 @@
-"""The peer of `benchmarks.api`: a view that does one Redis GET, on Django's own ASGI handler.
+"""The peer of `benchmarks.api`: a view that does one Redis GET, in both forms in which people write it.
 
-It has the middleware of `startproject`, and comes in both of the forms in which people write it.
+It has our settings, our garbage-collector setting and the middleware that our lookup route runs, behind
+Django's own handlers.
 """
 
-import os
+import gc
 
 import redis
 import redis.asyncio
+from a2wsgi import WSGIMiddleware
 from django.conf import settings
 from django.core.asgi import get_asgi_application
+from django.core.wsgi import get_wsgi_application
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
 
 KEY = "benchmark:answer"
 
-settings.configure(
-    ROOT_URLCONF=__name__,
-    SECRET_KEY="a benchmark",
-    ALLOWED_HOSTS=["127.0.0.1"],
-    INSTALLED_APPS=[f"django.contrib.{app}" for app in ("auth", "contenttypes", "sessions", "messages")],
-    MIDDLEWARE=[
-        "django.middleware.security.SecurityMiddleware",
-        "django.contrib.sessions.middleware.SessionMiddleware",
-        "django.middleware.common.CommonMiddleware",
-        "django.middleware.csrf.CsrfViewMiddleware",
-        "django.contrib.auth.middleware.AuthenticationMiddleware",
-        "django.contrib.messages.middleware.MessageMiddleware",
-        "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    ],
-)
+settings.ROOT_URLCONF = __name__
+settings.MIDDLEWARE = settings.EVENT_LOOP_MIDDLEWARE
 
-client = redis.Redis.from_url(os.environ["REDIS_URL"])
-async_client = redis.asyncio.Redis.from_url(os.environ["REDIS_URL"])
+client = redis.Redis.from_url(settings.REDIS_URL)
+async_client = redis.asyncio.Redis.from_url(settings.REDIS_URL)
 
 
 def sync_view(request: HttpRequest) -> HttpResponse:
@@ -43,4 +33,10 @@ async def async_view(request: HttpRequest) -> HttpResponse:
 
 
 urlpatterns = [path("sync", sync_view), path("async", async_view)]
-application = get_asgi_application()
+asgi = get_asgi_application()
+wsgi = get_wsgi_application()
+wsgi_as_asgi = WSGIMiddleware(wsgi, workers=1)  # more threads only contend for the interpreter
+
+from bridgebeats.management.commands.web import NEW_OBJECTS_PER_COLLECTION  # noqa: E402 - once Django is set up
+
+gc.set_threshold(NEW_OBJECTS_PER_COLLECTION)

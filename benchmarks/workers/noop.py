@@ -1,5 +1,10 @@
-"""The same two actors on each queue system. BENCHMARK_SYSTEM picks the system."""
+"""The same two actors on each queue system. BENCHMARK_SYSTEM picks the system.
 
+The peers get our worker's garbage-collector setting. Dramatiq keeps only the middleware whose work ours does
+too: retries and time limits.
+"""
+
+import gc
 import itertools
 import os
 import sys
@@ -22,6 +27,9 @@ def picked_up(sent_at: float) -> None:
     reports.rpush("reports", time.time() - sent_at)
 
 
+if SYSTEM != "bridgebeats":
+    gc.set_threshold(int(os.environ["BENCHMARK_GC_THRESHOLD"]))
+
 if SYSTEM == "celery":
     from celery import Celery
 
@@ -31,8 +39,9 @@ if SYSTEM == "celery":
 elif SYSTEM == "dramatiq":
     import dramatiq
     from dramatiq.brokers.redis import RedisBroker
+    from dramatiq.middleware import Retries, TimeLimit
 
-    dramatiq.set_broker(RedisBroker(url=URL))
+    dramatiq.set_broker(RedisBroker(url=URL, middleware=[TimeLimit(), Retries()]))
     senders = {f.__name__: dramatiq.actor(f).send for f in (nothing, picked_up)}
 else:  # the product's own broker, policy and middleware
     import django
