@@ -165,10 +165,8 @@ def main(quick: bool) -> None:
             answers = [session.get(service.url + path) for path in paths]
             assert all(answer.json()["status"] == "complete" for answer in answers)
 
-            fastest = max(stock_rates(service, key, answers[0].content, seconds))
-            for path in paths:  # they may have left the cache meanwhile
-                session.get(service.url + path)
             ours = measure("Cached lookup", service.url, key, paths, web.pid, seconds)
+            fastest = max(stock_rates(service, key, answers[0].content, seconds))
             print(f"  {ours / fastest:.1f}x the fastest stock set-up (target: ahead, aiming at 2x)")
 
             probes = {"cached lookup": paths[0], "/healthz": "/healthz", "console sign-in": "/admin/login/"}

@@ -125,12 +125,33 @@ class Lease:
             self._lock.release()
 
 
+class BatchedReads:
+    """Sends as one MGET the reads that an event loop's tasks begin in the same turn. Nothing is cached."""
+
+    def __init__(self, client: redis.asyncio.Redis) -> None:
+        self._client = client
+        self._names: set[str] = set()
+        self._next: asyncio.Task[dict[str, bytes | None]] | None = None
+
+    async def get(self, *names: str) -> list[bytes | None]:
+        self._names.update(names)
+        self._next = self._next or asyncio.create_task(self._read())
+        found = await asyncio.shield(self._next)
+        return [found[name] for name in names]
+
+    async def _read(self) -> dict[str, bytes | None]:
+        names, self._names, self._next = list(self._names), set(), None
+        values: Any = await self._client.mget(names)
+        return dict(zip(names, values, strict=True))
+
+
 class PubSub:
     """An event loop's Redis client, and one subscription that all its listeners share."""
 
     def __init__(self, url: str) -> None:
         self.client = _connect_async(url)
         """Replies are bytes."""
+        self.reads = BatchedReads(self.client)
         self.subscribed = False
         """False while Redis is away."""
         self._listeners: dict[bytes, set[Listener]] = {}

@@ -14,7 +14,6 @@ from collections import defaultdict
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
 from contextlib import AsyncExitStack, ExitStack, aclosing, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
-from typing import cast
 
 import orjson
 import redis
@@ -64,7 +63,7 @@ async def follow(
         client, version = watcher.pubsub.client, None
         if not started:
             try:
-                cached, version = await _read_cache(client, requests)
+                cached, version = await _read_cache(watcher.pubsub, requests)
             except redis.RedisError as outage:
                 if not watcher.pubsub.subscribed:
                     yield await _without_redis(requests, outage)
@@ -265,15 +264,15 @@ async def _without_redis(
 
 
 async def _read_cache(
-    client: Redis, requests: Sequence[lookups.LookupRequest]
+    pubsub: PubSub, requests: Sequence[lookups.LookupRequest]
 ) -> tuple[list[lookups.Answer], str | None]:
     """All the answers or none, and the version to store with any that are read from now on."""
     names = [_cache_key(request) for request in requests if request.supported]
     if not names:
         return [], None
-    found = cast(list[bytes | None], await client.mget(CACHE_VERSION, *names))
+    found = await pubsub.reads.get(CACHE_VERSION, *names)
     if not found[0]:
-        return [], await _new_version(client)
+        return [], await _new_version(pubsub.client)
     version, entries = found[0].decode(), [orjson.loads(entry) for entry in found[1:] if entry]
     answers = [
         lookups.Answer(result=entry["result"], page_id=entry["page_id"])

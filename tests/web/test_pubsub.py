@@ -4,6 +4,23 @@ from contextlib import ExitStack, suppress
 from bridgebeats.redis import PubSub, connect, running
 
 
+def test_reads_that_begin_together_share_a_command_even_if_one_is_cancelled(redis_server, redis_client):
+    redis_client.mset({"a": 1, "b": 2})
+    redis_client.config_resetstat()
+
+    async def scenario():
+        async with PubSub(redis_server.url).open() as pubsub:
+            leaver, *others = (asyncio.create_task(pubsub.reads.get(*names)) for names in ("a", "ba", "c"))
+            await asyncio.sleep(0)
+            leaver.cancel()
+            assert await asyncio.gather(*others) == [[b"2", b"1"], [None]]
+            redis_client.set("a", 3)
+            assert await pubsub.reads.get("a") == [b"3"]
+
+    asyncio.run(scenario())
+    assert redis_client.info("commandstats")["cmdstat_mget"]["calls"] == 2
+
+
 def test_listeners_share_a_subscription_that_outlives_a_restart_and_ends_with_them(spare_redis):
     pubsub = PubSub(spare_redis.url)
 
