@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from string import Template
 from typing import Any
 
 import psycopg
@@ -25,7 +26,7 @@ WEEK = 604_800
 OLD = 7  # the row that the searches must find: one of the very oldest
 OLD_ID = 1_000_000_000 + OLD
 RARE = name_key(Music(title="Harbour Lights", artists=("The Lantern Keepers",)))
-COMMON = name_key(Music(title="Intro", artists=("Anybody",)))  # one item in a hundred
+COMMON = name_key(Music(title="Intro", artists=("Anybody",)))  # one page in a hundred
 FOUND = f"Song {OLD}<"
 
 PAGES = {
@@ -91,7 +92,7 @@ POSTGRESQL = Dialect(
 def statements(sql: Dialect, sagas: int) -> Iterator[str]:
     """Ids rise with time rather than at random, which makes the filling several times quicker."""
     number = "(1000000000 + i)"
-    saga, item, url = f"'s' || {number}", f"'i' || {number}", f"'https://www.deezer.com/track/' || {number}"
+    saga, page, url = f"'s' || {number}", f"'i' || {number}", f"'https://www.deezer.com/track/' || {number}"
     when, empty = sql.ago.format(f"({sagas} - i) * {WEEK / sagas / 2}"), sql.json.format("'[]'")
     names = {"artist": "'Artist ' || (i % 5000)", "title": "'Song ' || i"}
 
@@ -103,30 +104,49 @@ def statements(sql: Dialect, sagas: int) -> Iterator[str]:
             f" SELECT {', '.join(map(str, columns.values()))} FROM n"
         )
 
+    def json(template: str, **values: str) -> str:
+        """JSON in which each `$name` is the value of an SQL expression."""
+        return sql.json.format(
+            Template(f"'{template}'").substitute({k: f"' || {v} || '" for k, v in values.items()})
+        )
+
+    music = '{"kind":"track","artists":["Artist"],"title":"Song $i"}'
+    link = '{"id":"$id","url":"$url","matched_by":"source","confidence":1}'
+    finding = '{"state":"found","final":true,"checked_at":' + f'{time.time():.0f},"link":{link}}}'
+    progress = (
+        f'{{"music":{music},"anchor":"deezer:track:$id","confidence":1,"final":true,'
+        f'"source":{{"deezer":{link}}},"findings":{{"deezer":{finding}}}}}'
+    )
+    nothing = sql.json.format("'{}'")
     yield insert(
-        "lookups_item", sagas, id=item, described_by="'deezer'", code=f"'QZ' || {number}", refreshed_at=when,
-        description=sql.json.format("""'{"kind":"track","artists":["Artist"],"title":"Song ' || i || '"}'"""),
+        "lookups_page", sagas, id=page, code=f"'QZ' || {number}", refreshed_at=when,
+        description=json(music, i="i"),
         name_key=f"CASE WHEN i = {OLD} THEN '{RARE}' WHEN i % 100 = 0 THEN '{COMMON}'"
         f" ELSE 'track|artist|song' || {number} || '|' END",
     )  # fmt: skip
     yield insert(
-        "lookups_listing", sagas, "via", id=f"{item} || ':deezer:US'", item_id=item, provider="'deezer'",
+        "lookups_listing", sagas, id=f"{page} || ':deezer:US'", page_id=page, provider="'deezer'",
         country="'US'", ref=f"'deezer:track:' || {number}", url=url, matched_by="'source'", confidence=1,
-        reasons=empty, pinned="i % 1000 = 0", checked_at=when,
+        reasons=empty, checked_at=when,
     )  # fmt: skip
-    asked = f"""'{{"kind":"track","provider":"deezer","id":"' || {number} || '","url":"' || {url} || '"}}'"""
     yield insert(
-        "lookups_saga", sagas, "lead reason", id=saga, key=f"'US:deezer:track:' || {number}",
-        asked=sql.json.format(asked), country="'US'", discovered="FALSE", item_id=item,
+        "lookups_reply", sagas, "reason destination", id=f"'deezer:track-id:US:' || {number}", fetched_at=when,
+        records=json(f'[{music[:-1]},"code":"QZ$id","link":["deezer","$id","$url"]}}]', i="i", id=number, url=url),
+    )  # fmt: skip
+    yield insert(
+        "lookups_correction", sagas // 1000, "anchor link_id url", id="i", page_id=page, provider="'tidal'",
+        country="'US'", description=json(music, i="i"), made_at=when,
+    )  # fmt: skip
+    yield insert("lookups_correctionkey", sagas // 1000, correction_id="i", key=page)
+    yield insert(
+        "lookups_saga", sagas, "reason awaited", id=saga, key=f"'deezer:track:' || {number} || '#'",
+        query=json('{"kind":"track","provider":"deezer","id":"$id","url":"$url"}', id=number, url=url),
+        progress=json(progress, i="i", id=number, url=url), providers=json('["deezer"]'),
+        country="'US'", discovered="FALSE", page_id=page,
         lane="CASE WHEN i % 10 = 0 THEN 'bulk' ELSE 'interactive' END",
         title=" || ' - ' || ".join(names.values()),
         status="CASE WHEN i < 4 THEN 'failed' WHEN i % 20 = 0 THEN 'open' ELSE 'complete' END",
-        opened_at=when, due_at=when,
-    )  # fmt: skip
-    yield insert(
-        "lookups_providerstate", sagas, "reason operation value by country lane", id=f"{saga} || ':deezer'",
-        saga_id=saga, provider="'deezer'", wanted="TRUE", state="'found'", generation=1, epoch=1, tried=empty,
-        timeline=empty, since=when,
+        opened_at=when, due_at=when, failures=nothing, steps=nothing, timeline=empty, generation=1, epoch=1,
     )  # fmt: skip
     yield insert(
         "lookups_deadletter", sagas // 10, queue="CASE WHEN i < 4 THEN 'deezer' ELSE 'tidal' END",
@@ -144,7 +164,7 @@ def statements(sql: Dialect, sagas: int) -> Iterator[str]:
         change_message="'Paused Tidal.'",
     )  # fmt: skip
     yield insert(
-        "firehose_dailyshares", sagas // 10, item_id=item, day=sql.day.format("i % 7"), shares="1 + 1000 / i"
+        "firehose_dailyshares", sagas // 10, page_id=page, day=sql.day.format("i % 7"), shares="1 + 1000 / i"
     )
     yield insert(
         "radio_station", sagas // 100, "charset ignore homepage country language genre codec",
@@ -152,7 +172,7 @@ def statements(sql: Dialect, sagas: int) -> Iterator[str]:
         edited_at=when,
     )  # fmt: skip
     yield insert(
-        "radio_song", 1000, "saga_id", id="'g' || i", played_at=when, item_id=item,
+        "radio_song", 1000, "saga_id", id="'g' || i", played_at=when, page_id=page,
         asked_for_listener="FALSE", **names,
     )  # fmt: skip
     yield insert(
