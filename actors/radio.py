@@ -1,8 +1,8 @@
 import dramatiq
 
-from bridgebeats.radio import retention, writer
+from bridgebeats.radio import backlog, retention, writer
 from bridgebeats.radio.enrichment import admission, enricher
-from bridgebeats.radio.events import QUEUE
+from bridgebeats.radio.events import ENRICHMENT_QUEUE, QUEUE, NowPlayingProbed
 from bridgebeats.runtime.periodic import HOUSEKEEPING
 
 
@@ -12,18 +12,24 @@ def write_probes() -> None:
 
 
 @dramatiq.actor(queue_name=QUEUE)
+def replay_probe(event: str) -> None:
+    backlog.add(NowPlayingProbed.model_validate_json(event))
+
+
+@dramatiq.actor(queue_name=ENRICHMENT_QUEUE)
 def enrich_songs() -> None:
     enricher.enrich_batch()
 
 
-@dramatiq.actor(queue_name=QUEUE)
+@dramatiq.actor(queue_name=ENRICHMENT_QUEUE)
 def admit_songs() -> None:
     admission.admit_round()
 
 
 @dramatiq.actor(queue_name=HOUSEKEEPING)
 def sweep_radio() -> None:
-    writer.write_batch()
+    if backlog.inspect().waiting:
+        backlog.wake_writer()
     enricher.sweep()
 
 

@@ -1,13 +1,11 @@
 """Stations with their health and settings, and what they have played."""
 
-from collections.abc import Iterable
-from contextlib import suppress
 from typing import Any
 
-import redis
+from django import forms
 from django.conf import settings
 from django.contrib import admin
-from django.db import transaction
+from django.contrib.admin.models import CHANGE, LogEntry
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
@@ -18,10 +16,14 @@ from django.utils.timesince import timesince
 from admin_ui.lists import LargeList, ReadOnlyList
 from bridgebeats.db import writing
 from bridgebeats.lookups import page_path
-from bridgebeats.radio import cache
-from bridgebeats.radio.models import NowPlaying, Play, Station
+from bridgebeats.music.inputs import tidy
+from bridgebeats.radio import edits, reads
+from bridgebeats.radio.importing import with_address
+from bridgebeats.radio.models import NowPlaying, Play, Station, milliseconds
 
 Status = NowPlaying.Status
+
+MOST_SEARCHED = 200_000  # plays; no index serves a search
 
 
 class Health(admin.SimpleListFilter):
@@ -41,12 +43,25 @@ class Health(admin.SimpleListFilter):
         return queryset.filter(choice[1]) if choice else queryset
 
 
+class StationForm(forms.ModelForm):  # type: ignore[type-arg]
+    def clean(self) -> dict[str, Any]:
+        """A directory may list one stream under two ids, so an id of its own allows a second station."""
+        super().clean()
+        values = self.cleaned_data
+        if "url" in self.changed_data and values.get("url") and not values.get("external_id"):
+            other = with_address(values["url"])
+            if other and other.id != self.instance.id:
+                self.add_error("url", f"“{other}” already has this address.")
+        return values
+
+
 @admin.register(Station)
 class Stations(LargeList):
+    form = StationForm
     list_display = ["name", "on_air", "health", "last_probe", "enabled"]
     list_filter = [Health, "enabled"]
     list_select_related = ["now_playing"]
-    search_fields = ["name", "url", "=external_id"]
+    search_fields = ["name"]
     ordering = ["id"]
     actions = ["enable", "disable"]
     readonly_fields = ("on_air", "raw_title", "health", "last_probe", "history")
@@ -63,11 +78,19 @@ class Stations(LargeList):
     def get_fieldsets(self, request: HttpRequest, obj: Station | None = None) -> Any:
         return [fieldset for fieldset in self.fieldsets if obj or fieldset[0] != "Now"]
 
+    def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> tuple[Any, bool]:
+        if search := tidy(search_term):
+            queryset = queryset.filter(reads.matching(search) | Q(url__icontains=search))
+        return queryset, False
+
     def view_on_site(self, station: Station) -> str:
         return f"/radio/{station.id}/" if station.enabled else ""
 
     def on_air(self, station: Station) -> str | None:
-        return str(state) if (state := _state_of(station)) else None
+        if state := _state_of(station):
+            is_stale = milliseconds(timezone.now()) >= reads.current_timing().stale_at(state)
+            return Status.UNKNOWN.label if is_stale else str(state)
+        return None
 
     def raw_title(self, station: Station) -> str | None:
         return state.raw if (state := _state_of(station)) else None
@@ -97,17 +120,11 @@ class Stations(LargeList):
     def disable(self, request: HttpRequest, stations: QuerySet[Station]) -> None:
         self._switch(request, stations, enabled=False)
 
-    def save_model(self, request: HttpRequest, obj: Station, form: Any, change: bool) -> None:
-        super().save_model(request, obj, form, change)
-        if not obj.enabled:
-            _uncache([obj])
-
     def delete_model(self, request: HttpRequest, obj: Station) -> None:
         self.delete_queryset(request, Station.objects.filter(id=obj.id))
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Station]) -> None:
         with writing():
-            _uncache(queryset)
             queryset.delete()
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
@@ -116,17 +133,34 @@ class Stations(LargeList):
         return [str(station) for station in objs], counts, set(), []
 
     def _switch(self, request: HttpRequest, stations: QuerySet[Station], *, enabled: bool) -> None:
+        done = "enabled" if enabled else "disabled"
         with writing():
-            _uncache(() if enabled else stations)
-            count = stations.update(enabled=enabled, edited_at=timezone.now())
-        self.message_user(request, f"Stations {'enabled' if enabled else 'disabled'}: {count:,}.")
+            chosen = list(stations)
+            stations.update(enabled=enabled, edited_at=timezone.now())
+            LogEntry.objects.log_actions(request.user.pk or 0, chosen, CHANGE, f"{done.capitalize()}.")
+            edits.announce({station.id: enabled for station in chosen})
+        self.message_user(request, f"Stations {done}: {len(chosen):,}.")
 
 
 @admin.register(Play)
 class Plays(ReadOnlyList):
-    list_display = fields = ("started_at", "station", "artist", "title", "raw", "links")
+    list_display = fields = ("started_at", "station", "artist", "title", "seconds", "raw", "links")
     list_select_related = ()
     ordering = ["-id"]
+    search_fields = ["artist", "title"]
+    search_help_text = f"Words of an artist or title, among the last {MOST_SEARCHED:,} plays in this list."
+
+    def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> tuple[Any, bool]:
+        if not (words := tidy(search_term).split()[: reads.MOST_SEARCH_WORDS]):
+            return queryset, False
+        for too_old in queryset.order_by("-id").values_list("id", flat=True)[MOST_SEARCHED:][:1]:
+            queryset = queryset.filter(id__gt=too_old)
+        for word in words:  # SQLite ignores case only in ASCII
+            for_any_case = Q()
+            for spelling in {word.lower(), word.capitalize(), word.upper(), word}:
+                for_any_case |= Q(artist__icontains=spelling) | Q(title__icontains=spelling)
+            queryset = queryset.filter(for_any_case)
+        return queryset, False
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Play]:
         # Not joined, or the database might sort every play to show fifty.
@@ -143,14 +177,3 @@ class Plays(ReadOnlyList):
 
 def _state_of(station: Station) -> NowPlaying | None:
     return getattr(station, "now_playing", None)
-
-
-def _uncache(stations: Iterable[Station]) -> None:
-    """So that a station that is gone stops answering. While Redis is away, nothing is read from it."""
-    ids = [station.id for station in stations]
-
-    def forget() -> None:
-        with suppress(redis.RedisError):
-            cache.forget(ids)
-
-    transaction.on_commit(forget)

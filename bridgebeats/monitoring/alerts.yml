@@ -78,6 +78,26 @@ groups:
         annotations:
           summary: "The {{ $labels.role }} is {{ $value | humanizeDuration }} behind."
 
+      - alert: BridgeBeatsRadioBacklog
+        expr: max(bridgebeats_queue_oldest_age_seconds{queue="radio"}) > 30
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "Probes have waited {{ $value | humanizeDuration }} for a writer."
+
+      - alert: BridgeBeatsRadioSlowedDown
+        expr: max(bridgebeats_radio_slowdown) > 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Stations are read {{ $value }} times less often, because the writers are behind."
+
+      - alert: BridgeBeatsRadioProbesLost
+        expr: max by (how) (increase(bridgebeats_radio_probes_lost_total[15m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Probes were lost ({{ $labels.how }}), so plays may be missing."
+
       - alert: BridgeBeatsRedisNearlyFull
         expr: max(bridgebeats_redis_used_bytes) / max(bridgebeats_redis_max_bytes > 0) > 0.9
         for: 5m

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from bridgebeats.monitoring.queues import QueueReport
-from bridgebeats.monitoring.status import MOST_COUNTED, ServiceStatus
+from bridgebeats.monitoring.status import MOST_COUNTED, RECENTLY, ServiceStatus
 from bridgebeats.monitoring.words import from_now, some, span
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.queueing.policy import Cause
@@ -17,6 +17,7 @@ LEVELS: tuple[Level, ...] = ("down", "degraded", "note")
 
 LONGEST_INTERACTIVE_WAIT = 30  # seconds, which is also the longest that an API caller can wait
 LONGEST_FIREHOSE_LAG = 120
+LONGEST_PROBE_WAIT = 30
 FULLEST_REDIS = 0.9
 
 
@@ -33,7 +34,7 @@ def findings_of(status: ServiceStatus) -> list[HealthFinding]:
     found = [*_stores(status), *_dead_letters(status)]
     found += [HealthFinding("note", "settings", problem) for problem in tunables.problems()]
     if status.redis_up:
-        found += [*_processes(status), *_lags(status)]
+        found += [*_processes(status), *_lags(status), *_probes(status)]
         found += [finding for queue in status.queues for finding in _queue(queue)]
     return sorted(found, key=lambda finding: LEVELS.index(finding.level))
 
@@ -98,6 +99,22 @@ def _lags(status: ServiceStatus) -> Iterator[HealthFinding]:
     if (lag := status.lag_of("prober") or 0) > tunables.PROBE_INTERVAL.value:
         text = f"Probes start {span(lag)} late. Run another prober, or lengthen the probe interval."
         yield HealthFinding("degraded", "prober", text)
+
+
+def _probes(status: ServiceStatus) -> Iterator[HealthFinding]:
+    probes = status.probes
+    if probes.oldest_seconds > LONGEST_PROBE_WAIT:
+        text = (
+            f"Radio is {span(probes.oldest_seconds)} behind, with {some(probes.waiting, 'probe')} to write."
+            " Run another worker for the radio queue."
+        )
+        yield HealthFinding("degraded", "radio", text)
+    if status.probe_slowdown > 1:
+        text = f"Stations are read {status.probe_slowdown} times less often, until the writers catch up."
+        yield HealthFinding("degraded", "prober", text)
+    if status.at - probes.dropped_at < RECENTLY.total_seconds():
+        text = f"Probes were dropped {from_now(probes.dropped_at)} for want of room, so plays may be missing."
+        yield HealthFinding("degraded", "radio", text)
 
 
 def _queue(queue: QueueReport) -> Iterator[HealthFinding]:

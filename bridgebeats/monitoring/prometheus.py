@@ -19,6 +19,7 @@ from bridgebeats.monitoring.queues import CONDITION_LABELS, QueueReport
 from bridgebeats.monitoring.status import ServiceStatus, flattened
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.lanes import Lane
+from bridgebeats.radio.events import QUEUE as RADIO_QUEUE
 from bridgebeats.supervisor import processes
 
 Labels = TypeVar("Labels", bound=tuple[str, ...] | str)
@@ -41,7 +42,7 @@ class _Scrape(Collector):
         if status.database_up:
             yield from _records(status)
         if status.redis_up:
-            yield from (*_redis(status), *_processes(status), *_queues(status.queues))
+            yield from (*_redis(status), *_processes(status), *_queues(status), *_radio(status))
             with suppress(redis.RedisError):
                 yield from (*_providers(status.providers), *_lookups(latency.totals()))
 
@@ -81,7 +82,16 @@ def _processes(status: ServiceStatus) -> Iterator[Metric]:
     yield _gauge("process_detail", "What a heartbeat says of its process.", "role process name", details)
 
 
-def _queues(queues: list[QueueReport]) -> Iterator[Metric]:
+def _radio(status: ServiceStatus) -> Iterator[Metric]:
+    lost = {"dropped": status.probes.dropped, "dead": status.probes.dead}
+    yield _counter(
+        "radio_probes_lost", "Probes dropped for want of room, or kept as dead letters.", "how", lost
+    )
+    yield _gauge("radio_slowdown", "Intervals between a station's probes.", "", {(): status.probe_slowdown})
+
+
+def _queues(status: ServiceStatus) -> Iterator[Metric]:
+    queues = status.queues
     # Runnable work is always there, if only as 0, since an autoscaler takes a missing series for an error.
     always: list[tuple[str, ...]] = [(queue.name, lane, "runnable") for queue in queues for lane in Lane]
     depths, ages = Counter(dict.fromkeys(always, 0)), dict.fromkeys(always, 0.0)
@@ -93,6 +103,9 @@ def _queues(queues: list[QueueReport]) -> Iterator[Metric]:
                 labels = queue.name, stream.lane, stream.reason
                 depths[labels] += stream.waiting
                 ages[labels] = max(ages.get(labels, 0), stream.oldest_seconds or 0)
+    # A writer's message only wakes it. Its work is the probes.
+    writers = RADIO_QUEUE, Lane.INTERACTIVE, "runnable"
+    depths[writers], ages[writers] = status.probes.waiting, status.probes.oldest_seconds
     yield _gauge("queue_depth", "Waiting messages, by why they wait.", "queue lane reason", depths)
     yield _gauge("queue_oldest_age_seconds", "The age of the oldest of them.", "queue lane reason", ages)
     yield _gauge("queue_running", "Messages that a worker holds.", "queue lane", running)

@@ -16,6 +16,7 @@ from bridgebeats.lookups.admission import shed_counts
 from bridgebeats.lookups.models import DeadLetter, Saga
 from bridgebeats.monitoring.queues import QueueReport, report_on_queues
 from bridgebeats.queueing.broker import get_broker
+from bridgebeats.radio import backlog
 from bridgebeats.radio.models import Station
 from bridgebeats.redis import problems, server_info
 from bridgebeats.runtime.heartbeats import ProcessReport, heartbeats
@@ -50,6 +51,7 @@ class ServiceStatus:
     queues: list[QueueReport] = field(default_factory=list)
     processes: list[ProcessReport] = field(default_factory=list)
     shed: dict[str, int] = field(default_factory=dict)
+    probes: backlog.ProbeBacklog = field(default_factory=backlog.ProbeBacklog)
 
     database_up: bool = False
     open_lookups: int = 0
@@ -64,6 +66,11 @@ class ServiceStatus:
 
     def alive(self, role: str) -> list[ProcessReport]:
         return [beat for beat in self.processes if beat.role == role and beat.alive]
+
+    @property
+    def probe_slowdown(self) -> int:
+        """By how many times the probers have stretched their interval, because the writers are behind."""
+        return max((beat.details.get("slowdown", 1) for beat in self.alive("prober")), default=1)
 
     def lag_of(self, role: str) -> float | None:
         lags = (beat.details.get("lag_seconds") for beat in self.alive(role))
@@ -119,6 +126,7 @@ def _ask_redis(status: ServiceStatus) -> None:
     status.queues = report_on_queues()
     status.processes = heartbeats()
     status.shed = shed_counts()
+    status.probes = backlog.inspect()
     status.redis_up = True
 
 

@@ -1,7 +1,8 @@
 """What each station is playing, as Redis holds it, and the channel on which changes are published.
 
 `now-playing:{id}` is a hash. `track` and `links` are JSON; `probed` and `revision` are the Unix times, in
-milliseconds, of the last probe and the last change.
+milliseconds, of the last probe and the last change. The hash expires when the station has not been heard
+lately, and readers then use SQL.
 """
 
 from collections.abc import Collection, Iterable, Mapping
@@ -14,15 +15,18 @@ from bridgebeats.radio.models import NowPlaying, milliseconds
 from bridgebeats.radio.responses import Links, Track, track_of
 from bridgebeats.redis import script
 
-SECONDS = 600
-"""After this long with no probe, the entry expires and readers use SQL, where old titles are hidden."""
+CLOSED_SECONDS = 30
+"""For this long after a station is disabled, a writer that was already at work cannot cache it again."""
 FIELDS = ["revision", "track", "links"]
 CHANNEL = "radio:changed"
 _IN_LINKS_EVENT = {"radio_id", "play_id", *Links.__annotations__}
 
 
 class StationChange(NamedTuple):
-    """A message on the channel. `body` is JSON: a `Track`, or the `Links` of that revision's play."""
+    """A message on the channel. `body` is JSON: a `Track`, or the `Links` of that revision's play.
+
+    The event `edited` has no body, and says that the station's settings have changed.
+    """
 
     station_id: int
     event: str
@@ -37,6 +41,7 @@ class StationChange(NamedTuple):
 
 class OnAir(NamedTuple):
     revision: int
+    """0 for a state that no probe made: the station is not heard lately, or has gone."""
     track: Track
 
     def as_changes(self) -> list[StationChange]:
@@ -51,7 +56,7 @@ def key(station_id: int) -> str:
     return f"now-playing:{station_id}"
 
 
-def heading(station_id: int, event: Literal["track", "links"], revision: int) -> str:
+def heading(station_id: int, event: Literal["track", "links", "edited"], revision: int) -> str:
     return f"{station_id} {event} {revision} "
 
 
@@ -88,6 +93,15 @@ def show_links(states: Iterable[NowPlaying], links_by_song: Mapping[str, Links])
         script(get_broker().client, "bridgebeats.radio.lua", "links")(keys, [CHANNEL, *arguments])
 
 
-def forget(station_ids: Iterable[int]) -> None:
-    if keys := [key(id) for id in station_ids]:
-        get_broker().client.delete(*keys)
+def announce_edits(enabled_by_id: Mapping[int, bool]) -> None:
+    """Has open pages look at these stations again. One that is not enabled stops answering."""
+    with get_broker().client.pipeline(transaction=False) as pipe:
+        for id, enabled in enabled_by_id.items():
+            if enabled:
+                pipe.hdel(key(id), "probed")
+            else:
+                pipe.delete(key(id))
+                pipe.hset(key(id), "probed", 2**53)
+                pipe.expire(key(id), CLOSED_SECONDS)
+            pipe.publish(CHANNEL, heading(id, "edited", 0))
+        pipe.execute()

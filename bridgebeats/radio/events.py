@@ -1,4 +1,4 @@
-"""What the prober tells the writer, and the Redis keys and the queue that the parts of radio share."""
+"""What the prober tells the writer, and the Redis keys and queues that the parts of radio share."""
 
 from typing import Annotated, Literal, Self
 
@@ -8,11 +8,14 @@ from bridgebeats.radio.streams.results import Status
 from bridgebeats.radio.titles.types import TitleKind
 
 QUEUE = "radio"
-"""The queue of the writer, the enricher and admission."""
+"""The writers' queue."""
+ENRICHMENT_QUEUE = "enrichment"
+"""The queue of the enricher and admission."""
 
-SHARDS = 4
+SHARDS = 16
+"""As many writers can work at once."""
 EVENT_FIELD = b"event"
-MAX_EVENTS_PER_SHARD = 50_000
+MAX_EVENTS_PER_SHARD = 16_000
 """Past this the oldest are dropped. The prober slows down long before."""
 
 LISTENERS = "radio:listeners"
@@ -28,6 +31,9 @@ def shard_of(radio_id: int) -> int:
 def probe_stream(shard: int) -> str:
     """The writer deletes entries as it acknowledges them, so this stream's length is its backlog."""
     return f"radio:probes:{shard}"
+
+
+STREAMS = [probe_stream(shard) for shard in range(SHARDS)]
 
 
 class NowPlayingProbed(BaseModel):

@@ -20,6 +20,7 @@ from pydantic import (
 )
 
 from bridgebeats.db import writing
+from bridgebeats.radio import edits
 from bridgebeats.radio.models import Station
 from bridgebeats.radio.streams.addresses import Address
 from bridgebeats.radio.streams.playlists import read_playlist
@@ -270,6 +271,12 @@ class _Index:
         return None if station and station.external_id and listed.external_id else station
 
 
+def with_address(url: str) -> Station | None:
+    """The station that has this address, however it is spelt."""
+    wanted, rows = _normalised(url), Station.objects.order_by("id").values_list("id", "url")
+    return next((Station.objects.get(id=id) for id, known in rows if _normalised(known) == wanted), None)
+
+
 def save_stations(listed_stations: Iterable[ListedStation]) -> ImportResult:
     """Adds and updates stations, so that importing a list twice changes nothing."""
     with writing():
@@ -280,8 +287,9 @@ def save_stations(listed_stations: Iterable[ListedStation]) -> ImportResult:
             batch_size=500,
             update_conflicts=True,
             unique_fields=["id"],
-            update_fields=[*ListedStation.model_fields, "edited_at"],
+            update_fields=[*ListedStation.model_fields, "search_text", "edited_at"],
         )
+        edits.after_update(result.updated)
     return result
 
 

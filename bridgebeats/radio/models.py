@@ -5,13 +5,14 @@ The id of a song or a play is worked out from the probe, so storing a probe twic
 
 from datetime import UTC, datetime, timedelta
 from hashlib import blake2b
-from typing import TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from django.core.exceptions import ValidationError
 from django.db import models
 
 from bridgebeats.radio.streams.addresses import Address
 from bridgebeats.radio.streams.results import ProbeFailed
+from bridgebeats.radio.titles.text import fold
 from bridgebeats.radio.titles.types import is_charset
 
 STATION_BITS = 20
@@ -26,6 +27,11 @@ def song_id(artist: str, title: str) -> str:
 def play_id(started: int, station_id: int = 0) -> int:
     """With no station, the lowest id of any play that started then."""
     return started << STATION_BITS | station_id % (1 << STATION_BITS)
+
+
+def first_id_at(time: datetime) -> int:
+    """The lowest id of any play that started then or later."""
+    return play_id(max(0, milliseconds(time)))
 
 
 def start_of(play_id: int) -> int:
@@ -50,6 +56,13 @@ def validate_stream_url(url: str) -> None:
 def validate_charset(name: str) -> None:
     if not is_charset(name):
         raise ValidationError("Not a known charset. Examples are cp1250, cp1253 and tis-620.")
+
+
+class SearchField(models.TextField):
+    """A station's name, genre and country, folded. SQLite ignores case only in ASCII, and never accents."""
+
+    def pre_save(self, model_instance: Any, add: bool) -> str:
+        return fold(f"{model_instance.name} {model_instance.genre} {model_instance.country}")
 
 
 class Station(models.Model):
@@ -89,6 +102,7 @@ class Station(models.Model):
     genre = models.CharField(max_length=400, blank=True)
     codec = models.CharField(max_length=40, blank=True)
     bitrate = models.PositiveIntegerField(null=True, blank=True, help_text="In kbit/s.")
+    search_text = SearchField(editable=False, default="")
 
     # Probers reload the stations when this moves, so writing what is playing must leave it alone,
     # and a bulk change of settings must set it.
@@ -129,12 +143,42 @@ class Play(models.Model):
     title = models.TextField()
     raw = models.TextField("raw title", blank=True)
     started_at = models.DateTimeField()
+    seconds = models.IntegerField("seconds on air", null=True, blank=True)
+    """None until it has ended, and if its end was not heard."""
 
     class Meta:
         indexes = [models.Index(fields=["station", "id", "song"], name="play_history")]
 
     def __str__(self) -> str:
         return f"{self.artist} - {self.title}"
+
+
+class PlayCount(models.Model):
+    """How often a station played a song in one day or month, for plays that retention has deleted."""
+
+    station = models.ForeignKey(Station, models.CASCADE, db_index=False, related_name="+")
+    song = models.ForeignKey(Song, models.DO_NOTHING, db_index=False, db_constraint=False, related_name="+")
+    period = models.DateField(db_index=True)
+    """The day, or the first day of the month."""
+    plays = models.IntegerField()
+    last_play = models.BigIntegerField()
+    """The id that the latest of them had."""
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["station", "period", "song"], name="one_play_count")]
+
+    def __str__(self) -> str:
+        return f"{self.plays} from {self.period}"
+
+
+class IgnoredSong(models.Model):
+    """A song in a station's history that its ignore list matches. Its plays are kept, but not shown."""
+
+    station = models.ForeignKey(Station, models.CASCADE, related_name="+")
+    song = models.ForeignKey(Song, models.DO_NOTHING, db_index=False, db_constraint=False, related_name="+")
+
+    def __str__(self) -> str:
+        return self.song_id
 
 
 class Airing(TypedDict):
@@ -146,6 +190,10 @@ class Airing(TypedDict):
     raw: str
     started: int
     heard: int
+    interrupted: NotRequired[bool]
+    """The station has aired something other than a song since it was last heard."""
+    corrected: NotRequired[int]
+    """When its title was read again, under new settings, as another song."""
 
 
 class NowPlaying(models.Model):

@@ -1,5 +1,7 @@
 """Turns a station's probes into its state and its plays. Nothing here touches a store."""
 
+from typing import NamedTuple
+
 from bridgebeats.radio.events import NowPlayingProbed
 from bridgebeats.radio.models import Airing, NowPlaying, Play, milliseconds, play_id, song_id, time_of
 
@@ -7,27 +9,54 @@ Status = NowPlaying.Status
 
 FLICKER_MS = 150_000
 """A song that returns this soon is the same play. At a probe a minute, that allows one stray title."""
+LONGEST_BREAK_MS = 900_000
+"""A song that returns after more adverts or talk than this is a new play."""
+MISSED_PROBES = 3
+SHORTEST_SILENCE = 120  # seconds
+
+_NOT_A_SONG = (Status.AD, Status.STATION, Status.OTHER, Status.NO_METADATA)
+
+
+class Timing(NamedTuple):
+    """The settings that say how long a title is believed, in seconds."""
+
+    title_expiry: float
+    probe_interval: float = 60
+    longest_back_off: float = 1800
+
+    def stale_at(self, state: NowPlaying) -> int:
+        """When, with no further probe, the station counts as not heard lately."""
+        seconds = max(SHORTEST_SILENCE, MISSED_PROBES * self.probe_interval)
+        if state.failures or state.status == Status.NO_METADATA:  # the prober may be backing off
+            seconds += self.longest_back_off
+        return milliseconds(state.probed_at) + round(seconds * 1000)
 
 
 class PlayTracker:
     """Applies probes to stations' states, and collects the plays to store and the ones to delete."""
 
-    def __init__(self, expiry_seconds: float) -> None:
+    def __init__(self, timing: Timing) -> None:
         self.plays: dict[int, Play] = {}
         self.withdrawn: set[int] = set()
-        self._expiry = expiry_seconds * 1000
+        self._timing = timing
+        self._expiry = timing.title_expiry * 1000
 
     def apply(self, state: NowPlaying, probe: NowPlayingProbed) -> None:
         """A probe that is no later than the last one changes nothing."""
         now = milliseconds(probe.probed_at)
         if now <= milliseconds(state.probed_at):
             return
-        before = state.status, state.song_id
+        before, airing = (state.status, state.song_id), state.airing
+        was_stale = now > self._timing.stale_at(state)
         _note_health(state, probe, now)
         if not probe.preroll:
             state.status, state.raw = _status_of(probe), probe.raw_icy_title
             if state.status == Status.TRACK:
                 self._apply_song(state, _airing_of(probe, now))
+            elif state.airings and state.status in _NOT_A_SONG:
+                state.airings[0]["interrupted"] = True
+        if airing and airing is not state.airing and not was_stale:
+            self._end(state.pk, airing, now)
         if state.airing and now - state.airing["started"] > self._expiry:
             state.status = Status.EXPIRED
         state.song_id = state.airing["song"] if state.airing else None
@@ -36,21 +65,32 @@ class PlayTracker:
 
     def _apply_song(self, state: NowPlaying, new: Airing) -> None:
         match state.airings:
-            case [last, *_] if last["song"] == new["song"]:  # only another song ends a play
-                last["heard"] = new["heard"]
+            case [last, *_] if self._goes_on(last, new):
+                last["heard"], last["interrupted"] = new["heard"], False
+                if last["song"] != new["song"]:
+                    last["song"], last["artist"], last["title"] = new["song"], new["artist"], new["title"]
+                    last["corrected"] = new["heard"]
+                    self._record(state.pk, last)
             case [last, earlier] if _flickers_back(earlier, new):
                 # When two titles alternate, the newer is a play only while it is the one last reported.
                 if earlier["started"] < last["started"]:
                     self._withdraw(state.pk, last)
                 else:
                     self._record(state.pk, earlier)
-                earlier["heard"] = new["heard"]
+                earlier["heard"], earlier["interrupted"] = new["heard"], False
                 state.airings = [earlier, last]
             case _:
                 self._record(state.pk, new)
                 state.airings = [new, *state.airings[:1]]
 
-    def _record(self, station_id: int, airing: Airing) -> None:
+    def _goes_on(self, last: Airing, new: Airing) -> bool:
+        """One raw title that reads as two songs means that the station's settings have been corrected."""
+        if last["song"] != new["song"] and not (new["raw"] and last["raw"] == new["raw"]):
+            return False
+        away = new["heard"] - last["heard"]
+        return not (last.get("interrupted") and away > min(LONGEST_BREAK_MS, self._expiry))
+
+    def _record(self, station_id: int, airing: Airing) -> Play:
         play = Play(
             id=play_id(airing["started"], station_id),
             station_id=station_id,
@@ -62,6 +102,11 @@ class PlayTracker:
         )
         self.plays[play.id] = play
         self.withdrawn.discard(play.id)
+        return play
+
+    def _end(self, station_id: int, airing: Airing, now: int) -> None:
+        if play_id(airing["started"], station_id) not in self.withdrawn:
+            self._record(station_id, airing).seconds = round((now - airing["started"]) / 1000)
 
     def _withdraw(self, station_id: int, airing: Airing) -> None:
         id = play_id(airing["started"], station_id)

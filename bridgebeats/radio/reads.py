@@ -1,20 +1,35 @@
 """Answers about stations, from the cache or the read database. Nothing here writes."""
 
-from collections.abc import Collection, Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
+from heapq import nlargest
+from typing import Any
 
 import redis
 from django.conf import settings
-from django.db.models import Count, Max, Q, QuerySet
-from django.db.models.functions import Coalesce
+from django.db.models import Count, Max, Q, QuerySet, Sum
 from django.utils import timezone
 
 from bridgebeats import db, lookups
 from bridgebeats.music.inputs import tidy
 from bridgebeats.radio import cache
 from bridgebeats.radio.cache import OnAir
-from bridgebeats.radio.models import NowPlaying, Play, Song, Station, milliseconds, play_id, start_of
+from bridgebeats.radio.models import (
+    IgnoredSong,
+    NowPlaying,
+    Play,
+    PlayCount,
+    Song,
+    Station,
+    first_id_at,
+    milliseconds,
+    play_id,
+    start_of,
+    time_of,
+)
+from bridgebeats.radio.plays import Timing
 from bridgebeats.radio.responses import (
     Links,
     PastPlay,
@@ -28,6 +43,7 @@ from bridgebeats.radio.responses import (
     track_of,
     track_of_play,
 )
+from bridgebeats.radio.titles.text import fold
 from bridgebeats.runtime import tunables
 
 Status = NowPlaying.Status
@@ -37,13 +53,19 @@ MOST_MISSED = 50
 GREATEST_ID = 2**63 - 1
 
 
+def current_timing() -> Timing:
+    return Timing(tunables.TITLE_EXPIRY.value, tunables.PROBE_INTERVAL.value, tunables.PROBE_BACK_OFF.value)
+
+
 def stations(search: str = "") -> QuerySet[Station]:
-    """Those that are enabled and match every word, or whose id in their own list is the search."""
-    found = Station.objects.using(settings.READ_DATABASE).filter(enabled=True).order_by("id")
-    words = Q()
-    for word in tidy(search).split()[:MOST_SEARCH_WORDS]:
-        words &= Q(name__icontains=word) | Q(genre__icontains=word) | Q(country__icontains=word)
-    return found.filter(words | Q(external_id=tidy(search))) if words else found
+    """Those that are enabled and match the search."""
+    return Station.objects.using(settings.READ_DATABASE).filter(matching(search), enabled=True).order_by("id")
+
+
+def matching(search: str) -> Q:
+    """Stations with every word in their name, genre or country, or whose id in their own list it is."""
+    words = Q(*(Q(search_text__contains=word) for word in fold(tidy(search)).split()[:MOST_SEARCH_WORDS]))
+    return words | Q(external_id=tidy(search)) if words else Q()
 
 
 def on_air(station_ids: Collection[int]) -> dict[int, OnAir]:
@@ -63,9 +85,9 @@ def with_tracks(some_stations: Iterable[Station]) -> list[tuple[Station, Track]]
 
 def history(station_id: int, limit: int, before: int | None = None, after: int = 0) -> list[PastPlay]:
     """The latest plays between these ids, newest first."""
-    plays = _plays(station_id).filter(id__gt=after)
+    plays = plays_of(station_id).filter(id__gt=after)
     page = list((plays if before is None else plays.filter(id__lt=before)).order_by("-id")[:limit])
-    links = _links(play.song_id for play in page)
+    links = _links(_songs(play.song_id for play in page))
     return [past_play(play, links.get(play.song_id) or no_links()) for play in page]
 
 
@@ -81,33 +103,58 @@ def missed(station_id: int, since: int, current: OnAir) -> list[OnAir]:
 
 
 def top(station_id: int, days: float, limit: int) -> list[TopSong]:
-    """Counted from the plays themselves. Spellings of one share page's music count together."""
-    since = play_id(milliseconds(timezone.now() - timedelta(days)))
-    groups = (
-        _plays(station_id)
-        .filter(id__gte=since)
-        .values(recording=Coalesce("song__page", "song", output_field=Song._meta.pk))
-        .annotate(plays=Count("id"), last=Max("id"))
-        .order_by("-plays", "-last")[:limit]
-    )
-    counts = {group["last"]: group["plays"] for group in groups}
-    latest = _plays(station_id).in_bulk(counts)
-    links = _links(play.song_id for play in latest.values())
+    """Spellings of one share page's music count together, under the one that was played last."""
+    since = timezone.now() - timedelta(days)
+    recent = plays_of(station_id).filter(id__gte=first_id_at(since)).values_list("song", "song__page")
+    deleted = counts_since(station_id, since).values_list("song", "song__page")
+    plays: Counter[str] = Counter()
+    last: dict[str, tuple[int, str]] = {}
+    for song, page, count, last_play in (
+        *recent.annotate(Count("id"), Max("id")),
+        *deleted.annotate(Sum("plays"), Max("last_play")),
+    ):
+        recording = page or song
+        plays[recording] += count
+        last[recording] = max(last.get(recording, (0, "")), (last_play, song))
+    best = nlargest(limit, plays, key=lambda recording: (plays[recording], last[recording]))
+    counts = {last[recording]: plays[recording] for recording in best}
+    kept = plays_of(station_id).in_bulk([id for id, _ in counts])
+    songs = _songs(song for _, song in counts)
+    links = _links(songs)
     return [
         {
-            "artist": play.artist,
-            "title": play.title,
+            "artist": named.artist,
+            "title": named.title,
             "plays": count,
-            "last_played_at": iso_time(play.started_at),
-            **(links.get(play.song_id) or no_links()),
+            "last_played_at": iso_time(time_of(start_of(id))),
+            **(links.get(song) or no_links()),
         }
-        for id, count in counts.items()
-        if (play := latest.get(id))
+        for (id, song), count in counts.items()
+        if (named := kept.get(id) or songs.get(song))
     ]
 
 
-def _plays(station_id: int) -> QuerySet[Play]:
-    return Play.objects.using(settings.READ_DATABASE).filter(station_id=station_id)
+def plays_of(station_id: int) -> QuerySet[Play]:
+    plays = Play.objects.using(settings.READ_DATABASE).filter(station_id=station_id)
+    return plays.exclude(song__in=_ignored(station_id))
+
+
+def counts_since(station_id: int, since: datetime) -> QuerySet[PlayCount]:
+    """Of the plays that retention has deleted. A count is taken whole if its last play is in the period."""
+    counts = PlayCount.objects.using(settings.READ_DATABASE).filter(
+        station_id=station_id, period__gte=(since - timedelta(32)).date(), last_play__gte=first_id_at(since)
+    )
+    return counts.exclude(song__in=_ignored(station_id))
+
+
+def _ignored(station_id: int) -> QuerySet[IgnoredSong, Any]:
+    return IgnoredSong.objects.using(settings.READ_DATABASE).filter(station_id=station_id).values("song")
+
+
+def songs_of_plays(station_id: int, shown: Iterable[str]) -> dict[str, Song]:
+    """By the play's id."""
+    plays = plays_of(station_id).filter(id__in=[int(id) for id in shown]).select_related("song")
+    return {str(play.id): play.song for play in plays}
 
 
 def stored(station_ids: Collection[int]) -> dict[int, OnAir]:
@@ -117,10 +164,10 @@ def stored(station_ids: Collection[int]) -> dict[int, OnAir]:
         id: OnAir(0, empty_track(id, Status.UNKNOWN.value)) for id in enabled.values_list("id", flat=True)
     }
     states = db.select(NowPlaying, "id", found, using=settings.READ_DATABASE)
-    links = _links(state.song_id for state in states)
-    too_old = timezone.now() - timedelta(seconds=tunables.TITLE_EXPIRY.value)
+    links = _links(_songs(state.song_id for state in states))
+    now, timing = milliseconds(timezone.now()), current_timing()
     for state in states:
-        if state.probed_at < too_old and not state.failures:  # nobody is probing it
+        if now >= timing.stale_at(state):
             found[state.pk] = OnAir(0, empty_track(state.pk, Status.UNKNOWN.value, state.probed_at))
         else:
             track = track_of(state, links.get(state.song_id or ""))
@@ -128,8 +175,13 @@ def stored(station_ids: Collection[int]) -> dict[int, OnAir]:
     return found
 
 
-def _links(song_ids: Iterable[str | None]) -> dict[str, Links]:
+def _songs(ids: Iterable[str | None]) -> dict[str, Song]:
+    songs = db.select(Song, "id", set(filter(None, ids)), using=settings.READ_DATABASE)
+    return {song.id: song for song in songs}
+
+
+def _links(songs: Mapping[str, Song]) -> dict[str, Links]:
     """By song, for those that have been found."""
-    songs = db.select(Song, "id", set(filter(None, song_ids)), using=settings.READ_DATABASE)
-    pages = lookups.view_pages((song.page_id for song in songs), settings.COUNTRY, settings.READ_DATABASE)
-    return {song.id: links_of(pages[song.page_id]) for song in songs if song.page_id}
+    page_ids = {id: song.page_id for id, song in songs.items() if song.page_id}
+    pages = lookups.view_pages(page_ids.values(), settings.COUNTRY, settings.READ_DATABASE)
+    return {id: links_of(pages[page_id]) for id, page_id in page_ids.items()}

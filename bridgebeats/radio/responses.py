@@ -9,6 +9,9 @@ from bridgebeats.lookups import LinkResult, PageView
 from bridgebeats.music.matching import BY_NAME
 from bridgebeats.radio.models import NowPlaying, Play, play_id, time_of
 
+GONE = "gone"
+"""The status that an open stream gives a station that has been disabled or deleted."""
+
 
 class Links(TypedDict):
     links: dict[str, LinkResult]

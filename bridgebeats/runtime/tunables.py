@@ -147,6 +147,9 @@ DEAD_LETTER_DAYS = _add(
 ACTION_DAYS = _add("Retention", "ACTION_RETENTION_DAYS", 365.0, "How long the action log is kept.", 1, 3650)
 PLAY_DAYS = _add("Retention", "PLAY_RETENTION_DAYS", 90.0, "How long radio plays are kept.", 0.1, 3650)
 MOST_PLAYS = _add("Retention", "PLAY_RETENTION_COUNT", 10_000_000, "The most radio plays that are kept.", 1)
+PLAY_COUNT_DAYS = _add(
+    "Retention", "PLAY_COUNT_RETENTION_DAYS", 730.0, "How long counts of deleted plays are kept.", 0.1, 3650
+)
 
 PROBE_INTERVAL = _add("Radio", "PROBE_INTERVAL_SECONDS", 60.0, "How often each station is read.", 0.1, 86_400)
 PROBE_TIMEOUT = _add("Radio", "PROBE_TIMEOUT_SECONDS", 8.0, "The deadline of one probe.", 0.1, 120)

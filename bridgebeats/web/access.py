@@ -13,7 +13,7 @@ from django.http import HttpRequest
 from django.utils.crypto import salted_hmac
 from ninja.utils import check_csrf
 
-from bridgebeats.db import in_thread
+from bridgebeats.db import DATABASE_OUTAGES, in_thread
 from bridgebeats.runtime import tunables
 from bridgebeats.web import keys
 from bridgebeats.web.errors import ODESLI_PATH, HttpError
@@ -55,6 +55,19 @@ def requires(scope: str, cost: Callable[[HttpRequest], int] = lambda request: 1)
 def caller_of(request: HttpRequest) -> str:
     """Whom `requires` let in: `key:ID`, `staff:ID` or `anonymous:DIGEST`, which hides the address."""
     return cast(str, request.META[_CALLER])
+
+
+async def is_still_let_in(request: HttpRequest) -> bool:
+    """For a response that stays open: whether its key is unrevoked, or its user still signed in."""
+    if caller_of(request).startswith("anonymous:") or keys.lately_checked(_secret_of(request)):
+        return True
+    vars(request).pop("session", None)  # so that it is read again
+    try:
+        return bool(await in_thread(credentials_of, request))
+    except HttpError:
+        return False
+    except DATABASE_OUTAGES:
+        return True
 
 
 def is_staff(caller: str) -> bool:

@@ -4,30 +4,36 @@ import time
 
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.radio import reads
-from bridgebeats.radio.events import LISTENERS, QUEUE, NowPlayingProbed, probe_stream, shard_of
+from bridgebeats.radio.events import LISTENERS, NowPlayingProbed, probe_stream, shard_of
 from bridgebeats.radio.models import Play, Station
 from bridgebeats.radio.writer import write_batch
-from bridgebeats.runtime.periodic import wake
 
 START = time.time() - 3000
 """When a test's story begins. Late enough that no title has expired."""
+SLOW_PROBES = 1500
+"""A probe interval at which a probe from `START` is still recent."""
 
 _SILENCES = {
     "ad": {"status": "ok", "kind": "ad"},
     "preroll": {"status": "ok", "kind": "ad", "preroll": True},
+    "talk": {"status": "ok", "kind": "other"},
     "blank": {"status": "ok", "kind": "empty"},
     "offline": {"status": "offline", "detail": "connection refused"},
 }
 
 
-def probe(station_id, heard, second=0):
+def probe(station_id, heard, second=0, **changes):
     """`heard` is `Artist - Title`, a title alone, or one of `_SILENCES`."""
     artist, _, title = heard.rpartition(" - ")
     song = {"status": "ok", "kind": "track", "parsed_artist": artist or "Blur", "parsed_track": title}
-    fields = _SILENCES.get(heard, song)
+    fields = _SILENCES.get(heard, song) | changes
     return NowPlayingProbed(
         radio_id=station_id, stream_url="", raw_icy_title=heard, probed_at=START + second, **fields
     )
+
+
+def seconds_ago(seconds):
+    return time.time() - START - seconds
 
 
 def send(*probes):
@@ -35,12 +41,8 @@ def send(*probes):
         get_broker().client.xadd(probe_stream(shard_of(one.radio_id)), one.to_entry())
 
 
-def wake_writer():
-    wake("write_probes", queue=QUEUE)
-
-
-def hear(station, heard, second=0):
-    send(probe(station.id, heard, second))
+def hear(station, heard, second=0, **changes):
+    send(probe(station.id, heard, second, **changes))
     write_batch()
 
 

@@ -7,7 +7,8 @@ import pytest
 
 from bridgebeats.radio import cache
 from bridgebeats.radio.events import LISTENERS
-from bridgebeats.web import streams
+from bridgebeats.web import keys, streams
+from bridgebeats.web.models import ApiKey
 from bridgebeats.web.radio import hub
 from tests.now_playing.probes import add_station, hear, name_of
 
@@ -53,6 +54,31 @@ def test_stations_are_paged_and_searched_and_keep_their_address_secret(api, stat
     response = api.get("/api/v1/radios")
     assert [item["now_playing"]["title"] for item in response.json()["items"]] == ["Parklife", None]
     assert "hush" not in response.text
+
+
+def test_search_ignores_case_and_accents_in_any_script(api, admin_client):
+    searches = {
+        "Папа Радио": "папа",
+        "Österreich 1": "österreich",
+        "Café Işık": "cafe IŞIK",
+        "Große  Welle": "GROSSE WELLE",
+    }
+    for name in searches:
+        add_station(name)
+    for name, search in searches.items():
+        assert [one["name"] for one in api.get("/api/v1/radios", params={"q": search}).json()["items"]] == [
+            name
+        ]
+        found = admin_client.get("/admin/radio/station/", {"q": search}).context["cl"].result_list
+        assert [one.name for one in found] == [name]
+
+
+def test_a_stream_ends_when_its_key_is_revoked(api, station, monkeypatch):
+    monkeypatch.setattr(hub, "HEARTBEAT_SECONDS", 0.05)
+    with stream(api, f"{station.id}/events") as events:
+        next(events)
+        keys.revoke(ApiKey.objects.all())
+        assert list(events) == []
 
 
 def test_now_playing_history_and_top(api, station, redis_client):

@@ -1,12 +1,22 @@
 """The pages and the console, in a real browser where that matters."""
 
 import pytest
+from django.contrib.admin.models import LogEntry
+from django.contrib.sessions.models import Session
+from django.utils import timezone
 from playwright.sync_api import expect
 
+from bridgebeats.radio import cache
 from bridgebeats.radio.events import LISTENERS
-from bridgebeats.radio.models import Play, Station
-from tests.now_playing.probes import add_station, hear
+from bridgebeats.radio.models import Play, Song, Station
+from bridgebeats.runtime import tunables
+from bridgebeats.web.radio import hub
+from tests.now_playing.probes import add_station, hear, seconds_ago
 
+SET_HIDDEN = """value => {
+    Object.defineProperty(document, "hidden", {value, configurable: true});
+    document.dispatchEvent(new Event("visibilitychange"));
+}"""
 MARKUP = "<img src=x onerror=alert(1)>"
 
 expect.set_options(timeout=30_000)
@@ -32,12 +42,60 @@ def test_the_wall_follows_every_station_on_one_connection(public, station, page,
     assert (len(streams), redis_client.exists(LISTENERS)) == (1, 0)
 
 
-def test_the_history_grows_and_takes_back_a_stray_title(public, station, page):
+def test_an_open_stations_lists_reach_what_a_reload_would_show(public, station, page):
     page.goto(f"{public.url}/radio/{station.id}/")
     history = page.locator("#history .song-title")
     for second, heard, shown in [(0, "A", "A"), (200, "B", "B A"), (260, "C", "C B A"), (270, "B", "B A")]:
         hear(station, heard, second)
         expect(history).to_have_text(shown.split())
+
+    page.evaluate(SET_HIDDEN, True)  # and a stray title comes and goes meanwhile
+    for second, heard in [(500, "A"), (560, "D"), (580, "A"), (900, "B"), (1100, "A")]:
+        hear(station, heard, second)
+    page.evaluate(SET_HIDDEN, False)
+    expect(history).to_have_text(["A", "B", "A", "B", "A"])
+    expect(page.locator("#top .badge")).to_have_text(["3 plays", "2 plays"])
+
+    expect(page.locator("#history .song-links").first).to_have_text("Not looked up yet")
+    hear(station, "ad", 1200)
+    Song.objects.update(asked_at=timezone.now())
+    expect(page.locator("#history .song-links").first).to_have_text("Not found on any service")
+
+    station.ignore = "b"
+    station.save()
+    expect(page.locator("#top .song-title")).to_have_text(["A"])
+
+
+def test_open_pages_say_when_they_are_no_longer_live(station, site, new_page, redis_client, monkeypatch):
+    monkeypatch.setattr(hub, "RENEW_SECONDS", 0.2)
+    monkeypatch.setattr(hub, "HEARTBEAT_SECONDS", 0.2)
+    hear(station, "Parklife")
+    wall, page = new_page(), new_page()
+    for tab, path in ((wall, ""), (page, f"{station.id}/")):
+        tab.context.add_cookies([site.session_cookie()])
+        tab.goto(f"{site.url}/radio/{path}")
+        expect(tab.get_by_role("status")).to_have_text("Live")
+
+    def both_show(text):
+        for tab in (wall, page):
+            expect(tab.locator("[data-station] .song-title")).to_have_text(text)
+
+    tunables.change({"probe_interval_seconds": None})
+    redis_client.delete(cache.key(station.id))  # as it expires
+    both_show("Not heard lately")
+    hear(station, "Parklife", seconds_ago(0))
+    both_show("Parklife")
+
+    for enabled, text in [(False, "This station has gone"), (True, "Parklife")]:
+        station.enabled = enabled
+        station.save()
+        both_show(text)
+    station.delete()
+    both_show("This station has gone")
+    expect(page.get_by_role("status")).to_have_text("Gone")
+
+    Session.objects.all().delete()
+    expect(wall.get_by_role("status")).to_have_text("Signed out")
 
 
 def test_both_pages_work_on_a_phone_by_keyboard_with_no_script(public, station, new_page):
@@ -81,6 +139,14 @@ def test_the_console_shows_health_and_plays(station, admin_client):
         assert "Blur - Parklife" in admin_client.get(f"/admin/radio/{path}").text
     assert admin_client.get("/admin/radio/station/add/").status_code == 200
 
+    hear(station, "Кино - Звезда", 200)
+    found = admin_client.get("/admin/radio/play/", {"q": "кино звезда"}).context["cl"].result_list
+    assert [play.title for play in found] == ["Звезда"]
+    twin = {"name": "Twin", "url": station.url.replace("http", "HTTP"), "order": "artist-title"}
+    assert (
+        "“Lantern FM” already has this address" in admin_client.post("/admin/radio/station/add/", twin).text
+    )
+
 
 @pytest.mark.parametrize("action", ["disable", "delete_selected"])
 def test_a_station_that_the_console_removes_stops_answering(station, site, admin_client, action):
@@ -89,3 +155,4 @@ def test_a_station_that_the_console_removes_stops_answering(station, site, admin
     assert admin_client.post("/admin/radio/station/", form).status_code == 302
     assert site.client().get(f"/api/v1/radios/{station.id}/now-playing").status_code == 404
     assert not Station.objects.filter(edited_at=station.edited_at)
+    assert LogEntry.objects.get().object_repr == station.name

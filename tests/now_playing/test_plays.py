@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bridgebeats.radio.models import EPOCH, NowPlaying
-from bridgebeats.radio.plays import PlayTracker
+from bridgebeats.radio.plays import PlayTracker, Timing
 from tests.now_playing.probes import probe
 
 
@@ -11,7 +11,7 @@ def outcome(*batches):
     """The titles played and the last state. Each batch is pairs of a second and what was heard."""
     state, plays = NowPlaying(station_id=1, changed_at=EPOCH, probed_at=EPOCH), {}
     for batch in batches:
-        tracker = PlayTracker(expiry_seconds=3600)
+        tracker = PlayTracker(Timing(title_expiry=3600))
         for second, heard in batch:
             tracker.apply(state, probe(1, heard, second))
         plays = {id: play for id, play in (plays | tracker.plays).items() if id not in tracker.withdrawn}
@@ -42,6 +42,13 @@ def outcome(*batches):
             id="still frozen after an outage",
         ),
         pytest.param("0 A, 3000 A, 4000 A, 4060 B", "A B", "Blur - B", id="a thaw"),
+        pytest.param("0 A, 200 talk, 3000 talk, 4000 A", "A A", "Blur - A", id="again after a programme"),
+        pytest.param(
+            "0 A, 200 talk, 1500 offline, 1600 A", "A A", "Blur - A", id="a programme and a dropout"
+        ),
+        pytest.param(
+            "0 A, 3500 A, 3560 talk, 3800 A", "A", "The title has stopped changing", id="frozen, with news"
+        ),
     ],
 )
 def test_only_true_plays_are_counted(story, plays, now):

@@ -5,8 +5,9 @@ import signal
 import pytest
 from playwright.sync_api import expect
 
-from bridgebeats.radio.writer import STREAMS
-from tests.now_playing.probes import add_station, playing, probe, send, wake_writer
+from bridgebeats.radio.backlog import wake_writer
+from bridgebeats.radio.events import STREAMS
+from tests.now_playing.probes import add_station, playing, probe, send
 
 PATIENCE = 60_000
 
@@ -22,7 +23,7 @@ def processes(service, database_url, redis_client, settings):
         BRIDGEBEATS_PUBLIC="radio",
         BRIDGEBEATS_ALLOWED_NETWORKS="127.0.0.1/32",
         BRIDGEBEATS_BACKGROUND_LINGER_SECONDS="0.05",
-        BRIDGEBEATS_PROBE_INTERVAL_SECONDS="600",  # so that only following a station can explain a change
+        BRIDGEBEATS_PROBE_INTERVAL_SECONDS="1500",  # so that only following a station can explain a change
     )
     return service
 

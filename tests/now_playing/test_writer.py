@@ -4,10 +4,17 @@ from datetime import timedelta
 
 import pytest
 from django.db import OperationalError
-from django.utils import timezone
 
+from bridgebeats.lookups import dead_letters
+from bridgebeats.lookups.models import DeadLetter
+from bridgebeats.monitoring.health import findings_of
+from bridgebeats.monitoring.prometheus import exposition
+from bridgebeats.monitoring.status import collect_status
+from bridgebeats.radio import backlog as probe_backlog
 from bridgebeats.radio import cache, reads, retention, writer
-from bridgebeats.radio.models import NowPlaying, Song
+from bridgebeats.radio.backlog import wake_writer
+from bridgebeats.radio.enrichment import inbox
+from bridgebeats.radio.models import NowPlaying, PlayCount, Song, song_id
 from bridgebeats.radio.writer import STREAMS, ProbeBatch
 from bridgebeats.runtime import tunables
 from tests.now_playing.probes import (
@@ -16,9 +23,9 @@ from tests.now_playing.probes import (
     hear,
     playing,
     probe,
+    seconds_ago,
     send,
     titles_played,
-    wake_writer,
 )
 
 DAY = 86_400
@@ -78,7 +85,7 @@ def test_a_wiped_cache_loses_no_answer_and_adds_no_play(station, redis_client):
 
 def test_a_crash_after_the_commit_skips_no_change_and_doubles_no_play(station, published, redis_client):
     send(probe(station.id, "A"), probe(station.id, "B", 200))
-    writer.record(list(ProbeBatch().probes()))
+    ProbeBatch().record()
     assert (published(), backlog(redis_client)) == ([], 2)
 
     end_leases(redis_client)
@@ -89,7 +96,7 @@ def test_a_crash_after_the_commit_skips_no_change_and_doubles_no_play(station, p
 def test_a_writer_that_outlived_its_lease_puts_nothing_back(station, published, redis_client):
     send(probe(station.id, "A"))
     slow = ProbeBatch()
-    states = writer.record(list(slow.probes()))
+    states = slow.record()
     end_leases(redis_client)
     hear(station, "B", 200)
 
@@ -110,7 +117,7 @@ def test_probes_stay_while_the_database_is_away(station, monkeypatch):
         raise OperationalError
 
     with monkeypatch.context() as patch, pytest.raises(OperationalError):
-        patch.setattr(writer, "record", refuse)
+        patch.setattr(writer, "_record_together", refuse)
         hear(station, "A")
     writer.write_batch()
     assert titles_played() == ["A"]
@@ -124,6 +131,73 @@ def test_bad_probes_do_not_hold_up_good_ones(station, redis_client):
     send(probe(add_station().id, "ad").model_copy(update={"probe_latency_ms": 10**30}))
     hear(station, "Today")
     assert (titles_played(), backlog(redis_client)) == (["Today"], 0)
+    reasons = [reason[:26] for reason in DeadLetter.objects.values_list("reason", flat=True)]
+    assert reasons.count("This is not a probe.") == len(STREAMS)
+    assert {"The probe is from the futu", "The probe cannot be stored"} < set(reasons)
+    assert probe_backlog.inspect().dead == len(reasons)
+
+
+def test_dead_probes_are_bounded_hold_no_address_and_can_be_replayed(
+    station, engine, monkeypatch, wait_until
+):
+    monkeypatch.setattr(probe_backlog, "MOST_DEAD_LETTERS", 2)
+    secret = {"stream_url": "http://127.0.0.1:9/live?hush"}
+    send(
+        *(probe(station.id, title, DAY + 200 * n).model_copy(update=secret) for n, title in enumerate("ABC"))
+    )
+    writer.write_batch()
+    wait_until(lambda: probe_backlog.inspect().dead)
+    assert [b"hush" in bytes(letter.payload) for letter in DeadLetter.objects.all()] == [False, False]
+
+    monkeypatch.setattr(writer, "CLOCK_SLACK", timedelta(2))
+    assert dead_letters.replay(DeadLetter.objects.filter(id=DeadLetter.objects.latest("id").id)) == 1
+    wait_until(lambda: titles_played() == ["C"])
+
+
+def test_the_backlog_and_its_age_are_reported(station, redis_client):
+    for number in range(1, 41):
+        redis_client.xadd(STREAMS[number % 3], {"event": ""}, id=f"{int(time.time() - 100) * 1000}-{number}")
+    probe_backlog.count_dropped(redis_client, 7)
+    status = collect_status([])
+
+    metrics = exposition(status).decode()
+    assert 'queue_depth{lane="interactive",queue="radio",reason="runnable"} 40.0' in metrics
+    assert 'radio_probes_lost_total{how="dropped"} 7.0' in metrics
+    assert 99 <= status.probes.oldest_seconds < 160
+    behind, dropped = (finding.text for finding in findings_of(status) if finding.about == "radio")
+    assert "40 probes" in behind and "dropped" in dropped
+
+
+def test_a_song_that_ends_within_its_batch_is_still_enriched(station):
+    send(probe(station.id, "A"), probe(station.id, "B", 200))
+    hear(station, "ad", 400)
+    with inbox.oldest() as plays:
+        assert plays == {song_id("Blur", "A"): 1, song_id("Blur", "B"): 1}
+
+
+def test_correcting_the_order_in_mid_song_leaves_one_play(station, published):
+    hear(station, "Parklife - Blur")
+    hear(station, "Parklife - Blur", 60, parsed_artist="Blur", parsed_track="Parklife")
+
+    assert [str(play) for play in station.plays.all()] == ["Blur - Parklife"]
+    assert published() == ["Blur", "Parklife"]
+    with inbox.oldest() as plays:
+        assert plays[song_id("Blur", "Parklife")] == 1
+
+
+def test_a_play_has_a_length_once_its_end_is_heard(station):
+    for heard, second in [
+        ("A", -9000),
+        ("B", 0),
+        ("ad", 200),
+        ("C", 260),
+        ("D", 300),
+        ("C", 310),
+        ("E", 500),
+    ]:
+        hear(station, heard, second)
+    lengths = station.plays.order_by("id").values_list("title", "seconds")
+    assert list(lengths) == [("A", None), ("B", 200), ("C", 240), ("E", None)]
 
 
 def test_one_wake_up_drains_a_backlog(station, engine, redis_client, monkeypatch, wait_until):
@@ -144,11 +218,25 @@ def test_health_counts_failures_in_a_row(station):
     assert (playing(station)["status"], NowPlaying.objects.get().failures) == ("no_metadata", 0)
 
 
-def test_a_station_that_nobody_probes_stops_showing_its_last_song(station):
+def test_a_station_that_nobody_probes_stops_showing_its_last_song(station, redis_client):
     assert playing(station)["status"] == "unknown"
-    hear(station, "A", -DAY)
-    cache.forget([station.id])
+    tunables.change({"probe_interval_seconds": None})
+    hear(station, "A", seconds_ago(600))
     assert (playing(station)["status"], playing(station)["title"]) == ("unknown", None)
+    hear(station, "A", seconds_ago(170))
+    assert playing(station)["title"] == "A"
+    assert 0 < redis_client.ttl(cache.key(station.id)) <= 10
+
+
+def test_a_probe_in_flight_does_not_bring_a_disabled_station_back(station):
+    send(probe(station.id, "A"))
+    batch = ProbeBatch()
+    states = batch.record()
+    station.enabled = False
+    station.save()
+    batch.settle(states)
+    hear(station, "B", 200)
+    assert (reads.on_air([station.id]), titles_played()) == ({}, ["A"])
 
 
 def test_statistics_count_each_play_once(station):
@@ -168,5 +256,44 @@ def test_plays_and_songs_are_bounded_by_age_and_number(station):
     tunables.change({"play_retention_count": "2"})
     retention.apply_retention()
     assert titles_played() == ["Recent", "New"]
-    assert not Song.objects.filter(played_at__lt=timezone.now() - timedelta(days=4))
-    assert Song.objects.count() == 2
+    assert Song.objects.count() == 4
+
+    tunables.change({"play_count_retention_days": "3"})
+    retention.apply_retention()
+    assert (Song.objects.count(), PlayCount.objects.count()) == (2, 0)
+
+
+def test_counts_outlast_their_plays(station, monkeypatch):
+    for days, title in zip((60, 59, 58, 20, 19, 18, 17, 2, 1), "ABABABCBA", strict=True):
+        hear(station, title, seconds_ago(days * DAY))
+
+    def tops():
+        return [reads.top(station.id, days, 10) for days in (10, 30, 365)]
+
+    before = tops()
+    assert [(song["title"], song["plays"]) for song in before[1]] == [("B", 3), ("A", 2), ("C", 1)]
+    tunables.change({"play_retention_count": "1"})
+    retention.apply_retention()
+    retention.apply_retention()
+    assert (titles_played(), tops()) == (["A"], before)
+
+    monkeypatch.setattr(retention, "DAILY_COUNTS", timedelta(0))
+    retention.apply_retention()
+    assert ({count.period.day for count in PlayCount.objects.all()}, tops()[2]) == ({1}, before[2])
+
+
+def test_the_ignore_list_hides_recorded_plays_until_it_is_taken_back(station):
+    other = add_station()
+    for number, heard in enumerate(["Best Hits - All Day", "A", "Best Hits - All Day"]):
+        hear(station, heard, 200 * number)
+        hear(other, heard, 200 * number)
+
+    def shown(one):
+        return [song["title"] for song in (*reads.history(one.id, 9), *reads.top(one.id, 1, 9))]
+
+    station.ignore = "best hits"
+    station.save()
+    assert shown(station) == ["A", "A"]
+    station.ignore = ""
+    station.save()
+    assert shown(station) == shown(other) == ["All Day", "A", "All Day", "All Day", "A"]

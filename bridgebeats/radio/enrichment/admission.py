@@ -16,7 +16,7 @@ from bridgebeats.music.models import Query
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.radio.enrichment import inbox
-from bridgebeats.radio.events import QUEUE
+from bridgebeats.radio.events import ENRICHMENT_QUEUE
 from bridgebeats.radio.models import Song
 from bridgebeats.redis import Lease
 from bridgebeats.runtime import providers, tunables
@@ -101,7 +101,7 @@ QUEUES = (
 
 
 def wake_admission(delay: float = 0) -> None:
-    wake("admit_songs", queue=QUEUE, lane=Lane.BACKGROUND, delay=delay)
+    wake("admit_songs", queue=ENRICHMENT_QUEUE, lane=Lane.BACKGROUND, delay=delay)
 
 
 def has_waiting_songs() -> bool:

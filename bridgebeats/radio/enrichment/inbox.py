@@ -8,7 +8,7 @@ from typing import Any
 from bridgebeats.lookups.models import Saga
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.lanes import Lane
-from bridgebeats.radio.events import QUEUE
+from bridgebeats.radio.events import ENRICHMENT_QUEUE
 from bridgebeats.radio.models import NowPlaying, song_id
 from bridgebeats.runtime.periodic import wake
 
@@ -19,7 +19,7 @@ GATHER_SECONDS = 0.2
 
 
 def wake_enricher(delay: float = GATHER_SECONDS) -> None:
-    wake("enrich_songs", queue=QUEUE, lane=Lane.BACKGROUND, delay=delay)
+    wake("enrich_songs", queue=ENRICHMENT_QUEUE, lane=Lane.BACKGROUND, delay=delay)
 
 
 def add(song_ids: Collection[str]) -> None:

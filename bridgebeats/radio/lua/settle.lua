@@ -18,15 +18,23 @@ for _, state in ipairs(request.states) do
   -- A writer that outlived its lease must not put back an older state.
   if tonumber(cached[1] or 0) <= tonumber(state.probed) then
     redis.call('HSET', state.key, 'probed', state.probed, 'revision', state.revision, 'track', state.track)
-    redis.call('EXPIRE', state.key, request.cache_seconds)
     if cached[2] ~= state.revision then
       redis.call('HDEL', state.key, 'links')
-      redis.call('PUBLISH', request.channel, state.heading .. state.track)
       if state.song ~= '' then
         redis.call('XADD', request.songs, 'MAXLEN', '~', request.most_songs, '*', state.song, state.plays)
         songs = 1
       end
     end
+    -- A state that is already stale is deleted by this, and is not announced.
+    redis.call('PEXPIREAT', state.key, state.stale_at)
+    if cached[2] ~= state.revision and redis.call('EXISTS', state.key) == 1 then
+      redis.call('PUBLISH', request.channel, state.heading .. state.track)
+    end
   end
+end
+
+for _, song in ipairs(request.ended_songs) do
+  redis.call('XADD', request.songs, 'MAXLEN', '~', request.most_songs, '*', song, 1)
+  songs = 1
 end
 return { more, songs }

@@ -7,16 +7,15 @@ from concurrent.futures import ThreadPoolExecutor
 from redis import RedisError
 from redis.asyncio import Redis
 
+from bridgebeats.radio.backlog import count_dropped, wake_writer
 from bridgebeats.radio.events import (
     EVENT_FIELD,
     MAX_EVENTS_PER_SHARD,
-    QUEUE,
-    SHARDS,
+    STREAMS,
     NowPlayingProbed,
     probe_stream,
     shard_of,
 )
-from bridgebeats.runtime.periodic import wake
 
 MAX_UNSENT = 20_000
 BATCH_SIZE = 500
@@ -34,6 +33,7 @@ class Producer:
         self._wanted = asyncio.Event()
         self._executor = ThreadPoolExecutor(1)  # the loop's own may be busy reloading the stations
         self.dropped = 0
+        self._reported_drops = 0
 
     def send(self, event: NowPlayingProbed) -> None:
         if len(self._unsent) >= MAX_UNSENT:
@@ -47,9 +47,7 @@ class Producer:
             self._wanted.clear()
             try:
                 await self.flush()
-                await asyncio.get_running_loop().run_in_executor(
-                    self._executor, lambda: wake("write_probes", queue=QUEUE)
-                )
+                await asyncio.get_running_loop().run_in_executor(self._executor, wake_writer)
                 await asyncio.sleep(GATHER_SECONDS)
             except RedisError:
                 await asyncio.sleep(RETRY_SECONDS)
@@ -61,15 +59,22 @@ class Producer:
             batch = [self._unsent.popleft() for _ in range(min(BATCH_SIZE, len(self._unsent)))]
             pipeline = self._client.pipeline(transaction=False)
             for stream, event in batch:
-                pipeline.xadd(stream, {EVENT_FIELD: event}, maxlen=MAX_EVENTS_PER_SHARD)
+                pipeline.xadd(stream, {EVENT_FIELD: event})
+            for stream in {stream for stream, _ in batch}:
+                pipeline.xtrim(stream, MAX_EVENTS_PER_SHARD, approximate=False)
             try:
-                await pipeline.execute()
+                self.dropped += sum((await pipeline.execute())[len(batch) :])
             except BaseException:
                 self._unsent.extendleft(reversed(batch))
                 raise
+        if unreported := self.dropped - self._reported_drops:
+            pipeline = self._client.pipeline(transaction=False)
+            count_dropped(pipeline, unreported)
+            await pipeline.execute()
+            self._reported_drops += unreported
 
     async def backlog(self) -> int:
         pipeline = self._client.pipeline(transaction=False)
-        for shard in range(SHARDS):
-            pipeline.xlen(probe_stream(shard))
+        for stream in STREAMS:
+            pipeline.xlen(stream)
         return len(self._unsent) + int(sum(await pipeline.execute()))

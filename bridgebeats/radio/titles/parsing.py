@@ -40,7 +40,7 @@ def read_title(tag: Tag, rules: Rules) -> ParsedTitle:
         return ParsedTitle("ad")
     text = repair(decode(tag.text, rules.charset)[:MAX_RAW_LENGTH], rules.charset)
     artist = repair(decode(tag.artist)[:MAX_RAW_LENGTH])
-    if _is_ignored(f"{artist} {text}", rules.ignore):
+    if is_ignored(f"{artist} {text}", rules.ignore):
         return ParsedTitle("other")
     fields = ParsedTitle("track", artist, text) if artist else read_fields(text, rules.order)
     if fields is None:
@@ -50,7 +50,7 @@ def read_title(tag: Tag, rules: Rules) -> ParsedTitle:
     return _read_names(fields.artist or "", fields.title or "", rules)
 
 
-def _is_ignored(text: str, phrases: tuple[str, ...]) -> bool:
+def is_ignored(text: str, phrases: tuple[str, ...]) -> bool:
     return any(_spaced(phrase) in _spaced(text) for phrase in phrases if words(phrase))
 
 

@@ -48,6 +48,11 @@ def repair(text: str, charset: str = "") -> str:
     return " ".join(ftfy.fix_text(text, repairs).split())
 
 
+def fold(text: str) -> str:
+    """For searching: no case or accents. It goes by way of capitals, as a tile shows a name in them."""
+    return _ACCENTS.sub("", unicodedata.normalize("NFKD", text.upper().casefold()))
+
+
 def words(text: str) -> tuple[str, ...]:
     """For comparing: no case, accents or punctuation. A frequency such as 98.1 is one word."""
     return tuple(_WORD.findall(_ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold()))))

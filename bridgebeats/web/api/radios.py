@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Annotated
 
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
@@ -10,10 +11,10 @@ from bridgebeats.radio import reads
 from bridgebeats.radio.cache import OnAir
 from bridgebeats.radio.responses import PastPlay, TopSong, Track
 from bridgebeats.web import streams
-from bridgebeats.web.access import caller_of
+from bridgebeats.web.access import caller_of, is_still_let_in
 from bridgebeats.web.api.base import Problem, new_router
 from bridgebeats.web.errors import HttpError
-from bridgebeats.web.radio import push
+from bridgebeats.web.radio import hub, push
 from bridgebeats.web.responses import event_stream, json_response
 
 router = new_router("Radio", scope="radio")
@@ -88,7 +89,7 @@ async def wall_events(
     except ValidationError:
         raise HttpError(422, f"`ids` is 1 to {MOST_PER_STREAM} station ids, with commas between.") from None
     subscription = push.subscription_for(caller_of(request), station_ids, follows=False)
-    return event_stream(push.Stream(subscription).events())
+    return event_stream(push.Stream(subscription, partial(is_still_let_in, request)).events())
 
 
 @router.get(
@@ -104,8 +105,10 @@ async def events(request: HttpRequest, id: int, since: Natural | None = None) ->
     `since`, brings the songs that were missed.
     """
     current, since = await _on_air(id), _last_event_id(request) or since
-    stream = push.Stream(push.subscription_for(caller_of(request), [id], follows=True))
-    if since == current.revision:
+    stream = push.Stream(
+        push.subscription_for(caller_of(request), [id], follows=True), partial(is_still_let_in, request)
+    )
+    if since and since == current.revision:
         stream.skip(id, since)
     missed = await in_thread(reads.missed, id, since, current) if since else []
     return event_stream(stream.events([*missed, current]))
@@ -135,7 +138,7 @@ def top(
 
 
 async def _on_air(station_id: int) -> OnAir:
-    if not (found := await push.on_air([station_id])):
+    if not (found := await hub.on_air([station_id])):
         raise HttpError(404, NO_STATION)
     return found[station_id]
 

@@ -12,9 +12,11 @@ import redis
 from django.db import Error as DatabaseError
 
 from bridgebeats.db import in_thread
-from bridgebeats.radio.cache import CHANNEL, StationChange
+from bridgebeats.radio import cache, reads
+from bridgebeats.radio.cache import CHANNEL, OnAir, StationChange
 from bridgebeats.radio.enrichment.enricher import notice_listeners
 from bridgebeats.radio.events import LISTENERS
+from bridgebeats.radio.responses import GONE, empty_track
 from bridgebeats.redis import PubSub
 from bridgebeats.web.streams import HEARTBEAT_SECONDS
 
@@ -53,6 +55,7 @@ class Hub:
         self._subscriptions: dict[int, set[Subscription]] = {}
         self._listeners: Counter[int] = Counter()
         self._newly_followed: set[int] = set()
+        self._checked: dict[int, int] = {}
         self._task: asyncio.Task[None] | None = None
 
     @contextmanager
@@ -89,12 +92,25 @@ class Hub:
                 _subtract(self._listeners, id)
 
     def _on_message(self, message: bytes | None) -> None:
-        if change := StationChange.parse(message) if message else None:
-            concerned = set(self._subscriptions.get(change.station_id, ()))
+        if message:
+            self._route(StationChange.parse(message))
         else:
-            concerned = set().union(*self._subscriptions.values())
-        for subscription in concerned:
-            self._enqueue(subscription, change or Action.CATCH_UP)
+            for subscription in set().union(*self._subscriptions.values()):
+                self._enqueue(subscription, Action.CATCH_UP)
+
+    def _route(self, change: StationChange) -> None:
+        for subscription in set(self._subscriptions.get(change.station_id, ())):
+            self._enqueue(subscription, change)
+
+    async def _check_stations(self) -> None:
+        """Nothing is published when a station falls silent, so its state is read every few seconds."""
+        with suppress(DatabaseError):
+            states = await states_of(list(self._subscriptions))
+            checked, self._checked = self._checked, {id: state.revision for id, state in states.items()}
+            for id, state in states.items():
+                if not state.revision or checked.get(id) != state.revision:
+                    for change in state.as_changes():
+                        self._route(change)
 
     def _enqueue(self, subscription: Subscription, change: StationChange | Action) -> None:
         try:
@@ -120,9 +136,29 @@ class Hub:
                 if renewing := time.monotonic() >= renew_at:
                     renew_at = time.monotonic() + RENEW_SECONDS
                 await _declare_interest(list(self._listeners) if renewing else new, new)
+                if renewing:
+                    await self._check_stations()
                 with suppress(TimeoutError):
                     async with asyncio.timeout(renew_at - time.monotonic()):
                         await self._woken.wait()
+
+
+async def on_air(station_ids: Collection[int]) -> dict[int, OnAir]:
+    """`reads.on_air`, which leaves the event loop only for what the cache lacks."""
+    found: dict[int, OnAir] = {}
+    with suppress(redis.RedisError):
+        async with hub.pubsub.client.pipeline(transaction=False) as pipe:
+            for id in station_ids:
+                pipe.hmget(cache.key(id), cache.FIELDS)
+            found = cache.decode(station_ids, await pipe.execute())
+    missing = set(station_ids) - found.keys()
+    return found | await in_thread(reads.stored, missing) if missing else found
+
+
+async def states_of(station_ids: Collection[int]) -> dict[int, OnAir]:
+    """`on_air`, with the stations that have gone too."""
+    found = await on_air(station_ids)
+    return {id: found.get(id) or OnAir(0, empty_track(id, GONE)) for id in station_ids}
 
 
 async def _declare_interest(station_ids: Collection[int], new: Collection[int]) -> None:

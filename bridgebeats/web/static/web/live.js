@@ -19,8 +19,9 @@ export function follow(addressOf, listeners, showLive) {
     }
     source.addEventListener("open", () => showLive(true));
     source.addEventListener("error", () => {
-      showLive(false);
-      if (source.readyState === EventSource.CLOSED) retry = setTimeout(connect, RETRY_MS);
+      const wasRefused = source.readyState === EventSource.CLOSED;
+      showLive(false, wasRefused);
+      if (wasRefused) retry = setTimeout(connect, RETRY_MS);
     });
   }
 
