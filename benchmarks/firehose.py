@@ -26,7 +26,6 @@ from tests.fixtures.redis_server import RedisServer
 from tests.fixtures.waiting import wait_until
 
 TARGET_RATE = 10_000
-TARGET_RATIO = 0.8
 LONG_AGO = 12 * 10**14  # a cursor
 
 
@@ -105,7 +104,7 @@ def compare(name: str, url: str, events: int, rounds: int) -> None:
     (peer, _, _), (own, wall, note), (loop, _, _) = (sorted(one)[rounds // 2] for one in runs.values())
     print(f"{name}: {own:,.0f} events a CPU second (target: {TARGET_RATE:,}), {wall:,.0f} by the clock")
     print(f"    {note}")
-    print(f"    bare websocket-client loop {peer:,.0f}, so {own / peer:.2f}x (target: {TARGET_RATIO}x)")
+    print(f"    bare websocket-client loop {peer:,.0f}, so {own / peer:.2f}x")
     print(f"    our read loop without hydration and storing {loop:,.0f}, so {loop / peer:.2f}x")
 
 

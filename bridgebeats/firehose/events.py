@@ -1,5 +1,8 @@
 """Jetstream's two wire formats, told apart frame by frame."""
 
+import re
+from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Annotated, NamedTuple
 
 from pydantic import AwareDatetime, Field, OnErrorOmit, TypeAdapter
@@ -12,6 +15,10 @@ REPOST = "app.bsky.feed.repost"
 
 MICROSECONDS = 1_000_000
 EARLIEST, LATEST = 10**15, 10**16  # a smaller cursor would be read as a sequence number
+OLDEST_NEW_RECORD = 24  # hours
+
+_TID_DIGITS = "234567abcdefghijklmnopqrstuvwxyz"
+_TID = re.compile(f"[{_TID_DIGITS}]{{13}}")
 
 
 class Commit(TypedDict, total=False):
@@ -39,7 +46,7 @@ class Frame(TypedDict, total=False):
 class Event(NamedTuple):
     time_us: int
     collection: str = ""
-    """Empty unless a record was created."""
+    """Empty unless a record was newly created."""
     address: str = ""
     record: PostRecord = {}
 
@@ -71,7 +78,26 @@ def read_event(data: bytes) -> Event | Notice:
     if not (commit and commit.get("operation") == "create"):
         return Event(time_us)
     try:
-        collection = commit["collection"]
-        return Event(time_us, collection, f"at://{did}/{collection}/{commit['rkey']}", commit["record"])
+        collection, rkey, record = commit["collection"], commit["rkey"], commit["record"]
     except KeyError:
         raise ValueError("the commit is incomplete") from None
+    if _is_old(rkey, record, time_us):
+        return Event(time_us)
+    return Event(time_us, collection, f"at://{did}/{collection}/{rkey}", record)
+
+
+def _is_old(rkey: str, record: PostRecord, time_us: int) -> bool:
+    """After a resync, v2 sends all of an account's records again as if they had just been created.
+
+    A record's key is a timestamp. Its author chooses both that and `createdAt`, so either can show it is new.
+    """
+    first_key, first_time = _oldest_new(time_us // (3600 * MICROSECONDS))
+    return rkey < first_key and record.get("createdAt", "") < first_time and bool(_TID.fullmatch(rkey))
+
+
+@lru_cache(maxsize=8)
+def _oldest_new(hour: int) -> tuple[str, str]:
+    """The key and the `createdAt` of the oldest record that is new in this hour. Both sort as text."""
+    seconds = (hour - OLDEST_NEW_RECORD) * 3600
+    key = "".join(_TID_DIGITS[seconds * MICROSECONDS >> shift & 31] for shift in range(50, -1, -5))
+    return key, datetime.fromtimestamp(seconds, UTC).isoformat()

@@ -59,6 +59,7 @@ class PostRecord(TypedDict, total=False):
     """A post, or a repost with its `subject`."""
 
     text: OnErrorOmit[str]
+    createdAt: OnErrorOmit[str]
     facets: OnErrorOmit[list[OnErrorOmit[Facet]]]
     entities: OnErrorOmit[list[OnErrorOmit[Entity]]]
     embed: OnErrorOmit[Embed]

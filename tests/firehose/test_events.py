@@ -131,3 +131,19 @@ def test_facets_may_point_anywhere(text, spans):
 def test_no_other_error_comes_from_any_frame(data):
     with suppress(ValueError):
         assert isinstance(read_event(data), Event | Notice)
+
+
+@pytest.mark.parametrize(
+    ("rkey", "created_at", "counts"),
+    [
+        ("3mzuo5a5e2222", "2026-11-09T10:00:00Z", False),
+        ("3n5uvw6nm2222", "2026-11-09T10:00:00Z", False),
+        ("3n64hcwzu2222", "2026-11-09T10:00:00Z", True),
+        ("3mzuo5a5e2222", "2027-01-02T14:26:39Z", True),
+    ],
+)
+def test_the_old_posts_of_a_resynced_account_are_not_new_shares(rkey, created_at, counts):
+    """The keys are of 2026-11-09, 2026-12-30 and 2027-01-02, and the event is of that last day."""
+    frame = orjson.loads(made_events(2)[0])
+    frame["payload"]["rkey"], frame["payload"]["record"]["createdAt"] = rkey, created_at
+    assert bool(read_event(orjson.dumps(frame)).collection) is counts

@@ -6,8 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bridgebeats.radio.prober.assignment import Assignment
+from bridgebeats.radio.prober.pacing import ProbeLimits
+from bridgebeats.radio.prober.poller import ProberContext, StationPoller
+from bridgebeats.radio.streams.results import ProbeResult
 from bridgebeats.radio.streams.tags import read_block
 from bridgebeats.radio.titles.parsing import MAX_NAME_LENGTH, raw_text, read_title
+from bridgebeats.radio.titles.text import alphabet_of_languages
 from bridgebeats.radio.titles.types import Rules, Tag
 
 CASES = [json.loads(line) for line in Path(__file__).with_name("icy-titles.jsonl").read_text().splitlines()]
@@ -44,6 +49,9 @@ def test_each_reported_kind_of_fault_is_read(case):
         "„Parklife“ von Blur",
         "01 - Blur - Parklife",
         "Blur - Parklife - 1994",
+        "12. Blur - Parklife.FLAC [9zQ]",
+        "04 Blur - Blur - Parklife",
+        "Blur - Parklife [1Ab] | Copper Radio",
         "Blur - Parklife - 3:05",
         "Blur - Parklife - ",
         "Copper Radio 98.1 - Blur - Parklife",
@@ -79,6 +87,18 @@ def test_a_song_is_found_however_it_is_dressed(text):
     ("artist", "title"),
     [
         ("Prince", "1999"),
+        ("Jay-Z", "99 Problems"),
+        ("50 Cent", "21 Questions"),
+        ("311", "Amber - Live"),
+        ("67", "Lets Lurk - Remix"),
+        ("070 Shake", "Guilty Conscience"),
+        ("03 Greedo", "Substance"),
+        ("3 Doors Down", "Kryptonite [Live]"),
+        ("Taylor Swift", "22 - Acoustic"),
+        ("New Order", "Blue Monday [12in]"),
+        ("Yazoo", "Only You [1999]"),
+        ("Bad Company", "Bad Company - 2015 Remaster"),
+        ("Promo", "Dancefloor Hardcore"),
         ("Paul McCartney", "Coming Up"),
         ("Now, Now", "SGL"),
         ("Next", "Too Close"),
@@ -141,6 +161,9 @@ NOT_SONGS = {
         "Traffic Report - Weather Update",
         "Breakfast hosted by Sam",
         "Stand by Me",
+        "The Hip-Hop Hour",
+        "Morning Wake-Up Call",
+        "Jay-Z Empire State",
         "Parklife",
         "Blur - ",
         "Unknown - Parklife",
@@ -186,6 +209,23 @@ def test_legacy_bytes_that_a_server_wrapped_in_utf_8_are_read_in_the_stations_ch
     wrapped = "Χάρις Αλεξίου - Όλα σε θυμίζουν".encode("cp1253").decode("latin-1")
     assert read(wrapped, Rules(charset="cp1253")).artist == "Χάρις Αλεξίου"
     assert read("Beyoncé - Déjà Vu", Rules(charset="cp1253")).artist == "Beyoncé"
+
+
+def test_a_stations_language_settles_a_short_title():
+    data = "Çà - Èé".encode("cp1252")
+    assert read(data, Rules(alphabet=alphabet_of_languages("French,english"))) == ("track", "Çà", "Èé")
+    data = "Би-2 - Я".encode("cp1251")
+    assert read(data, Rules(alphabet=alphabet_of_languages("Русский"))) == ("track", "Би-2", "Я")
+    assert alphabet_of_languages("english,russian") == alphabet_of_languages("") == ""
+
+
+def test_a_stations_earlier_titles_settle_a_short_one():
+    sent = []
+    station = StationPoller(Assignment(1, "", "", Rules()), ProberContext(None, ProbeLimits(), sent.append))
+    for title in ("Beyoncé - Déjà Vu", "Björk - Jóga", "Motörhead - Overkill", "Àëèñà - Íåáî"):
+        station._publish(ProbeResult("ok", Tag(title.encode("cp1252"))), "stream")
+    assert read("Àëèñà - Íåáî".encode("cp1252")).artist == "Алиса"
+    assert sent[-1].parsed_artist == "Àëèñà"
 
 
 def test_the_raw_title_is_kept_unrepaired():

@@ -13,6 +13,7 @@ from redis.asyncio import Redis
 from bridgebeats.radio.models import Station
 from bridgebeats.radio.streams.addresses import Address
 from bridgebeats.radio.streams.results import ProbeFailed
+from bridgebeats.radio.titles.text import alphabet_of_languages
 from bridgebeats.radio.titles.types import Order, Rules, is_charset
 
 RELOAD_SECONDS = 300
@@ -56,22 +57,22 @@ class StationList:
         if version == self._version and time.monotonic() < self._reload_at:
             return
         rows = Station.objects.filter(enabled=True).order_by("id")
-        stations = [
-            _assignment(*row) for row in rows.values_list("id", "url", "name", "order", "charset", "ignore")
-        ]
+        fields = "id", "url", "name", "order", "charset", "ignore", "language"
+        stations = [_assignment(*row) for row in rows.values_list(*fields)]
         self._version, self._reload_at = version, time.monotonic() + RELOAD_SECONDS
         if stations != self.stations:
             self.stations = stations
 
 
-def _assignment(id: int, url: str, name: str, order: str, charset: str, ignore: str) -> Assignment:
+def _assignment(
+    id: int, url: str, name: str, order: str, charset: str, ignore: str, language: str
+) -> Assignment:
     server = ""
     with suppress(ProbeFailed):  # each probe will say what is wrong with the address
         server = Address.parse(url).server.netloc
     charset = charset if charset and is_charset(charset) else ""
-    return Assignment(
-        id, url, server, Rules((name,), cast(Order, order), charset, tuple(ignore.splitlines()))
-    )
+    phrases, alphabet = tuple(ignore.splitlines()), alphabet_of_languages(language)
+    return Assignment(id, url, server, Rules((name,), cast(Order, order), charset, phrases, alphabet))
 
 
 class Membership:

@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 from weakref import WeakValueDictionary
 
 from bridgebeats.radio.events import NowPlayingProbed, Source
@@ -18,6 +19,8 @@ from bridgebeats.radio.streams.addresses import Server
 from bridgebeats.radio.streams.http import Connector, ProbeConnection
 from bridgebeats.radio.streams.reader import AudioStream, Metadata, OpenStream, StationReader, read_metadata
 from bridgebeats.radio.streams.results import ProbeResult
+from bridgebeats.radio.titles.text import alphabet_of_title
+from bridgebeats.radio.titles.types import Alphabet, Rules
 
 QUICK_POLL_SECONDS = 1
 QUICK_POLL_BYTES = 16_000
@@ -25,6 +28,7 @@ QUICK_POLL_BYTES = 16_000
 REPEAT_SECONDS = 10
 """A followed station that has not changed is reported this often."""
 RECONNECT_SECONDS = 2
+TITLES_TO_KNOW_ALPHABET = 3
 
 logger = logging.getLogger(__name__)
 
@@ -102,6 +106,7 @@ class StationPoller:
     """One station's task, and what it remembers between probes."""
 
     __slots__ = (
+        "_alphabets",
         "_context",
         "_failures",
         "_has_titles",
@@ -121,6 +126,7 @@ class StationPoller:
         self._metadata: Metadata | None = None
         self._failures = 0
         self._has_titles = False
+        self._alphabets: dict[int, Alphabet] = {}
 
     def poll(self, starting: int = 0) -> None:
         """`starting` is how many stations start together, or 0 to resume the usual schedule."""
@@ -219,7 +225,21 @@ class StationPoller:
         if self._page_reader is None or self._page_reader.page is not page:
             self._page_reader = StatusPageReader(page, stream.address)
         self._page_reader.stream = stream.address
-        await self._page_reader.compare(self.station.id, result, self.station.rules)
+        await self._page_reader.compare(self.station.id, result, self._rules)
+
+    @property
+    def _rules(self) -> Rules:
+        """With no language to go by, the alphabet is that of the earlier titles, once enough agree."""
+        rules, seen = self.station.rules, list(self._alphabets.values())
+        if rules.alphabet or len(seen) < TITLES_TO_KNOW_ALPHABET or len(set(seen)) > 1:
+            return rules
+        return replace(rules, alphabet=seen[0])
+
+    def _note_alphabet(self, title: str) -> None:
+        if alphabet := alphabet_of_title(title):
+            self._alphabets[hash(title)] = alphabet
+            if len(self._alphabets) > TITLES_TO_KNOW_ALPHABET:
+                del self._alphabets[next(iter(self._alphabets))]
 
     def _note_lag(self, due: float) -> None:
         lag = time.time() - due
@@ -229,7 +249,8 @@ class StationPoller:
     def _publish(self, result: ProbeResult, source: Source) -> None:
         last, self._last = self._last, result
         if not (self._metadata and last and (last.tag, last.info) == (result.tag, result.info)):
-            self._metadata = read_metadata(result, self.station.rules)
+            self._metadata = read_metadata(result, self._rules)
+            self._note_alphabet(self._metadata.raw or "")
         self._has_titles |= self._metadata.parsed.kind != "empty"
         self._failures = 0 if result.status == "ok" and self._has_titles else self._failures + 1
         self._context.publish(self.station, result, self._metadata, source)

@@ -220,7 +220,9 @@ def read_metadata(result: ProbeResult, rules: Rules) -> Metadata:
         return Metadata(ParsedTitle("empty"), None, name, genre)
     if name and name not in rules.names:
         rules = replace(rules, names=(*rules.names, name))
-    return Metadata(read_title(result.tag, rules), raw_text(result.tag, rules.charset), name, genre)
+    return Metadata(
+        read_title(result.tag, rules), raw_text(result.tag, rules.charset, rules.alphabet), name, genre
+    )
 
 
 @lru_cache(maxsize=20_000)

@@ -22,16 +22,21 @@ _AD_WORD = re.compile(
 )
 _MISSING = re.compile(
     r"""unknown([ ](artist|title|track|song))? | (no|empty)[ ](artist|title|name|metadata|info)
-      | not[ ]available | n[ ]a | null | undefined | unbekannt | desconocido | inconnu""",
+      | not[ ]available | n[ ]a | null | undefined | unbekannt | desconocido | desconhecido | inconnu
+      | sconosciuto | onbekend""",
     re.VERBOSE,
 )
 _TEMPLATE = re.compile(
     r"""| artist([ ]name)? | ((song|stream|track)[ ]?)?title | song | untitled | none | default | empty
       | (audio[ ]?)?track([ ]?\d+)? | .*\b(info|title|text)[ ]goes[ ]here | (airtime|libretime)([ ]offline)?
-      | (stream[ ])?offline | loading | now[ ]playing""",
+      | (stream[ ])?offline | loading | now[ ]playing
+      | (your|my)[ ]((station|radio)[ ])?(name|slogan)([ ]here)?""",
     re.VERBOSE,
 )
 _IDENT = re.compile(r"(jingles?|station ?id|ident|sweeper|liner|promo)[ \d]*")
+# These need only one part of a title, so they leave out words that are also artists or songs.
+_IDENT_PART = re.compile(r"(jingles?|station ?id|legal id)[ \d]*|(ident|sweeper|liner|promo) ?\d{1,3}")
+_AD_FIRST = re.compile(rf"({_AD_LABEL.pattern}|commercials?|sponsor(s|ed)?|reclame)[ \d]*")
 _SPEECH = re.compile(
     r"(news|weather|traffic|travel|sports?|nachrichten|wetter|verkehr|nieuws|noticias|meteo)"
     r"( (and|und|news|weather|traffic|travel|sports?|wetter|verkehr|update|report|bulletin))*"
@@ -49,9 +54,9 @@ def not_a_song(parts: Sequence[str]) -> TitleKind | None:
     names = [name for name in names if name]
     if any(map(_AD_TRIGGER.fullmatch, names)) or all(map(_AD_WORD.fullmatch, names)):
         return "ad"
-    if _AD_LABEL.fullmatch(" ".join(words(parts[0].partition(":")[0]))):
+    if _AD_FIRST.fullmatch(" ".join(words(parts[0].partition(":")[0]))):
         return "ad"
-    if all(map(_IDENT.fullmatch, names)):
+    if all(map(_IDENT.fullmatch, names)) or any(map(_IDENT_PART.fullmatch, names)):
         return "station"
     if all(map(_SPEECH.fullmatch, names)) or any(_PHONE.search(part.lower()) for part in parts):
         return "other"

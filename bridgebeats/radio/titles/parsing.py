@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
-from bridgebeats.radio.titles import filters
+from bridgebeats.radio.titles import filters, residue
 from bridgebeats.radio.titles.text import decode, repair, words
-from bridgebeats.radio.titles.types import Order, ParsedTitle, Rules, Tag, in_order
+from bridgebeats.radio.titles.types import Alphabet, Order, ParsedTitle, Rules, Tag, in_order
 
 MAX_RAW_LENGTH = 4080
 """As much as an ICY block holds."""
@@ -25,20 +25,24 @@ _TITLE_FIRST = [
         r"(?P<title>.+) by (?!(?i:me|you|my|your|side|one|day|night|step)\b)(?P<artist>.+)",
     )
 ]
-_TRACK_NUMBER = re.compile(r"0\d{1,2}\.?")
-_YEAR_OR_LENGTH = re.compile(r"(?:19|20)\d\d|\d{1,2}:\d\d")
+_FROM_ALBUM = re.compile(r"(?<!^Death)(?<!^Dimitri)(?<!^Far)(?<!^Rocket) from .+")
+# A bare hyphen is usually part of a name, so it separates only two names of several words each.
+_BARE_HYPHEN = re.compile(
+    r"(?!.*\b(?i:hip-hop|non-stop|lo-fi|\w+-up|show|radio|fm|hits|mix|musi[ck]|live|top|best)\b)"
+    r"([^-]+ [^-\s]{3,})-((?![a-z])[^-\s]{2,} [^-]+)"
+)
 
 
-def raw_text(tag: Tag, charset: str = "") -> str:
+def raw_text(tag: Tag, charset: str = "", alphabet: Alphabet = "") -> str:
     """The tag as the station wrote it, fit to be stored."""
-    text = decode(tag.text, charset)
+    text = decode(tag.text, charset, alphabet)
     return (f"{decode(tag.artist)} - {text}" if tag.artist else text)[:MAX_RAW_LENGTH]
 
 
 def read_title(tag: Tag, rules: Rules) -> ParsedTitle:
     if tag.advert:
         return ParsedTitle("ad")
-    text = repair(decode(tag.text, rules.charset)[:MAX_RAW_LENGTH], rules.charset)
+    text = repair(decode(tag.text, rules.charset, rules.alphabet)[:MAX_RAW_LENGTH], rules.charset)
     artist = repair(decode(tag.artist)[:MAX_RAW_LENGTH])
     if is_ignored(f"{artist} {text}", rules.ignore):
         return ParsedTitle("other")
@@ -68,7 +72,7 @@ def _read_names(artist: str, title: str, rules: Rules) -> ParsedTitle:
     is_filler = filters.is_missing(artist) or filters.is_station(artist, rules.names)
     if is_a_line and (is_filler or artist == title):
         return _read_line(title, rules)
-    title = filters.strip_station(title.removeprefix(f"{artist} - "), rules.names)
+    title = residue.strip_file_marks(filters.strip_station(title.removeprefix(f"{artist} - "), rules.names))
     if kind := filters.not_a_song([artist, title]):
         return ParsedTitle(kind)
     return _checked(ParsedTitle("track", artist, title), rules)
@@ -78,9 +82,9 @@ def _read_line(text: str, rules: Rules) -> ParsedTitle:
     text = filters.strip_labels(text[: 2 * MAX_NAME_LENGTH])
     if filters.is_station(text, rules.names):
         return ParsedTitle("station")
-    bare = filters.strip_addresses(text)
+    bare = filters.strip_addresses(residue.strip_residue(text))
     song = filters.strip_labels(filters.strip_station(bare, rules.names))
-    parts = _split(song)
+    parts = _split(residue.strip_file_marks(song))
     kind = filters.not_a_song(parts)
     if kind not in (None, "empty"):
         return ParsedTitle(kind)
@@ -101,10 +105,8 @@ def _split(text: str) -> list[str]:
 def _track(parts: list[str], order: Order) -> ParsedTitle | None:
     if len(parts) == 1:
         return _track_without_dash(parts[0], order)
-    if len(parts) > 2 and _TRACK_NUMBER.fullmatch(parts[0]):
-        parts = parts[1:]
-    if len(parts) > 2 and _YEAR_OR_LENGTH.fullmatch(parts[-1]):
-        parts = parts[:-1]
+    if len(parts := residue.names_among(parts)) == 1:
+        return None
     # Further parts are usually a version, which belongs to the title.
     cut = 1 if order == "artist-title" else -1
     return in_order(" - ".join(parts[:cut]), " - ".join(parts[cut:]), order)
@@ -113,7 +115,9 @@ def _track(parts: list[str], order: Order) -> ParsedTitle | None:
 def _track_without_dash(text: str, order: Order) -> ParsedTitle | None:
     for pattern in _TITLE_FIRST:
         if found := pattern.fullmatch(text):
-            return ParsedTitle("track", found["artist"], found["title"].strip('"“”„'))
+            return ParsedTitle("track", _FROM_ALBUM.sub("", found["artist"]), found["title"].strip('"“”„'))
+    if names := _BARE_HYPHEN.fullmatch(text):
+        return in_order(names[1], names[2], order)
     first, *rest = _LOOSE_DASH.split(text)
     return in_order(first, rest[0], order) if len(rest) == 1 else None
 
@@ -130,6 +134,7 @@ def _checked(track: ParsedTitle, rules: Rules) -> ParsedTitle:
 # Some playout systems write a title as fields rather than as `Artist - Title`.
 
 _XML_FIELD = re.compile(r"<(DB_\w+)>(?:<!\[CDATA\[)?([^<]*?)(?:\]\]>)?</")
+_JAZLER_SONG = re.compile(r'<Song title="(?P<title>[^"]*)"[^<]*<Artist name="(?P<artist>[^"]*)"')
 # Quotes inside a value may be unescaped, so a value ends only before another key or at the end.
 _ATTRIBUTE = re.compile(r'\b(\w{1,30})="(.*?)(?:"(?=[,; ] ?\w{1,30}=)|"?[,;]?$)')
 _ATTRIBUTES_START = re.compile(r'\b(?:text|title|artist|adContext)="', re.IGNORECASE)
@@ -158,8 +163,11 @@ def attributes(text: str) -> dict[str, str]:
 
 def _xml(text: str, order: Order) -> ParsedTitle | None:
     # A block holds 4,080 bytes, so the document is often cut short and no XML parser would take it.
-    if not text.startswith(("<?xml", "<RadioInfo")):
+    if not text.startswith(("<?xml", "<RadioInfo", "<Schedule")):
         return None
+    if song := _JAZLER_SONG.search(text):
+        is_music = 'eventType="song"' in text[: song.start()] or "eventType=" not in text
+        return ParsedTitle("track", song["artist"], song["title"]) if is_music else ParsedTitle("other")
     fields = {name: value.strip() for name, value in _XML_FIELD.findall(text)}
     artist = fields.get("DB_DALET_ARTIST_NAME") or fields.get("DB_LEAD_ARTIST_NAME")
     title = fields.get("DB_DALET_TITLE_NAME") or fields.get("DB_SONG_NAME")

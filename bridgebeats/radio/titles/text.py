@@ -6,9 +6,19 @@ chardet and ftfy take 35 MB, so they are imported only once there is a title to 
 import re
 import unicodedata
 from contextlib import suppress
+from functools import lru_cache
 from urllib.parse import unquote_to_bytes
 
-_USUAL_CHARSETS = ("utf-8", "cp1252", "cp1251")
+from bridgebeats.radio.titles.types import Alphabet
+
+_CHARSETS = {"": ("utf-8", "cp1252", "cp1251"), "latin": ("utf-8", "cp1252"), "cyrillic": ("utf-8", "cp1251")}
+_CYRILLIC_LANGUAGES = "russian ru ukrainian uk belarusian be bulgarian bg macedonian mk русский українська"
+_WESTERN_LANGUAGES = """
+    english en german de deutsch french fr français spanish es español portuguese pt português brazilian
+    italian it italiano dutch nl nederlands swedish sv norwegian no danish da finnish fi catalan ca
+"""
+_CYRILLIC_LETTER = re.compile("[\u0400-\u04ff]")
+_ACCENTED_LETTER = re.compile("[À-ÖØ-öø-ÿ]")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _PERCENT_ENCODED = re.compile(r"%20|%[0-9a-f]{2}%[0-9a-f]{2}", re.IGNORECASE)
 _MIXED_SCRIPTS = re.compile("[a-z][\u0370-\u1dff]|[\u0370-\u1dff][a-z]")
@@ -16,15 +26,35 @@ _WORD = re.compile(r"\d+[.,]\d+|[^\W_]+")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
 
-def decode(data: bytes | str, charset: str = "") -> str:
+def decode(data: bytes | str, charset: str = "", alphabet: Alphabet = "") -> str:
     if isinstance(data, bytes) and charset:
         data = _unwrapped(data, charset) or data.decode(charset, "replace")
     elif isinstance(data, bytes):
         import chardet
 
-        detected = chardet.detect(data, include_encodings=_USUAL_CHARSETS)["encoding"]
+        charsets = _CHARSETS[alphabet]
+        detected = chardet.detect(data, include_encodings=charsets, no_match_encoding=charsets[1])["encoding"]
         data = data.decode(detected or "cp1252", "replace")
     return _UNSTORABLE.sub("", data)
+
+
+@lru_cache(maxsize=1024)
+def alphabet_of_languages(languages: str) -> Alphabet:
+    """A station list's `language`, which may name several."""
+    named = set(words(languages))
+    if named and named.issubset(words(_CYRILLIC_LANGUAGES)):
+        return "cyrillic"
+    return "latin" if named and named.issubset(words(_WESTERN_LANGUAGES)) else ""
+
+
+def alphabet_of_title(text: str) -> Alphabet:
+    """Plain ASCII is no evidence, since stations everywhere play songs in English.
+
+    Cyrillic letters within a Latin word are accented ones that were misread.
+    """
+    if _CYRILLIC_LETTER.search(text):
+        return "latin" if _MIXED_SCRIPTS.search(text) else "cyrillic"
+    return "latin" if _ACCENTED_LETTER.search(text) else ""
 
 
 def _unwrapped(data: bytes, charset: str) -> str | None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 Order = Literal["artist-title", "title-artist"]
+Alphabet = Literal["", "latin", "cyrillic"]
 TitleKind = Literal["track", "ad", "station", "other", "empty"]
 
 
@@ -32,6 +33,8 @@ class Rules:
     order: Order = "artist-title"
     charset: str = ""
     ignore: tuple[str, ...] = ()
+    alphabet: Alphabet = ""
+    """That of its language or of its earlier titles, if known. It narrows the detection of a charset."""
 
 
 class ParsedTitle(NamedTuple):
