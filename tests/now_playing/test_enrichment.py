@@ -32,7 +32,7 @@ def admit():
     """One pass with no worker running. Gives the sagas so far, by title."""
     enricher.enrich_batch()
     admission.admit_round()
-    return {saga.query.title: saga for saga in Saga.objects.all()}
+    return {saga.query.title: saga for saga in Saga.objects.order_by("opened_at")}
 
 
 def providers_of(saga):
@@ -114,14 +114,14 @@ def test_links_that_linger_in_the_bulk_lane_leave_radio_its_room(tracks, idle_en
 
 
 def test_slow_providers_are_used_only_once_there_is_a_listener(tracks, idle_engine, station):
-    idle_engine.enable(keyless=True)
+    idle_engine.enable("deezer", "musicbrainz")
     idle_engine.tune(enrichment_per_second=100)
     hear(station, name_of(tracks[0]))
     assert providers_of(admit()[tracks[0].title]) == {"deezer"}
 
     listen_to(station)
     enricher.notice_listeners([station.id])
-    assert providers_of(admit()[tracks[0].title]) == {"deezer", "applemusic", "musicbrainz"}
+    assert providers_of(admit()[tracks[0].title]) == {"deezer", "musicbrainz"}
 
 
 def test_a_song_that_nobody_has_is_not_looked_up_at_every_play(tracks, engine, station, wait_until):
