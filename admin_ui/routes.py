@@ -1,6 +1,6 @@
 """The console's own pages and actions, by URL name."""
 
-from admin_ui import corrections, dead_letters, jobs, keys, lookups, operations, tuning
+from admin_ui import corrections, dead_letters, job_review, jobs, keys, lookups, operations, tuning
 from admin_ui.views import View
 
 ROUTES: dict[str, tuple[str, View]] = {
@@ -25,6 +25,10 @@ ROUTES: dict[str, tuple[str, View]] = {
     "job": ("jobs/<slug:id>/", jobs.detail),
     "download": ("jobs/<slug:id>/results.<slug:format>", jobs.download),
     "cancel": ("jobs/<slug:id>/cancel/", jobs.cancel),
+    "retry": ("jobs/<slug:id>/retry/", jobs.retry),
+    "accept": ("jobs/<slug:id>/accept/", job_review.accept),
+    "accept_and_pin": ("jobs/<slug:id>/pin/", job_review.accept_and_pin),
+    "turn_down": ("jobs/<slug:id>/turn-down/", job_review.turn_down),
     "settings": ("settings/", tuning.index),
     "save_settings": ("settings/save/", tuning.save),
     "keys": ("keys/", keys.index),

@@ -157,7 +157,8 @@ def statements(sql: Dialect, sagas: int) -> Iterator[str]:
     yield insert(
         "jobs_job", sagas // 100, id=f"'j' || {number}", owner="'key:1'", name="'playlist.csv'",
         status="'finished'", country="'US'", total=100, done=100, kept=100, created_at=when, closed_at=when,
-        **dict.fromkeys(("providers", "header", "roles", "notes", "costs", "cursors", "busy"), empty),
+        **dict.fromkeys(("providers", "header", "layouts", "notes", "costs", "cursors", "busy"), empty),
+        countries=empty, tally=sql.json.format("'{}'"),
     )  # fmt: skip
     yield insert(
         "django_admin_log", sagas // 10, action_time=when, user_id=1, action_flag=2, object_repr="'Tidal'",

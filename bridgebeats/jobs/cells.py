@@ -52,5 +52,10 @@ def read_artists(text: str, *, at_commas: bool) -> tuple[str, ...]:
     return tuple(name for written in names if (name := written.replace("\\,", ",").strip()))
 
 
+def country_code(text: str) -> str:
+    """As people write it, which may still be no code."""
+    return "GB" if text.upper() == "UK" else text.upper()
+
+
 def read_flag(text: str) -> bool | None:
     return _YES_OR_NO.get(text.lower())

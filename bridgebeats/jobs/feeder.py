@@ -10,14 +10,13 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 
 import redis
-from django.db.models import F
 from django.utils import timezone
 
 from bridgebeats import lookups
 from bridgebeats.db import writing
 from bridgebeats.jobs import pacing
-from bridgebeats.jobs.models import Block, Job, pack
-from bridgebeats.jobs.results import CANCELLED, answers_for, standing
+from bridgebeats.jobs.models import Block, Job
+from bridgebeats.jobs.results import CANCELLED, answers_for, keep, standing
 from bridgebeats.lookups import Answer, QueueFullError
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.lanes import Lane
@@ -151,18 +150,16 @@ def _keep(job: Job, block: Block, known: Mapping[str, Answer]) -> None:
     results = standing(
         job, block, ProviderStatus().job_blockers(job.providers) if job.finished else {}, known
     )
-    packed = pack(results)
-    with writing():
-        if Block.objects.filter(id=block.id, results=None).update(results=packed, watched=False):
-            Job.objects.filter(id=job.id).update(kept=F("kept") + len(results))
-            job.kept += len(results)
+    keep(job, block, results)
 
 
 def _wind_down(job: Job, deadline: float) -> None:
     """Keep what a stopped job has found so far."""
     if job.status == Job.Status.CANCELLED:
         withdraw(job)  # again, for rows that were being started just as it was cancelled
-    for id in list(job.blocks.filter(results=None).exclude(sagas=[]).values_list("id", flat=True)):
+    for id in list(
+        job.blocks.filter(results=None).exclude(sagas=[], earlier=None).values_list("id", flat=True)
+    ):
         block = Block.objects.get(id=id)
         _keep(job, block, answers_for(job, block))
         if time.monotonic() > deadline:

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator
 from datetime import timedelta
 
-from django.db.models import Q
+from django.db.models import F, Q
 from django.utils import timezone
 
 from bridgebeats.db import delete_in_pages, writing
 from bridgebeats.jobs import feeder
+from bridgebeats.jobs.merging import Merger
 from bridgebeats.jobs.models import BLOCK_ROWS, Block, Job, pack
 from bridgebeats.jobs.pacing import costs_of
 from bridgebeats.jobs.sheets import Sheet
@@ -27,34 +28,42 @@ class TooManyJobsError(Exception):
     """The message tells the caller what to do."""
 
 
+class NotEndedError(Exception):
+    """The message tells the caller what to do."""
+
+
 def create(
-    sheet: Sheet,
+    sheets: Sheet | Iterable[Sheet],
     *,
     owner: str,
     to: str | Iterable[str] | None = None,
-    country: str | None = None,
+    country: str | Iterable[str] | None = None,
     name: str = "",
 ) -> Job:
     """Store a job. Once this returns it will run to its end.
 
+    With several countries, each row is stored once for each. With none, a country column counts.
     Raises `TableError`, `BadRequestError` or `TooManyJobsError`, and then nothing is stored.
     """
+    countries = read_countries(country)
     job = Job(
         owner=owner,
         name=tidy(name)[:200],
         providers=list(read_providers(to)),
-        country=read_country_or_default(country),
+        country=read_country_or_default(next(iter(countries), None)),
     )
     if not job.providers:
         raise BadRequestError("No enabled provider can be searched. Add one to BRIDGEBEATS_PROVIDERS.")
-    if Job.objects.filter(owner=owner, status=Job.Status.RUNNING).count() >= MAX_RUNNING:
-        raise TooManyJobsError(f"You have {MAX_RUNNING} jobs running. Wait for one to finish, or cancel one.")
-    job.roles, job.notes, job.cursors = sheet.roles, list(sheet.notes), dict.fromkeys(job.providers, 0)
+    _check_room(owner)
+    job.cursors = dict.fromkeys(job.providers, 0)
     with writing():
         job.save()
     try:
-        width = _store_rows(job, sheet.rows)
-        job.header = _named(sheet.header, width)
+        merger = Merger(countries)
+        _store_rows(job, merger.rows([sheets] if isinstance(sheets, Sheet) else sheets))
+        job.header, job.layouts, job.notes = merger.header, merger.layouts, merger.notes
+        if len(used := list(dict.fromkeys(code or job.country for code in merger.countries))) > 1:
+            job.countries = used
         _weigh(job)
     except BaseException:
         delete(job)
@@ -64,6 +73,42 @@ def create(
         job.save()
     feeder.wake()
     return job
+
+
+def read_countries(codes: str | Iterable[str] | None) -> list[str]:
+    """Such as `US,GB`. Raises `BadRequestError`."""
+    listed = [codes or ""] if codes is None or isinstance(codes, str) else codes
+    named = (code for text in listed for code in text.replace(",", " ").split())
+    return list(dict.fromkeys(map(read_country_or_default, named)))
+
+
+def retry(job: Job) -> int:
+    """Ask again for the rows that failed or were never finished, and tell how many they are.
+
+    Raises `NotEndedError` or `TooManyJobsError`.
+    """
+    with writing():
+        job.refresh_from_db(from_queryset=Job.objects.select_for_update())
+        if not job.closed_at:
+            raise NotEndedError("The job has not ended yet. Ask again when it has.")
+        if not (count := job.failed):
+            return 0
+        _check_room(job.owner)
+        job.blocks.filter(tally__has_key="failed").exclude(results=None).update(
+            earlier=F("results"), results=None
+        )
+        unfinished = job.blocks.filter(results=None)
+        unfinished.update(sagas=[], watched=False)
+        numbers = list(unfinished.values_list("number", flat=True))
+        job.kept = job.done = job.total - sum(map(job.rows_in, numbers))
+        job.status, job.closed_at, job.cursors = (
+            Job.Status.RUNNING,
+            None,
+            dict.fromkeys(job.providers, min(numbers)),
+        )
+        job.save()
+    feeder.wake()
+    return count
 
 
 def cancel(job: Job) -> None:
@@ -91,6 +136,11 @@ def apply_retention() -> None:
         delete(job)
 
 
+def _check_room(owner: str) -> None:
+    if Job.objects.filter(owner=owner, status=Job.Status.RUNNING).count() >= MAX_RUNNING:
+        raise TooManyJobsError(f"You have {MAX_RUNNING} jobs running. Wait for one to finish, or cancel one.")
+
+
 def _stop(job: Job, status: Job.Status) -> bool:
     with writing():
         stopped = Job.objects.filter(id=job.id, status=Job.Status.RUNNING).update(status=status)
@@ -99,31 +149,22 @@ def _stop(job: Job, status: Job.Status) -> bool:
     return bool(stopped)
 
 
-def _store_rows(job: Job, rows: Iterable[list[str]]) -> int:
-    """Counts them in `job.total`, and returns the most cells in one."""
-    width = 0
+def _store_rows(job: Job, rows: Iterable[tuple[int, list[str]]]) -> None:
+    """Counts them in `job.total`."""
 
     def blocks() -> Iterator[Block]:
-        nonlocal width
         for number, group in enumerate(in_groups(rows, BLOCK_ROWS)):
             job.total += len(group)
             if job.total > MAX_ROWS:
                 raise TableError(f"there are more than {MAX_ROWS:,} rows: split them into several jobs")
-            width = max(width, *map(len, group))
-            yield Block(job=job, number=number, cells=pack(group))
+            layouts, cells = zip(*group, strict=True)
+            yield Block(job=job, number=number, cells=pack(cells), layouts=layouts if any(layouts) else [])
 
     for some in in_groups(blocks(), _BLOCKS_AT_ONCE):
         with writing():
             Block.objects.bulk_create(some)
     if not job.total:
         raise TableError("there are no rows to look up")
-    return width
-
-
-def _named(header: list[str], width: int) -> list[str]:
-    if not header and width == 1:
-        return ["input"]
-    return [*header, *(f"column_{number + 1}" for number in range(len(header), width))]
 
 
 def _weigh(job: Job) -> None:

@@ -1,5 +1,6 @@
 import zlib
 from collections.abc import Container
+from itertools import repeat
 from typing import Any
 
 import orjson
@@ -8,11 +9,15 @@ from django.db.models import Q
 from django.utils import timezone
 
 from bridgebeats.db import public_id
+from bridgebeats.jobs.columns import Role
+from bridgebeats.jobs.outcomes import has_failed
 from bridgebeats.jobs.rows import Wanted, read_row
 from bridgebeats.lookups import Caller, LookupRequest
+from bridgebeats.music.models import Query
 from bridgebeats.queueing.lanes import Lane
 
 BLOCK_ROWS = 100  # a whole number of batches of 20, 25 or 50
+_ANSWERED = Wanted("", Query("unsupported", reason="answered before"))
 
 
 class Job(models.Model):
@@ -30,7 +35,10 @@ class Job(models.Model):
     providers = models.JSONField(default=list)
     country = models.CharField(max_length=2)
     header = models.JSONField(default=list)
-    roles = models.JSONField(default=list)
+    layouts = models.JSONField(default=list)
+    """What the columns mean: one list of roles for each kind of sheet."""
+    countries = models.JSONField(default=list)
+    """Those that its rows are looked up in, if there are several. `country` is for rows that name none."""
     notes = models.JSONField(default=list)
     costs = models.JSONField(default=dict)
     """For each provider, a link's source included: the `calls`, `values` and `reads` of an average row."""
@@ -38,6 +46,8 @@ class Job(models.Model):
     done = models.IntegerField(default=0)
     kept = models.IntegerField(default=0)
     """Rows in the blocks that have their results."""
+    tally = models.JSONField(default=dict)
+    """The sum of its blocks' tallies."""
     cursors = models.JSONField(default=dict)
     """For each provider, the first block that it has not been asked about."""
     busy = models.JSONField(default=dict)
@@ -58,8 +68,16 @@ class Job(models.Model):
         return Caller(self.owner, self.id)
 
     @property
+    def failed(self) -> int:
+        """The rows that asking again could help."""
+        return int(self.tally.get("failed", 0) + (self.total - self.kept if self.closed_at else 0))
+
+    @property
     def block_count(self) -> int:
         return -(-self.total // BLOCK_ROWS)
+
+    def rows_in(self, block: int) -> int:
+        return min(BLOCK_ROWS, self.total - block * BLOCK_ROWS)
 
     def asked_about(self, block: int) -> tuple[str, ...]:
         return tuple(name for name in self.providers if self.cursors[name] > block)
@@ -73,7 +91,7 @@ class Job(models.Model):
         return LookupRequest(
             wanted.query,
             names,
-            self.country,
+            wanted.country or self.country,
             Lane.BACKGROUND,
             wanted.hint,
             postponed=postponed,
@@ -93,6 +111,12 @@ class Block(models.Model):
     cells = models.BinaryField()
     results = models.BinaryField(null=True)
     """Stored once every row is final, since they outlive the sagas."""
+    earlier = models.BinaryField(null=True)
+    """Its results from before, while its failed rows are asked again."""
+    layouts = models.JSONField(default=list)
+    """For each row, which of the job's layouts it has. Empty if all have the first."""
+    tally = models.JSONField(default=dict)
+    """Of its stored results, as `outcomes.tally_of` counts them."""
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["job", "number"], name="block_order")]
@@ -101,8 +125,22 @@ class Block(models.Model):
     def __str__(self) -> str:
         return f"{self.job_id}, from row {self.number * BLOCK_ROWS + 1}"
 
+    def laid_out(self, job: Job) -> list[tuple[list[Role | None], list[str]]]:
+        """Each row's roles and cells."""
+        layouts = (job.layouts[number] for number in self.layouts or repeat(0))
+        return list(zip(layouts, unpack(self.cells), strict=False))
+
     def wanted(self, job: Job) -> list[Wanted]:
-        return [read_row(job.roles, cells) for cells in unpack(self.cells)]
+        """What is left to look up. When a job is asked again, a row that has its answer asks for nothing."""
+        if self.results:
+            return []
+        rows = [read_row(roles, cells) for roles, cells in self.laid_out(job)]
+        if not self.earlier:
+            return rows
+        return [
+            wanted if has_failed(result) else _ANSWERED
+            for wanted, result in zip(rows, unpack(self.earlier), strict=True)
+        ]
 
 
 def pack(rows: object) -> bytes:

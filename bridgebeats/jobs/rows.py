@@ -1,11 +1,13 @@
 """What one row of a file asks for, from its link, code, names and length together."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from bridgebeats.jobs.cells import plain, read_artists, read_flag, read_length, whole_number
+from bridgebeats.jobs.cells import country_code, plain, read_artists, read_flag, read_length, whole_number
 from bridgebeats.jobs.columns import SERVICE_ROLES, Role
 from bridgebeats.music.codes import read_isrc
+from bridgebeats.music.countries import read_country
 from bridgebeats.music.inputs import (
     MAX_NAME_LENGTH,
     identify,
@@ -17,6 +19,8 @@ from bridgebeats.music.links import link_to, read_link
 from bridgebeats.music.models import Kind, Music, Query
 
 Fields = dict[Role, str]
+NOT_MUSIC = frozenset({"podcast", "episode", "audiobook", "movie", "tv show"})
+_DISCOGS_MARK = re.compile(r" \([0-9]+\)$|\*$")  # tells artists of one name apart
 _BEST_FIRST = ("track", "isrc", "album", "upc", "short_link", "text", "unsupported", "not_music")
 
 
@@ -27,6 +31,9 @@ class Wanted:
     query: Query
     hint: Music | None = None
     """What the row says about the music. It guides the search and is never a provider's word."""
+    country: str = ""
+    """Empty for the job's own."""
+    playlist: str = ""
 
 
 def read_row(roles: Sequence[Role | None], cells: Sequence[str]) -> Wanted:
@@ -35,10 +42,28 @@ def read_row(roles: Sequence[Role | None], cells: Sequence[str]) -> Wanted:
     inputs: list[Wanted] = []
     for role, cell in zip(roles, cells, strict=False):
         if role and (text := plain(cell)):
-            fields.setdefault(role, text)
+            if role == "other_artist":
+                fields[role] = f"{fields.get(role, '')};{text}"
+            elif role == "discogs_artist":
+                fields.setdefault("artist", _DISCOGS_MARK.sub("", text))
+            else:
+                fields.setdefault(role, text)
             if role in ("input", "link") or (role in SERVICE_ROLES and not text.isalnum()):
                 inputs.append(Wanted(cell, identify(text)))
-    if fields.get("type", "").lower() == "artist" and "isrc" in roles and "isrc" not in fields:
+    wanted = _wanted(roles, cells, fields, inputs)
+    try:
+        country = read_country(country_code(fields["country"])) if "country" in fields else ""
+    except ValueError as error:
+        wanted, country = replace(wanted, query=Query("unsupported", reason=str(error))), ""
+    return Wanted(wanted.input, wanted.query, wanted.hint, country, fields.get("playlist", ""))
+
+
+def _wanted(
+    roles: Sequence[Role | None], cells: Sequence[str], fields: Fields, inputs: list[Wanted]
+) -> Wanted:
+    if (type := fields.get("type", "").lower()) in NOT_MUSIC:
+        return _unusable(cells, f"the row's type is {type}; only tracks and albums can be looked up")
+    if type == "artist" and "isrc" in roles and "isrc" not in fields:
         return _unusable(cells, "the row is an artist; only tracks and albums can be looked up")
     kind = _kind(roles, fields, inputs)
     code = _code(fields, kind)
@@ -93,7 +118,7 @@ def _ids(fields: Fields, kind: Kind) -> list[Wanted]:
 
 def _names(fields: Fields, kind: Kind, *, at_commas: bool) -> Music:
     title = fields.get("track") or fields.get("title", "")
-    artist = fields.get("artist") or fields.get("album_artist", "")
+    artist = (fields.get("artist") or fields.get("album_artist", "")) + fields.get("other_artist", "")
     if kind == "album":
         title, artist = fields.get("album", title), fields.get("album_artist", artist)
     return Music(kind, title, read_artists(artist, at_commas=at_commas))

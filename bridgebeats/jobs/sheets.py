@@ -2,22 +2,21 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from io import SEEK_END
-from itertools import chain, islice
-from typing import IO
+from dataclasses import dataclass, replace
+from itertools import chain, islice, pairwise
 
 from bridgebeats import tables
 from bridgebeats.jobs.cells import plain
-from bridgebeats.jobs.columns import Role, role_of
+from bridgebeats.jobs.columns import Role, role_of, roles_of
 from bridgebeats.jobs.rows import read_row
 from bridgebeats.music.inputs import identify
-from bridgebeats.tables import Row, TableError
+from bridgebeats.tables import Row, TableError, column_key
 
-MAX_BYTES = 200 * 1024 * 1024
-TOO_LARGE = "the file is larger than 200 MB: split it"
 _SAMPLE_ROWS = 100
 _COMMENT = re.compile(r"#(?: |#|EXT|$)|sep=.?$|```")
+_WORD = r"[^\W\d]"
+_DATE = r"^[0-9]{1,4}[ ./-]\w{1,9}[ ./-][0-9]{2,4}\b|^[A-Z][a-z]+ [0-9]{1,2}, [0-9]{4}"
+_LASTFM: list[Role | None] = ["artist", "album", "track", None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +27,10 @@ class Sheet:
     rows: Iterable[list[str]]
     notes: tuple[str, ...] = ()
     """What had to be guessed, for the person to check."""
+    playlist: str = ""
+    """Of the rows that name none themselves."""
+    is_guess: bool = False
+    """Nothing but its shape says that it lists music."""
 
 
 def sheet_of(inputs: Iterable[str]) -> Sheet:
@@ -35,30 +38,50 @@ def sheet_of(inputs: Iterable[str]) -> Sheet:
     return Sheet(["input"], ["input"], ([text.encode(errors="replace").decode()] for text in inputs))
 
 
-def read_sheet(file: IO[bytes]) -> Sheet:
-    """The sheet in a seekable file, or a `TableError`. The file must stay open while the rows are read."""
-    if file.seek(0, SEEK_END) > MAX_BYTES:
-        raise TableError(TOO_LARGE)
-    file.seek(0)
-    sample, lines = tables.peek(tables.read_lines(file))
-    if (found := tables.find_header(sample, _header_score)) and not _is_data(sample, *found):
+def sheet_of_text(sample: list[str], lines: Iterator[str]) -> Sheet:
+    """Of a table or a list, given its first lines and all of them."""
+    if aligned := tables.aligned_rows(sample, lines):
+        return sheet_of_rows(aligned)
+    if found := tables.find_header(sample, _header_score):
         separator, header = found
-        rows = tables.split_rows(lines, separator if len(header.cells) > 1 else _separator(sample))
-        return _with_header(header.cells, _without_comments(tables.rows_below(header, rows)))
-    return _without_header(_without_comments(tables.split_rows(lines, _separator(sample))))
+        if len(header.cells) > 1 and not _is_data(list(tables.split_rows(sample, separator)), header):
+            return sheet_of_rows(tables.split_rows(lines, separator))
+    return sheet_of_rows(tables.split_rows(lines, _separator(sample)))
+
+
+def sheet_of_rows(rows: Iterator[Row]) -> Sheet:
+    sample, rows = tables.peek(rows)
+    header = tables.header_among(sample, _header_score)
+    if header is None or _is_data(sample, header):
+        return _without_header(_without_comments(rows))
+    sheet = with_header(header.cells, _without_comments(tables.rows_below(header, rows)))
+    return replace(sheet, playlist=_takeout_title([row.cells for row in sample if row.line < header.line]))
+
+
+def _takeout_title(above: list[list[str]]) -> str:
+    """Google Takeout's older files describe the playlist in a table of its own, above the songs."""
+    for names, values in pairwise(above):
+        if _describes_playlist(names):
+            return dict(zip(map(column_key, names), values, strict=False)).get("title", "")
+    return ""
+
+
+def _describes_playlist(cells: list[str]) -> bool:
+    return {"playlistid", "channelid", "visibility"}.issubset(map(column_key, cells))
 
 
 def _header_score(cells: list[str]) -> int:
+    if _describes_playlist(cells):
+        return 0
     if len(cells) > 1 and any(map(_is_exact, cells)):
         return -1
     if len(cells) == 1 and " " not in cells[0] and _is_exact(cells[0]):  # a title may quote a link
         return -1
-    return len({role_of(cell) for cell in cells} - {None})
+    return len({role_of(cell) for cell in cells} - {None, "playlist", "country"})
 
 
-def _is_data(sample: list[str], separator: str, header: Row) -> bool:
+def _is_data(rows: list[Row], header: Row) -> bool:
     """A song can be called "Song": one known name among rows that look alike makes no header."""
-    rows = list(tables.split_rows(sample, separator))
     above = [row.cells for row in rows if row.line < header.line]
     if _header_score(header.cells) > 1 or not above:
         return False
@@ -93,18 +116,18 @@ def _without_comments(rows: Iterable[Row]) -> Iterator[list[str]]:
     return (cells for _, cells in rows if len(cells) > 1 or not _COMMENT.match(cells[0]))
 
 
-def _with_header(header: list[str], rows: Iterator[list[str]]) -> Sheet:
+def with_header(header: list[str], rows: Iterator[list[str]]) -> Sheet:
     sample = list(islice(rows, _SAMPLE_ROWS))
-    roles = [role_of(name) for name in header]
+    roles = roles_of(header)
     if roles in (["track"], ["title"], ["album"], ["album_link"]):
         roles = ["input"]
-    if not {"input", "link", "isrc", "upc"}.intersection(roles) or not _any_usable(roles, sample):
+    if not {"input", "link", "isrc", "upc"}.intersection(roles) or not any_usable(roles, sample):
         guessed = _roles_by_content(sample)
         roles += [None] * (len(guessed) - len(roles))
         for index, role in enumerate(guessed):
             if role == "input" and roles[index] is None and _holds_tracks_or_all(roles, sample, index):
                 roles[index] = role
-    if sample and not _can_be_usable(roles) and not _any_usable(roles, sample):
+    if sample and not _can_be_usable(roles) and not any_usable(roles, sample):
         raise TableError(
             f"no column to look up among {', '.join(header)[:200]!r}: "
             "name one Link, ISRC or UPC, or two Artist and Title"
@@ -114,17 +137,21 @@ def _with_header(header: list[str], rows: Iterator[list[str]]) -> Sheet:
 
 def _holds_tracks_or_all(roles: list[Role | None], sample: list[list[str]], index: int) -> bool:
     """Beside named artists and titles, an unnamed column counts only for its tracks' links and codes."""
-    if not _any_usable(roles, sample):
+    if not any_usable(roles, sample):
         return True
     return any(identify(cell).kind in ("track", "isrc") for cell in _column(sample, index))
 
 
 def _can_be_usable(roles: list[Role | None]) -> bool:
-    named = {"artist", "album_artist"}.intersection(roles) and {"track", "title", "album"}.intersection(roles)
+    named = {"artist", "album_artist", "discogs_artist"}.intersection(roles) and {
+        "track",
+        "title",
+        "album",
+    }.intersection(roles)
     return bool(named or {"input", "link", "album_link", "isrc", "upc"}.intersection(roles))
 
 
-def _any_usable(roles: list[Role | None], sample: list[list[str]]) -> bool:
+def any_usable(roles: list[Role | None], sample: list[list[str]]) -> bool:
     return any(not read_row(roles, cells).query.reason for cells in sample)
 
 
@@ -138,8 +165,10 @@ def _without_header(rows: Iterator[list[str]]) -> Sheet:
         notes.append(f"Read {', '.join(heading)[:80]!r} as a heading, not as music.")
     roles = _roles_by_content(sample)
     if "artist" in roles:
-        notes.append("No header: read the columns as artist, then title. Add a header if that is wrong.")
-    return Sheet(header, roles, chain(sample, rows), tuple(notes))
+        order = "Last.fm's artist, album, title and date" if roles == _LASTFM else "artist, then title"
+        notes.append(f"No header: read the columns as {order}. Add a header if that is wrong.")
+    is_guess = roles != _LASTFM and not any(_is_exact(cell) for row in sample for cell in row)
+    return Sheet(header, roles, chain(sample, rows), tuple(notes), is_guess=is_guess)
 
 
 def _is_heading(cells: list[str], below: list[list[str]], *, first: bool) -> bool:
@@ -162,7 +191,11 @@ def _roles_by_content(sample: list[list[str]]) -> list[Role | None]:
     roles: list[Role | None] = ["input" if any(map(_is_exact, cells)) else None for cells in columns]
     if any(roles):
         return roles
-    worded = [index for index, cells in enumerate(columns) if _mostly(cells, r"[^\W\d]", len(sample))]
+    if len(columns) == len(_LASTFM) and all(
+        _mostly(columns[at], pattern, len(sample)) for at, pattern in [(0, _WORD), (2, _WORD), (3, _DATE)]
+    ):
+        return _LASTFM
+    worded = [index for index, cells in enumerate(columns) if _mostly(cells, _WORD, len(sample))]
     if worded and _mostly(columns[worded[0]], r" [-–—] ", len(sample)):
         roles[worded[0]] = "input"
     elif len(worded) > 1:

@@ -1,27 +1,30 @@
 """`lookup --file`: start a job, watch it, and write its results."""
 
+import signal
 import sys
 import time
-from collections import Counter, deque
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO, Self
+from typing import IO, Self, cast
 
 from django.utils import timezone
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn
 
 from bridgebeats.jobs import lifecycle, output
-from bridgebeats.jobs.models import Job
+from bridgebeats.jobs.files import MAX_BYTES, name_for, read_files
+from bridgebeats.jobs.models import Block, Job
 from bridgebeats.jobs.output import Answered
 from bridgebeats.jobs.progress import Outlook, outlooks
-from bridgebeats.jobs.results import results_of
-from bridgebeats.jobs.sheets import MAX_BYTES, read_sheet
+from bridgebeats.jobs.results import blocks_of, rows_in
+from bridgebeats.jobs.sheets import Sheet
 from bridgebeats.lookups import BadRequestError
 from bridgebeats.management.base import BaseCommand, Unfinished, UsageError
+from bridgebeats.management.job_summary import JobSummary
 from bridgebeats.management.printing import describe_result
 from bridgebeats.management.workers import working
 from bridgebeats.music.inputs import tidy
@@ -35,37 +38,81 @@ _LOOK_EVERY = 0.25  # seconds
 _STUCK_AFTER = 3
 
 
-def look_up_file(
-    command: BaseCommand, file: str, out: str | None, providers: Sequence[str], country: str, *, json: bool
+def look_up_files(
+    command: BaseCommand,
+    files: Sequence[str],
+    out: str | None,
+    to: Sequence[str],
+    country: str | None,
+    *,
+    json: bool,
 ) -> None:
-    destination = _destination(out, file) if out else None
+    destination = check_destination(out, files) if out else None
+    name = name_for(["standard input" if file == "-" else file for file in files])
     with ExitStack() as stack:
-        try:
-            sheet = read_sheet(stack.enter_context(_opened(file)))
-            stack.enter_context(working())
-            job = lifecycle.create(sheet, owner=OWNER, to=providers, country=country, name=Path(file).name)
-        except TableError as error:
-            raise UsageError(f"Cannot use {'standard input' if file == '-' else file}: {error}.") from None
-        except (BadRequestError, lifecycle.TooManyJobsError) as error:
-            raise UsageError(str(error)) from None
-        with suppress(KeyboardInterrupt):
-            _watch(job)
-        lifecycle.interrupt(job)  # does nothing to a job that has ended
-    _report(command, job, destination, json=json)
+        sheets = read_files([(file, stack.enter_context(_opened(file))) for file in files])
+        with running(sheets, name, to, country) as job:
+            report(command, job, destination, json=json)
 
 
-def _destination(out: str, file: str) -> Path:
+def check_destination(out: str, files: Sequence[str]) -> Path:
     """Checked before the job starts, since it may run for hours."""
     path = Path(out)
-    if path.suffix.lower() not in (".csv", ".jsonl"):
-        raise UsageError(f"--output must end in .csv or .jsonl, and {out} does not.")
-    if path.exists() and Path(file).exists() and path.samefile(file):
+    if path.suffix.lower()[1:] not in output.CONTENT_TYPES:
+        raise UsageError(f"--output must end in .csv, .xlsx, .jsonl, .m3u8 or .xspf, and {out} does not.")
+    if path.exists() and any(Path(file).exists() and path.samefile(file) for file in files):
         raise UsageError("--output would overwrite the input. Choose another name.")
     try:
         with path.open("ab") if path.exists() else TemporaryFile(dir=path.parent):
             return path
     except OSError as error:
         raise UsageError(f"Cannot write {out}: {error.strerror}.") from None
+
+
+@contextmanager
+def running(sheets: Iterable[Sheet], name: str, to: Sequence[str], country: str | None) -> Iterator[Job]:
+    """A job, with workers for it. It is interrupted if the block is left before it has ended."""
+    with working():
+        try:
+            job = lifecycle.create(sheets, owner=OWNER, to=to, country=country, name=name)
+        except TableError as error:
+            raise UsageError(f"Cannot use {name}: {tidy(str(error))}.") from None
+        except (BadRequestError, lifecycle.TooManyJobsError) as error:
+            raise UsageError(str(error)) from None
+        try:
+            yield job
+        finally:
+            lifecycle.interrupt(job)
+
+
+def report(command: BaseCommand, job: Job, destination: Path | None, *, json: bool) -> None:
+    """Writes the results as they come, and then a summary."""
+    summary = JobSummary(job)
+    prints = json or not destination
+
+    def rows(blocks: Iterator[Block]) -> Iterator[Answered]:
+        for row in rows_in(job, blocks):
+            summary.add(row)
+            if json:
+                command.write_json(row.result)
+            elif prints:
+                command.stdout.write(describe_result(row.result))
+            yield row
+
+    with closing(watch(job)) as blocks:
+        if prints and sys.stdout.isatty():  # results would run into the bars
+            deque(blocks, maxlen=0)
+        ready = blocks_of(job) if job.finished else blocks
+        if destination:
+            _save(job, rows(ready), destination)
+        else:
+            deque(rows(ready), maxlen=0)
+    print(*summary.lines(), sep="\n", file=sys.stderr)
+    if summary.failed:
+        raise Unfinished(
+            f"No final answer for {summary.failed:,} of {job.total:,}. "
+            "Run it again to carry on: what was answered is not asked again."
+        )
 
 
 @contextmanager
@@ -86,17 +133,42 @@ def _opened(file: str) -> Iterator[IO[bytes]]:
         yield source
 
 
-def _watch(job: Job) -> None:
-    last_left, moved_at = None, time.monotonic()
-    with JobProgress(job) as progress:
-        while not job.finished:
+def watch(job: Job) -> Generator[Block, None, None]:
+    """Shows the job's progress, and gives its blocks in order as they become final.
+
+    After Ctrl-C it gives the rest as they stand.
+    """
+    given, last_left, moved_at = 0, None, time.monotonic()
+    with _noting_interrupt() as interrupts, JobProgress(job) as progress:
+        while not (job.finished or interrupts):
             progress.show(now := outlooks(job))
             if (left := [outlook.rows_left for outlook in now.values()]) != last_left:
                 last_left, moved_at = left, time.monotonic()
             elif _only_denied_providers_left(now) and time.monotonic() - moved_at > _STUCK_AFTER:
-                return
+                break
+            while block := job.blocks.filter(number=given).exclude(results=None).first():
+                given += 1
+                yield block
             time.sleep(_LOOK_EVERY)
             job.refresh_from_db()
+    lifecycle.interrupt(job)  # does nothing to a job that has ended
+    yield from blocks_of(job, given)
+
+
+@contextmanager
+def _noting_interrupt() -> Iterator[list[int]]:
+    """The first Ctrl-C is only noted, so that it cannot cut a row of the output in half."""
+    noted: list[int] = []
+
+    def note(number: int, _frame: object) -> None:
+        noted.append(number)
+        signal.signal(signal.SIGINT, usual)
+
+    usual = signal.signal(signal.SIGINT, note)
+    try:
+        yield noted
+    finally:
+        signal.signal(signal.SIGINT, usual)
 
 
 def _only_denied_providers_left(now: Mapping[str, Outlook]) -> bool:
@@ -106,33 +178,12 @@ def _only_denied_providers_left(now: Mapping[str, Outlook]) -> bool:
     return refused and not any(outlook.finishes_at for outlook in unfinished)
 
 
-def _report(command: BaseCommand, job: Job, destination: Path | None, *, json: bool) -> None:
-    statuses: Counter[str] = Counter()
-
-    def rows() -> Iterator[Answered]:
-        for row in results_of(job):
-            statuses[row.result["status"]] += 1
-            if json:
-                command.write_json(row.result)
-            elif not destination:
-                command.stdout.write(describe_result(row.result))
-            yield row
-
-    if destination:
-        _save(job, rows(), destination)
-    else:
-        deque(rows(), maxlen=0)
-    summary = ", ".join(f"{count:,} {status.replace('_', ' ')}" for status, count in statuses.most_common())
-    if statuses.keys() & {"partial", "pending", "failed"}:
-        raise Unfinished(f"{summary}. Run it again to carry on: what was answered is not asked again.")
-    print(f"{summary}.", file=sys.stderr)
-
-
 def _save(job: Job, rows: Iterator[Answered], path: Path) -> None:
-    format: output.Format = "csv" if path.suffix.lower() == ".csv" else "jsonl"
     try:
         with path.open("wb") as file:
-            file.writelines(output.render(format, job.header, job.providers, rows))
+            for piece in output.render(cast(output.Format, path.suffix.lower()[1:]), job, rows):
+                file.write(piece)
+                file.flush()
     except BrokenPipeError:
         raise
     except OSError as error:

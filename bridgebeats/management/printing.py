@@ -19,6 +19,10 @@ def describe_result(result: Result) -> str:
 def _heading(result: Result) -> str:
     if result["title"] is None:
         why = result.get("reason") or "not identified yet; ask again later"
+        own = [
+            name for name, one in result["providers"].items() if one.get("reason") == why and name in LABELS
+        ]
+        why = f"{', '.join(LABELS[name] for name in own)}: {why}" if own else why
         return f"{tidy(result['input'])[:200]}\n  {result['status'].replace('_', ' ')}: {tidy(why)}"
     details = filter(None, (result["kind"], result["isrc"] or result["upc"]))
     return tidy(f"{', '.join(result['artists'])} - {result['title']} ({', '.join(details)})")

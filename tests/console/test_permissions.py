@@ -10,11 +10,12 @@ from django.test import Client
 from django.urls import reverse
 
 from admin_ui.routes import ROUTES
+from bridgebeats.jobs.models import Job
 from bridgebeats.lookups import corrections
 from bridgebeats.lookups.models import Correction, Saga
 from bridgebeats.web import keys
 from tests.console.helpers import bury, said, text_of
-from tests.jobs.helpers import submit
+from tests.jobs.helpers import submit, with_near_miss
 
 
 def url(name, *arguments):
@@ -25,7 +26,10 @@ def url(name, *arguments):
 def world(idle_engine, track):
     """The address of every page, and of every action with a form that makes it succeed. No worker runs."""
     saga = Saga.objects.get(id=idle_engine.start().look_up(track.url("spotify"))["id"])
+    reviewed, _ = with_near_miss(idle_engine)
     idle_engine.stop()
+    stopped = submit([track.code])
+    Job.objects.filter(id=stopped.id).update(status=Job.Status.CANCELLED, closed_at=stopped.created_at)
     corrections.mark_absent(idle_engine.recording(saga.id), "tidal")
     idle_engine.begin(idle_engine.simulator.catalogue.track(2).url("spotify"), lane="bulk")
     job, (key, _), letters = submit([track.code]), keys.create("a bot"), bury(2, saga_id=saga.id)
@@ -38,7 +42,7 @@ def world(idle_engine, track):
         "lookup": url("lookup", saga.id),
         "music": url("music", saga.page_id),
         "dead_letter": url("dead_letter", letters[0].id),
-        "job": url("job", job.id),
+        "job": url("job", reviewed.id),
         "download": url("download", job.id, "csv"),
     }
     actions = {
@@ -54,6 +58,11 @@ def world(idle_engine, track):
         "discard": (url("discard"), {"id": letters[1].id}),
         "upload": (url("upload"), {"file": upload, "to": "tidal"}),
         "cancel": (url("cancel", job.id), {}),
+        "retry": (url("retry", stopped.id), {}),
+        **{
+            name: (url(name, reviewed.id), {"row": 1, "provider": "deezer"})
+            for name in ("accept", "turn_down", "accept_and_pin")
+        },
         "save_settings": (url("save_settings"), {"attempts": "7"}),
         "create_key": (url("create_key"), {"name": "another", "scope": "lookup"}),
         "revoke_key": (url("revoke_key", key.id), {}),

@@ -70,7 +70,7 @@ def test_a_bad_request_names_its_cause(idle_engine, site):
         ({"data": '{"inputs": ['}, 400, "not valid JSON"),
         ({"data": "[" * 50_000}, 400, "not valid JSON"),
         ({"files": {"other": b"a"}}, 422, "`file`"),
-        ({"files": {"file": b"PK\x03\x04" + bytes(range(256))}}, 422, "save it as CSV"),
+        ({"files": {"file": b"PK\x03\x04" + bytes(range(256))}}, 422, "damaged"),
     ]:
         response = caller.post(JOBS, **request)
         assert (response.status_code, cause in response.json()["detail"]) == (status, True), response.text
@@ -79,3 +79,22 @@ def test_a_bad_request_names_its_cause(idle_engine, site):
 def test_the_routes_are_documented(site):
     bodies = site.client().get("/api/openapi.json").json()["paths"][JOBS]["post"]["requestBody"]["content"]
     assert bodies.keys() == {"application/json", "multipart/form-data"}
+
+
+def test_a_key_lists_its_own_jobs_and_asks_again_for_what_was_not_finished(idle_engine, site):
+    caller, track = site.client(), idle_engine.simulator.catalogue.track(2)
+    site.client().post(JOBS, json={"inputs": ["Low - Words"]})
+    uploads = [("file", ("a.csv", track.code)), ("file", ("b.m3u", f"#EXTM3U\n{track.url('spotify')}"))]
+    path = caller.post(JOBS, files=uploads, data={"to": "tidal", "country": "US,GB"}).headers["Location"]
+    assert caller.post(f"{path}/retry").status_code == 409
+    caller.delete(path)
+    idle_engine.start()
+    wait_until(lambda: caller.get(path).json()["failed"] == 4)
+    assert site.client().post(f"{path}/retry").status_code == 404
+    assert caller.post(f"{path}/retry").status_code == 202
+    wait_for(caller, path)
+
+    [job] = caller.get(JOBS).json()["jobs"]
+    assert (job["name"], job["failed"], job["services"]["tidal"]["found"]) == ("a and 1 more", 0, 4)
+    assert caller.get(f"{path}/results?format=m3u8").text.count(track.url("tidal")) == 4
+    assert caller.get(f"{JOBS}?page=0").status_code == 422

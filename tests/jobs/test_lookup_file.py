@@ -29,7 +29,7 @@ def test_standard_input_gives_one_json_line_for_each_row_that_is_not_blank(quick
     assert done.returncode == 0, done.stderr
     assert [result["input"] for result in found] == inputs
     assert "Tidal: a few seconds" in done.stderr
-    assert "72 complete, 1 unsupported" in done.stderr
+    assert "Tidal: 72 found, 0 missing, 0 failed, 1 unsupported" in done.stderr
 
 
 def test_ctrl_c_writes_the_results_so_far_and_a_rerun_repeats_no_call(quick, simulator):
@@ -46,6 +46,21 @@ def test_ctrl_c_writes_the_results_so_far_and_a_rerun_repeats_no_call(quick, sim
     assert quick.run(*arguments).returncode == 0
     assert {row["status"] for row in table((quick.root / "out.csv").read_bytes())} == {"complete"}
     assert [simulator.values(name) for name in ("spotify", "applemusic", "tidal")] == [25] * 3
+
+
+def test_several_files_make_one_job_whose_output_is_written_as_it_goes(quick, simulator):
+    (quick.root / "a.txt").write_text("what?\n" * 100)
+    (quick.root / "b.csv").write_text("Artist,Title\nNobody,Nothing\n")
+    (quick.root / "c.txt").write_text(links(simulator, 1)[0])
+    out = quick.root / "out.csv"
+    simulator.stall("tidal")
+    process = quick.spawn("lookup", "--file", "a.txt", "b.csv", "--file", "c.txt", "--output", out.name, *TO)
+    wait_until(lambda: out.exists() and len(table(out.read_bytes())) == 100, timeout=60)
+    simulator.release()
+    assert process.process.wait(60) == 0, process.output
+    assert [row["playlist"] for row in table(out.read_bytes())[-3:]] == ["a", "b", "c"]
+    assert "101 rows without every link, of which the first 20 are:\n  1. what?" in process.output
+    assert "Tidal: 1 found, 1 missing, 0 failed, 100 unsupported" in process.output
 
 
 def test_a_job_survives_kill_9_of_the_worker(quick, simulator):
@@ -78,10 +93,12 @@ def test_refused_credentials_end_the_wait_with_their_reason(quick, simulator):
         ("--file missing.csv", "Cannot read missing.csv"),
         ("--file .", "Cannot read ."),
         ("--file in.csv", "no column to look up"),
-        ("--file in.csv --output out.xlsx", "must end in .csv or .jsonl"),
+        ("--file in.csv --output out.pdf", "must end in .csv, .xlsx"),
         ("--file in.csv --output in.csv", "overwrite the input"),
         ("--file in.csv --output missing/out.csv", "Cannot write"),
-        ("--file in.csv GBAYE0601498", "not both"),
+        ("GBAYE0601498 --file in.csv", "not both"),
+        ("--file in.csv --country US,XX", "unknown country 'XX'"),
+        ("--country US,GB GBAYE0601498", "Several countries go with --file"),
         ("--output out.csv GBAYE0601498", "goes with --file"),
     ],
 )

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bridgebeats.jobs import sheets
+from bridgebeats.jobs import files
 from bridgebeats.jobs.cells import read_length
-from bridgebeats.jobs.rows import read_row
 from bridgebeats.music.models import Music
 from bridgebeats.tables import TableError
+from tests.jobs.helpers import read
 
 ID = "2plbrEY59IikOBgBGLjaoe"
 OTHER = "10FLjwfpbxLmW8c25Xyc2N"
@@ -21,11 +21,6 @@ EXPORTIFY = f"""\
 "Björk","305000","https://p.scdn.co/mp3-preview/1","false","{ISRC}","spotify:user:me"
 "spotify:local:::Demo:20","Demo","","Low","spotify:album:{OTHER}","","","20000","","false","","spotify:user:me"
 """
-
-
-def read(data):
-    sheet = sheets.read_sheet(BytesIO(data if isinstance(data, bytes) else data.encode()))
-    return [read_row(sheet.roles, cells) for cells in sheet.rows]
 
 
 def asked(data):
@@ -110,7 +105,7 @@ def test_beside_a_barcode_the_title_is_the_albums():
 
 
 def test_a_guess_is_said_out_loud():
-    assert "artist, then title" in sheets.read_sheet(BytesIO(b"Low,Words\n")).notes[0]
+    assert "artist, then title" in next(files.read_files([("songs", BytesIO(b"Low,Words\n"))])).notes[0]
 
 
 def test_a_header_with_nothing_to_look_up_names_the_fix():
@@ -119,7 +114,7 @@ def test_a_header_with_nothing_to_look_up_names_the_fix():
 
 
 def test_a_file_past_the_limit_is_refused_unread(monkeypatch):
-    monkeypatch.setattr(sheets, "MAX_BYTES", 10)
+    monkeypatch.setattr(files, "MAX_BYTES", 10)
     with pytest.raises(TableError, match="larger than"):
         read("Low - Words")
 

@@ -15,8 +15,8 @@ from unittest.mock import Mock
 
 from bridgebeats.firehose.events import Event, read_event
 from bridgebeats.firehose.posts import music_in, quoted_by
+from bridgebeats.jobs.files import read_files
 from bridgebeats.jobs.rows import read_row
-from bridgebeats.jobs.sheets import read_sheet
 from bridgebeats.music.inputs import MAX_INPUT_LENGTH, identify
 from bridgebeats.radio.importing import read_list
 from bridgebeats.radio.streams.addresses import Address
@@ -65,13 +65,13 @@ def _fed(tags, data):
 def _job_file(data):
     texts = []
     with suppress(TableError):
-        sheet = read_sheet(BytesIO(data))
-        texts += [*sheet.header, *sheet.notes]
-        for cells in sheet.rows:
-            wanted = read_row(sheet.roles, cells)
-            texts += _query(wanted.query)
-            if hint := wanted.hint:
-                texts += [hint.title, hint.album, *hint.artists]
+        for sheet in read_files([("songs", BytesIO(data))]):
+            texts += [*sheet.header, *sheet.notes]
+            for cells in sheet.rows:
+                wanted = read_row(sheet.roles, cells)
+                texts += _query(wanted.query)
+                if hint := wanted.hint:
+                    texts += [hint.title, hint.album, *hint.artists]
     return texts
 
 

@@ -16,7 +16,7 @@ function isInUse(part) {
 
 // The focus returns only to a control that does the same thing, so Enter never presses another provider's button.
 function purposeOf(control) {
-  return [control.href, control.form?.action, control.form?.elements.stream?.value, control.textContent].join();
+  return [control.href, control.form?.action, control.form?.elements.stream?.value, control.form?.elements.row?.value, control.form?.elements.provider?.value, control.textContent].join();
 }
 
 function swap(part, fresh) {

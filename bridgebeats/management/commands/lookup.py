@@ -21,30 +21,45 @@ class Command(BaseCommand):
             "inputs", nargs="*", metavar="INPUT", help="A link, an ISRC, a UPC or 'Artist - Title'."
         )
         parser.add_argument(
-            "--file", metavar="F", help="A CSV, a TSV or one input a line; - is standard input."
+            "--file",
+            metavar="F",
+            nargs="+",
+            action="extend",
+            help="Tables, playlists, exports or zips of them; - is standard input.",
         )
-        parser.add_argument("--output", metavar="OUT", help="Where a file's results go: a .csv or .jsonl.")
+        parser.add_argument(
+            "--output", metavar="OUT", help="Where a file's results go: .csv, .xlsx, .jsonl, .m3u8 or .xspf."
+        )
         parser.add_argument("--to", metavar="P,P", help="Ask only these providers.")
-        parser.add_argument("--country", metavar="CC", help="Whose catalogues to search.")
+        parser.add_argument(
+            "--country", metavar="CC", help="Whose catalogues to search; for a file, several: US,GB."
+        )
         parser.add_argument(
             "--wait", type=float, default=30, metavar="SECONDS", help="For each input (default 30)."
         )
 
     def handle(self, *, inputs: list[str], **options: Any) -> None:
+        if options["file"] and inputs:
+            raise UsageError("Give either inputs or --file, not both.")
         try:
-            providers, country = (
-                lookups.read_providers(options["to"]),
-                lookups.read_country_or_default(options["country"]),
-            )
+            providers = lookups.read_providers(options["to"])
+            if options["file"]:
+                from bridgebeats.management.file_lookup import look_up_files
+
+                look_up_files(
+                    self,
+                    options["file"],
+                    options["output"],
+                    providers,
+                    options["country"],
+                    json=options["json"],
+                )
+                return
+            if "," in (options["country"] or ""):
+                raise UsageError("Several countries go with --file.")
+            country = lookups.read_country_or_default(options["country"])
         except lookups.BadRequestError as error:
             raise UsageError(str(error)) from None
-        if options["file"] is not None:
-            if inputs:
-                raise UsageError("Give either inputs or --file, not both.")
-            from bridgebeats.management.file_lookup import look_up_file
-
-            look_up_file(self, options["file"], options["output"], providers, country, json=options["json"])
-            return
         if options["output"] is not None:
             raise UsageError("--output goes with --file.")
         if not inputs:

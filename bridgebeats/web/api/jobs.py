@@ -1,17 +1,19 @@
 import json
 from datetime import datetime
-from typing import IO, cast
+from typing import IO, Annotated, cast
 
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from ninja import Schema
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from bridgebeats.jobs import lifecycle
+from bridgebeats.jobs.files import name_for, read_files
 from bridgebeats.jobs.models import Job
-from bridgebeats.jobs.output import Format
+from bridgebeats.jobs.outcomes import counts_of
+from bridgebeats.jobs.output import CONTENT_TYPES, Format
 from bridgebeats.jobs.progress import outlooks
 from bridgebeats.jobs.results import export
-from bridgebeats.jobs.sheets import read_sheet, sheet_of
+from bridgebeats.jobs.sheets import sheet_of
 from bridgebeats.tables import TableError
 from bridgebeats.web.access import caller_of, is_staff
 from bridgebeats.web.api.base import Problem, new_router
@@ -21,7 +23,7 @@ from bridgebeats.web.responses import json_response, origin_of
 router = new_router("Jobs", scope="jobs")
 
 _PROBLEMS = frozenset({401, 403, 404, 422, 429})
-_CONTENT_TYPES = {"jsonl": "application/x-ndjson", "csv": "text/csv; charset=utf-8"}
+_PAGE_SIZE = 100
 _USAGE = 'Send {"inputs": [...]}, or upload a `file`.'
 _MOST_JSON_MARKS = 5 * lifecycle.MAX_ROWS  # a value costs far more memory parsed than written
 
@@ -31,7 +33,9 @@ class JobRequest(BaseModel):
 
     inputs: list[str] = Field(fail_fast=True, description="Links, ISRCs, UPCs or `Artist - Title`.")
     to: list[str] | str | None = Field(None, description="Providers. All by default.")
-    country: str | None = None
+    country: list[str] | str | None = Field(
+        None, description="With several, a result for each input and country."
+    )
 
 
 class Wait(Schema):
@@ -39,12 +43,33 @@ class Wait(Schema):
     until: datetime | None
 
 
-class JobState(Schema):
+class ServiceCounts(Schema):
+    found: int
+    doubtful: int = Field(description="Among those that were found.")
+    missing: int
+    failed: int
+    unfinished: int
+    unsupported: int
+
+
+class JobSummary(Schema):
     id: str
+    name: str
+    created_at: datetime
     status: Job.Status
     total: int
     done: int = Field(description="Rows that are final.")
+    failed: int = Field(description="Rows that `retry` would ask for again.")
     finished: bool
+    services: dict[str, ServiceCounts] = Field(description="Rows, by what became of them on each service.")
+
+
+class JobList(Schema):
+    jobs: list[JobSummary]
+    next: str | None = Field(description="The path of the next page.")
+
+
+class JobState(JobSummary):
     estimates: dict[str, datetime | None] = Field(description="When each provider should be through.")
     waiting: dict[str, Wait] = Field(description="The providers that are held up.")
     notes: list[str] = Field(description="What had to be guessed about the file.")
@@ -72,7 +97,10 @@ _BODIES = {
     openapi_extra={"requestBody": {"required": True, "content": _BODIES}},
 )
 def start(request: HttpRequest) -> HttpResponse:
-    """Takes a list of inputs, or a CSV, TSV or text `file`. Answers once the job is stored."""
+    """Takes a list of inputs, or one `file` or several: tables, playlists, exports or zips.
+
+    Answers once the job is stored.
+    """
     try:
         job = _from_file(request) if request.content_type == "multipart/form-data" else _from_json(request)
     except TableError as error:
@@ -82,6 +110,28 @@ def start(request: HttpRequest) -> HttpResponse:
     response = _state_response(job, 202)
     response["Location"] = f"{request.path}/{job.id}"
     return response
+
+
+@router.get("/jobs", response={200: JobList, _PROBLEMS: Problem}, summary="List your jobs")
+def index(request: HttpRequest, page: Annotated[int, Field(ge=1, le=10_000)] = 1) -> HttpResponse:
+    """The newest first, 100 a page."""
+    own = Job.objects.filter(owner=caller_of(request)).exclude(status=Job.Status.READING)
+    jobs = list(own.order_by("-created_at", "id")[(page - 1) * _PAGE_SIZE : page * _PAGE_SIZE + 1])
+    following = f"{request.path}?page={page + 1}" if len(jobs) > _PAGE_SIZE else None
+    return _private(JobList(jobs=[_summary(job) for job in jobs[:_PAGE_SIZE]], next=following))
+
+
+@router.post("/jobs/{id}/retry", response={202: JobState, _PROBLEMS | {409}: Problem}, summary="Ask again")
+def retry(request: HttpRequest, id: str) -> HttpResponse:
+    """For the rows that failed or were never finished. The others keep their results."""
+    job = _job(request, id)
+    try:
+        lifecycle.retry(job)
+    except lifecycle.NotEndedError as error:
+        raise HttpError(409, str(error)) from None
+    except lifecycle.TooManyJobsError as error:
+        raise HttpError(429, str(error), retry_after=60) from None
+    return _state_response(job, 202)
 
 
 @router.get("/jobs/{id}", response={200: JobState, _PROBLEMS: Problem}, summary="See how a job stands")
@@ -103,7 +153,7 @@ def results(request: HttpRequest, id: str, format: Format = "jsonl") -> Streamin
     job = _job(request, id)
     return StreamingHttpResponse(
         export(job, format, origin_of(request)),
-        content_type=_CONTENT_TYPES[format],
+        content_type=CONTENT_TYPES[format],
         headers={
             "Content-Disposition": f'attachment; filename="{job.id}.{format}"',
             "Cache-Control": "no-store",
@@ -112,16 +162,16 @@ def results(request: HttpRequest, id: str, format: Format = "jsonl") -> Streamin
 
 
 def _from_file(request: HttpRequest) -> Job:
-    uploads = request.FILES.getlist("file")
-    if len(uploads) != 1:
-        raise HttpError(422, "Upload one file, in a field named `file`.")
-    [upload] = uploads
+    if not (
+        uploads := [(one.name or "", cast(IO[bytes], one.file)) for one in request.FILES.getlist("file")]
+    ):
+        raise HttpError(422, "Upload a file, in a field named `file`.")
     return lifecycle.create(
-        read_sheet(cast(IO[bytes], upload.file)),
+        read_files(uploads),
         owner=caller_of(request),
         to=request.POST.getlist("to") or request.GET.getlist("to"),
-        country=request.POST.get("country") or request.GET.get("country"),
-        name=upload.name or "",
+        country=request.POST.getlist("country") or request.GET.getlist("country"),
+        name=name_for([name for name, _ in uploads]),
     )
 
 
@@ -140,7 +190,7 @@ def _from_json(request: HttpRequest) -> Job:
         sheet_of(wanted.inputs),
         owner=caller_of(request),
         to=wanted.to or request.GET.getlist("to"),
-        country=wanted.country or request.GET.get("country"),
+        country=wanted.country or request.GET.getlist("country"),
     )
 
 
@@ -153,14 +203,25 @@ def _job(request: HttpRequest, id: str) -> Job:
     return job
 
 
-def _state_response(job: Job, status: int = 200) -> HttpResponse:
-    now = outlooks(job)
-    body = JobState(
+def _summary(job: Job) -> JobSummary:
+    counts = counts_of(job.tally, job.providers, job.total)
+    return JobSummary(
         id=job.id,
+        name=job.name,
+        created_at=job.created_at,
         status=Job.Status(job.status),
         total=job.total,
         done=job.done,
+        failed=job.failed,
         finished=job.finished,
+        services={name: ServiceCounts(**rows._asdict()) for name, rows in counts.items()},
+    )
+
+
+def _state_response(job: Job, status: int = 200) -> HttpResponse:
+    now = outlooks(job)
+    body = JobState(
+        **dict(_summary(job)),
         estimates={name: outlook.finishes_at for name, outlook in now.items()},
         waiting={
             name: Wait(reason=one.blocker.reason, until=one.blocker.retry_at)
@@ -169,6 +230,10 @@ def _state_response(job: Job, status: int = 200) -> HttpResponse:
         },
         notes=job.notes,
     )
+    return _private(body, status)
+
+
+def _private(body: Schema, status: int = 200) -> HttpResponse:
     response = json_response(body.model_dump(), status)
     response["Cache-Control"] = "no-store"
     return response
