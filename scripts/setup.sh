@@ -91,6 +91,7 @@ need_test_tools() {
         missing=
         have_redis || missing="$missing redis-server"
         have_postgres || missing="$missing postgresql"
+        have pgbouncer || [ -x /usr/sbin/pgbouncer ] || missing="$missing pgbouncer"
         have chromium || have chromium-browser || have google-chrome || missing="$missing chromium"
         have icecast2 || missing="$missing icecast2"
         have ffmpeg || missing="$missing ffmpeg"

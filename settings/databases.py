@@ -39,5 +39,6 @@ def from_url(url: str, pool_size: int) -> dict[str, Any]:
     return {
         **database,
         "ENGINE": "settings.postgresql",
+        "DISABLE_SERVER_SIDE_CURSORS": True,  # behind PgBouncer, nothing may outlast its transaction
         "OPTIONS": {"connect_timeout": 5, **database.get("OPTIONS", {}), "pool": pool},
     }

@@ -41,6 +41,12 @@ def _origin(origin: str) -> str:
     return origin
 
 
+def _options(text: str) -> str:
+    if not re.fullmatch(r"\??\w+=[^&]+(&\w+=[^&]+)*", text):
+        raise ValueError("should be options such as ssl_cert_reqs=none, with & between them")
+    return text.removeprefix("?")
+
+
 def _address(*schemes: str) -> AfterValidator:
     def check(url: str) -> str:
         try:
@@ -81,6 +87,7 @@ class Environment(BaseSettings):
     database_replica_url: DatabaseUrl | None = None
     database_pool_size: int = Field(default=16, ge=2)
     redis_url: Annotated[str, _address("redis", "rediss", "unix", "fakeredis")] | None = None
+    redis_url_options: Annotated[str, AfterValidator(_options)] = ""
     bridgebeats_country: Annotated[str, AfterValidator(_country)] = "US"
     bridgebeats_public: Annotated[frozenset[Literal["lookup", "radio"]], CommaSeparated] = frozenset()
     bridgebeats_base_url: Annotated[str, _address("https", "http")] = ""

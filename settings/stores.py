@@ -13,6 +13,8 @@ folder = DataFolder.named_in(ENVIRONMENT)
 DATA_DIR = folder.path
 SECRET_KEY = given.secret_key or folder.secret_key()
 REDIS_URL = given.redis_url or local_servers.redis_url(folder)
+if given.redis_url and given.redis_url_options:  # where a host's add-on owns REDIS_URL
+    REDIS_URL += ("&" if "?" in REDIS_URL else "?") + given.redis_url_options
 
 DATABASES = {
     "default": databases.from_url(given.database_url, given.database_pool_size)

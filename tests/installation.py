@@ -52,12 +52,17 @@ def found_pythons():
             yield found.stdout.strip()
 
 
+def dockerfile(instruction):
+    """What follows each such instruction, in order."""
+    return re.findall(rf"^{instruction} (.*)", (CODE_ROOT / "Dockerfile").read_text(), re.MULTILINE)
+
+
 class Installation:
-    def __init__(self, home, python, source, *pins):
+    def __init__(self, home, python, source):
         self.home = home
         self.bin = home / "venv" / "bin"
         uv("venv", "--python", python, home / "venv")
-        uv("pip", "install", "--python", self.bin / "python", "--link-mode", "copy", source, *pins)
+        self.install(source)
         if owner := unprivileged():
             subprocess.run(["chown", "-hR", f"{owner['user']}:{owner['group']}", home], check=True)
         (home / "settings.py").write_text("raise SystemExit('A file in the working folder was imported')")
@@ -70,16 +75,29 @@ class Installation:
             "LD_LIBRARY_PATH": str(python.parent.parent / "lib"),
         }
 
+    def install(self, source):
+        self.pip_install(source)
+
+    def pip_install(self, *arguments):
+        uv("pip", "install", "--python", self.bin / "python", "--link-mode", "copy", *arguments)
+
+    def up_command(self):
+        return [self.bin / "bridgebeats", "up"]
+
+    def is_healthy(self):
+        return requests.get(f"{self.url}/healthz").ok
+
     def options(self, **variables):
         return {"cwd": self.home, "env": self.environment | variables, **unprivileged()}
 
     def check(self):
-        up = Process([self.bin / "bridgebeats", "up", "--demo"], self.home / "up.log", **self.options())
+        up = Process([*self.up_command(), "--demo"], self.home / "up.log", **self.options())
         try:
             wait_until(lambda: "deezer.com" in up.output or not up.running, timeout=180, interval=0.2)
             links = re.findall(r"https://\S+", up.output)
             self.serves_styled_pages(re.search(r"Password: +(\S+)", up.output)[1])
             self.resolves(links[0])
+            assert self.is_healthy()
             assert up.stop() == 0
             assert "Traceback" not in up.output
             assert "Restarting" not in up.output
@@ -115,25 +133,48 @@ class Installation:
         assert json.loads(output)["links"].keys() >= {"spotify", "applemusic", "tidal", "deezer"}, output
 
 
+class DockerfileInstallation(Installation):
+    """Follows the Dockerfile with no engine. It uses this machine's Python, Redis and `nobody`."""
+
+    def install(self, source):
+        (folder := self.home / "src").mkdir()
+        for *names, target in map(str.split, dockerfile("COPY")):
+            for name in names:
+                (shutil.copytree if (source / name).is_dir() else shutil.copy)(source / name, folder / target)
+        for words in map(str.split, dockerfile("RUN pip install --no-cache-dir")):
+            self.pip_install("--directory", folder, *words)
+        shutil.rmtree(folder)
+
+    def up_command(self):
+        [entry_point], [arguments] = dockerfile("ENTRYPOINT"), dockerfile("CMD")
+        return [
+            self.bin / json.loads(entry_point)[-1],
+            *json.loads(arguments.replace("0.0.0.0", ports.LOOPBACK)),
+        ]
+
+    def is_healthy(self):
+        [check] = dockerfile("HEALTHCHECK .* CMD")
+        program, *arguments = json.loads(check)
+        return subprocess.run([self.bin / program, *arguments], **self.options()).returncode == 0
+
+
 def main():
     parser = ArgumentParser(prog="scripts/check-wheel", description=__doc__)
     parser.add_argument("pythons", nargs="*", metavar="PYTHON", help="default: 3.11 and 3.13, where present")
-    parser.add_argument(
-        "--quick", action="store_true", help="only the wheel, on this Python, at pinned versions"
-    )
+    parser.add_argument("--quick", action="store_true", help="only the Dockerfile's steps, on this Python")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="bridgebeats-wheel-", dir="/tmp") as name:
         scratch = Path(name)
         scratch.chmod(0o755)
-        uv("build", "--wheel", "--out-dir", scratch)
-        sources = {"the wheel": next(scratch.glob("*.whl"))}
+        sources = {"the Dockerfile": (DockerfileInstallation, CODE_ROOT)}
         if not options.quick:
-            sources["the git URL"] = f"git+{CODE_ROOT.as_uri()}"
-        pins = ["--constraint", "requirements.txt"] if options.quick else []
+            uv("build", "--wheel", "--out-dir", scratch)
+            sources["the wheel"] = Installation, next(scratch.glob("*.whl"))
+            sources["the git URL"] = Installation, f"git+{CODE_ROOT.as_uri()}"
         for given in options.pythons or ([sys.executable] if options.quick else found_pythons()):
             python = usable_python(given, scratch)
-            for label, source in sources.items():
-                Installation(Path(tempfile.mkdtemp(dir=scratch)), python, source, *pins).check()
+            for label, (kind, source) in sources.items():
+                kind(Path(tempfile.mkdtemp(dir=scratch)), python, source).check()
                 print(f"Installed from {label} on {python.name}: the demo works.", flush=True)
 
 

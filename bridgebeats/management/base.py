@@ -1,7 +1,8 @@
 """What every command shares: exit statuses, JSON Lines, migrating first, and messages for outages."""
 
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +13,14 @@ from django.conf import settings
 from django.core.management import call_command
 from django.core.management.base import BaseCommand as DjangoCommand
 from django.core.management.base import CommandError, CommandParser
-from django.db import DatabaseError, OperationalError, connection
+from django.db import DatabaseError, OperationalError, connection, connections
 
 from bridgebeats.supervisor import demo
 from bridgebeats.supervisor.folder import DataFolder
 
 DJANGO_OPTIONS = {"--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--force-color"}
 MIGRATION_LOCK = int.from_bytes(b"bbschema")
+MIGRATION_POLL_SECONDS = 0.2
 
 
 class UsageError(CommandError):
@@ -82,12 +84,18 @@ def _migration_lock() -> Iterator[None]:
         with DataFolder(settings.DATA_DIR).lock("migrate").acquire():
             yield
         return
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
-        try:
-            yield
-        finally:
-            cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK])
+    # PgBouncer lends a server connection for one transaction, so the lock lasts for one on a second
+    # connection. Those who wait hold none, or they could leave the migration without.
+    with closing(connections.create_connection(connection.alias)) as holder:
+        holder.ensure_connection()
+        while True:
+            with holder.connection.transaction(), holder.cursor() as cursor:
+                cursor.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
+                cursor.execute("SELECT pg_try_advisory_xact_lock(%s)", [MIGRATION_LOCK])
+                if cursor.fetchone()[0]:
+                    yield
+                    return
+            time.sleep(MIGRATION_POLL_SECONDS)
 
 
 def _shipped_migrations() -> set[tuple[str, str]]:

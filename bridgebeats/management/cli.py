@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NoReturn, cast
 
 from bridgebeats.supervisor import demo
+from bridgebeats.supervisor.child import CODE_ROOT
 from bridgebeats.supervisor.environment import SetupError, read_environment
 from bridgebeats.supervisor.processes import require_persistent_stores
 
@@ -16,6 +17,7 @@ DJANGO_COMMANDS_THAT_READ_DATA = {"changepassword", "createsuperuser", "dumpdata
 
 
 def main() -> None:
+    sys.path.insert(0, str(CODE_ROOT))  # our `settings` and `actors` go before anyone's own of those names
     os.environ["DJANGO_SETTINGS_MODULE"] = "settings"
     cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8")  # whatever the locale: titles hold anything
     try:

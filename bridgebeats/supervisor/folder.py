@@ -68,8 +68,12 @@ class DataFolder:
         return self.path / "bridgebeats.sqlite3"
 
     @property
+    def redis_files(self) -> Path:
+        return self.path / "redis"
+
+    @property
     def redis_socket(self) -> Path:
-        socket = self.path / "redis" / "redis.sock"
+        socket = self.redis_files / "redis.sock"
         if len(bytes(socket)) <= MAX_SOCKET_PATH_BYTES:
             return socket
         # Not $TMPDIR: every process that uses this folder must arrive at the same address.

@@ -149,7 +149,7 @@ def require_redis_program() -> str:
 
 
 def redis_server(folder: DataFolder) -> SharedServer:
-    files = folder.path / "redis"
+    files = folder.redis_files
     files.mkdir(mode=0o700, parents=True, exist_ok=True)
     options = {
         "port": "0",

@@ -6,6 +6,8 @@ import socket
 from contextlib import suppress
 
 LOOPBACK = "127.0.0.1"
+EVERY_INTERFACE = {"0.0.0.0": LOOPBACK, "::": "::1"}
+"""The addresses that stand for all of a machine's own, each with one of those."""
 
 
 def free_port() -> int:
@@ -13,18 +15,30 @@ def free_port() -> int:
         return int(listener.getsockname()[1])
 
 
-def why_unusable(port: int) -> str | None:
+def why_unusable(port: int, host: str = LOOPBACK) -> str | None:
     try:
-        socket.create_server((LOOPBACK, port)).close()
+        family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        socket.create_server(address, family=family).close()
+    except (socket.gaierror, UnicodeError):
+        return "there is no such address"
     except OSError as error:
         return os.strerror(error.errno or 0).lower()
     return None
 
 
-def http_status(port: int, path: str) -> int | None:
+def reached_at(host: str) -> str:
+    """Where this machine finds a server that listens on `host`."""
+    return EVERY_INTERFACE.get(host, host)
+
+
+def in_url(host: str) -> str:
+    return f"[{host}]" if ":" in host else host
+
+
+def http_status(port: int, path: str, host: str = LOOPBACK) -> int | None:
     """The status of a GET, or None if nothing answers. `http.client` would cost the supervisor memory."""
     try:
-        with socket.create_connection((LOOPBACK, port), timeout=2) as connection:
+        with socket.create_connection((host, port), timeout=2) as connection:
             connection.sendall(f"GET {path} HTTP/1.0\r\nHost: {LOOPBACK}\r\n\r\n".encode())
             with connection.makefile("rb") as reply:
                 return int(reply.read().split(maxsplit=2)[1])

@@ -1,4 +1,4 @@
-"""Keeps the processes running: `supervisor PORT NAME...`.
+"""Keeps the processes running: `supervisor HOST PORT NAME...`.
 
 Once the database is ready, `up` replaces itself with this program, which frees the memory that Django used.
 """
@@ -43,9 +43,12 @@ class Supervised:
 
 
 class Supervisor:
-    def __init__(self, port: int, names: list[str]) -> None:
-        self.port = port
-        self.processes = [Supervised(name, python_module("bridgebeats", name)) for name in names]
+    def __init__(self, host: str, port: int, names: list[str]) -> None:
+        self.host, self.port = ports.reached_at(host), port
+        options = {"web": ["--host", host]}
+        self.processes = [
+            Supervised(name, python_module("bridgebeats", name, *options.get(name, ()))) for name in names
+        ]
         self.samples: Child | None = None
         self.stopping = False
 
@@ -65,8 +68,9 @@ class Supervisor:
         while not self.stopping:
             for process in self.processes:
                 process.keep_running(time.monotonic())
-            if not ready and (ready := ports.http_status(self.port, "/healthz") == 200):
-                say(f"BridgeBeats is ready at http://{ports.LOOPBACK}:{self.port}/ (Ctrl-C stops it).")
+            if not ready and (ready := ports.http_status(self.port, "/healthz", self.host) == 200):
+                address = f"http://{ports.in_url(self.host)}:{self.port}/"
+                say(f"BridgeBeats is ready at {address} (Ctrl-C stops it).")
                 if with_samples:
                     self.samples = Child(python_module("bridgebeats", "samples"))
             if self.samples and not self.samples.running:
@@ -91,7 +95,7 @@ def say(message: str) -> None:
 
 if __name__ == "__main__":
     try:
-        Supervisor(int(sys.argv[1]), sys.argv[2:]).run()
+        Supervisor(sys.argv[1], int(sys.argv[2]), sys.argv[3:]).run()
     except SetupError as error:
         print(error, file=sys.stderr)
         sys.exit(2)

@@ -12,7 +12,7 @@ from bridgebeats.queueing.broker import get_broker
 from bridgebeats.web.errors import HttpError
 
 USUAL_WAIT = 10  # seconds for which a lookup waits
-LONGEST_WAIT = 30
+LONGEST_WAIT = 28  # routers such as Heroku's end a request at 30 s
 
 MOST_COUNTED_HERE = 10_000
 REDIS_RETRY_AFTER = 30  # seconds after a time-out, so that not every request sits through one

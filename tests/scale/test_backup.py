@@ -2,13 +2,13 @@
 
 import os
 import re
+import shlex
 import subprocess
-import sys
-from pathlib import Path
 
 from bridgebeats.supervisor.child import CODE_ROOT
 from tests.fixtures.postgres_server import installed
 from tests.fixtures.redis_server import RedisServer
+from tests.fixtures.service import MANAGE
 from tests.lookups.truth import truth
 from tests.scale.helpers import Api
 
@@ -16,7 +16,8 @@ from tests.scale.helpers import Api
 def follow(service, heading):
     page = (CODE_ROOT / "docs/deployment.md").read_text()
     commands = re.search(rf"### {heading}\n.*?```sh\n(.*?)```", page, re.DOTALL)[1]
-    folders = (Path(sys.executable).parent, installed(), os.environ["PATH"])
+    commands = f'bridgebeats() {{ {shlex.join(MANAGE)} "$@"; }}\n{commands}'
+    folders = (installed(), os.environ["PATH"])
     variables = service.environment | {"PATH": os.pathsep.join(map(str, filter(None, folders)))}
     subprocess.run(["sh", "-euc", commands], check=True, cwd=service.root, env=variables)
 
@@ -25,15 +26,15 @@ def check_backup_and_restore(service, simulator, store, lose_the_database):
     finished, under_way, later = tracks = list(map(simulator.catalogue.track, range(3)))
     up, headers = service.up(), service.client().headers
     api = Api(service.port, headers)
-    lookups = {finished: api.begin(finished)}
+    lookups = {finished: api.start(finished)}
     api.links_of(lookups[finished])
     simulator.stall("spotify")
-    lookups[under_way] = api.begin(under_way)
+    lookups[under_way] = api.start(under_way)
     simulator.wait_for_stalled()
 
     follow(service, f"Back up {store}")
     simulator.release()
-    lookups[later] = api.begin(later)
+    lookups[later] = api.start(later)
     assert [api.links_of(lookups[track]) for track in tracks] == list(map(truth, tracks))
     up.stop()
     lose_the_database()
@@ -43,7 +44,7 @@ def check_backup_and_restore(service, simulator, store, lose_the_database):
     assert api.links_of(lookups[finished]) == truth(finished)
     assert api.links_of(lookups[under_way]) == truth(under_way), "although Redis has done it once"
     assert api.send("GET", f"lookups/{lookups[later]}").status_code == 404
-    assert api.links_of(api.begin(later)) == truth(later)
+    assert api.links_of(api.start(later)) == truth(later)
 
 
 def test_sqlite_is_backed_up_while_running_and_restored(hosted, simulator):

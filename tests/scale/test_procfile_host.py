@@ -1,4 +1,4 @@
-"""A host that gives a port, PostgreSQL and Redis over TLS, but no disk."""
+"""A host that gives a port, PostgreSQL behind PgBouncer, and Redis over TLS, but no disk."""
 
 from contextlib import suppress
 
@@ -12,6 +12,7 @@ from bridgebeats.simulator.stations import stations_thread
 from bridgebeats.simulator.stations_schedule import Schedule
 from bridgebeats.supervisor import processes
 from tests.fixtures.certificate import write_certificate
+from tests.fixtures.pgbouncer import pgbouncer
 from tests.fixtures.redis_server import RedisServer
 from tests.fixtures.service import ADMIN_PASSWORD
 from tests.fixtures.waiting import wait_until
@@ -22,8 +23,12 @@ from tests.scale.helpers import Api, beats, import_stations
 @pytest.fixture
 def host(hosted):
     (hosted.root / "a file").touch()
-    with RedisServer(durable=False).on_a_port(write_certificate(hosted.root / "redis.pem")) as hosted.redis:
+    with (
+        RedisServer(durable=False).on_a_port(write_certificate(hosted.root / "redis.pem")) as hosted.redis,
+        pgbouncer(hosted.environment["DATABASE_URL"]) as pooled,
+    ):
         hosted.environment |= {
+            "DATABASE_URL": pooled,
             "REDIS_URL": hosted.redis.url,
             "SECRET_KEY": "a secret key for tests",
             "BRIDGEBEATS_DATA_DIR": str(hosted.root / "a file" / "so nothing can be written here"),
@@ -35,6 +40,10 @@ def host(hosted):
 def test_a_release_and_a_restart_need_no_disk(host, simulator):
     first, second, third = map(simulator.catalogue.track, range(3))
     database = host.environment["DATABASE_URL"]
+    built = host.run(
+        "collectstatic", "--noinput", "--traceback", DATABASE_URL="postgres://127.0.0.1:1/unused"
+    )
+    assert built.returncode == 0, built.stderr
     # Every command migrates, so a host that starts them all at once has them race.
     release = host.spawn("release")
     running = {name: host.start(name) for name in (*processes.ALWAYS, *processes.ON_REQUEST)}
@@ -42,7 +51,7 @@ def test_a_release_and_a_restart_need_no_disk(host, simulator):
     headers = host.client().headers
     api, browser = Api(host.port, headers), signed_in(host)
 
-    finished = api.begin(first)
+    finished = api.start(first)
     assert api.links_of(finished) == truth(first)
     job = api.send("POST", "jobs", files={"file": ("links.txt", second.url("tidal"))}).json()["id"]
     assert api.links_of_job(job) == [truth(second)]
@@ -50,6 +59,8 @@ def test_a_release_and_a_restart_need_no_disk(host, simulator):
         transmitters.set_title(0, "Blur - Parklife")
         import_stations(host, transmitters)
         assert "Parklife" in api.titles("radios/1/events")
+    listed = host.run("dlq", "list")  # reads with an iterator, which must not need a server's cursor
+    assert listed.returncode == 0, listed.stderr
 
     def share_is_counted():  # shares each time, since the firehose may have yet to connect
         simulator.command("publish", record=post(link=first.url("spotify")))
@@ -58,7 +69,7 @@ def test_a_release_and_a_restart_need_no_disk(host, simulator):
     wait_until(share_is_counted, interval=0.2)
 
     simulator.stall("spotify")
-    in_hand = api.begin(third)
+    in_hand = api.start(third)
     simulator.wait_for_stalled()
     signal_every_process(host, running)
     simulator.release()
@@ -69,9 +80,9 @@ def test_a_release_and_a_restart_need_no_disk(host, simulator):
         assert "Traceback" not in process.output
 
     host.redis.wipe()
-    unverified = host.redis.url.partition("?")[0] + "?ssl_cert_reqs=none"
+    unverified = {"REDIS_URL": host.redis.url.partition("?")[0], "REDIS_URL_OPTIONS": "ssl_cert_reqs=none"}
     for name in ("web", "worker", "scheduler"):
-        host.start(name, REDIS_URL=unverified)
+        host.start(name, **unverified)
     api = Api(host.port, headers)
     assert api.links_of(finished) == truth(first)
     assert api.links_of_job(job) == [truth(second)]

@@ -1,6 +1,7 @@
 import sqlite3
 import stat
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -9,6 +10,7 @@ import requests
 from django.contrib.auth.hashers import check_password
 
 from bridgebeats.supervisor import ports, processes
+from bridgebeats.supervisor.child import CODE_ROOT
 from bridgebeats.supervisor.environment import SetupError
 from tests.fixtures.service import ADMIN_PASSWORD, MANAGE
 
@@ -35,6 +37,8 @@ def test_a_procfile_process_names_the_store_that_it_lacks(name, missing):
     [
         (["worker"], {}, "DATABASE_URL, REDIS_URL, SECRET_KEY"),
         (["up"], {"PORT": "eighty"}, "PORT should be"),
+        (["up", "--host", "127.0.0.1:8000"], {}, "with no port"),
+        (["status"], {"REDIS_URL_OPTIONS": "none"}, "REDIS_URL_OPTIONS should be"),
         (["lokup"], {}, "no command 'lokup'"),
         (["up", "--demmo"], {}, "--demmo"),
     ],
@@ -94,3 +98,17 @@ def test_a_host_behind_a_tls_proxy_accepts_the_sign_in_form_and_refuses_other_na
     form = {"username": "admin", "password": ADMIN_PASSWORD, "csrfmiddlewaretoken": token.partition("=")[2]}
     assert requests.post(login, form, headers=headers | {"Cookie": token}, allow_redirects=False).is_redirect
     assert requests.get(login, headers={"Host": "other.example"}).status_code == 400
+
+
+def test_the_command_works_beside_someones_own_modules(bare_service):
+    for name in ("settings", "actors", "admin_ui"):
+        (bare_service.root / f"{name}.py").write_text("raise SystemExit('the wrong module')")
+
+    said = subprocess.check_output(
+        [sys.executable, "-m", "bridgebeats", "identify", "GBAYE0601498"],
+        cwd=bare_service.root,
+        env=bare_service.environment | {"PYTHONPATH": f"{bare_service.root}:{CODE_ROOT}"},
+        text=True,
+    )
+
+    assert "isrc: GBAYE0601498" in said

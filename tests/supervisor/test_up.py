@@ -12,6 +12,7 @@ from tests.supervisor.helpers import alive
 pytestmark = pytest.mark.timeout(240)
 
 SERVICES = "spotify,applemusic,tidal,deezer"
+OTHER_LOOPBACK = "127.0.0.2"
 
 
 def named(up, word):
@@ -37,12 +38,14 @@ def test_up_survives_the_death_of_a_process_and_of_itself_and_leaves_nothing(bar
 
     first_run = first.family()
     first.process.kill()  # `up` alone
-    second = service.up(BRIDGEBEATS_ADMIN_PASSWORD="")
+    second = service.up("--host", OTHER_LOOPBACK, BRIDGEBEATS_ADMIN_PASSWORD="")
+    assert ports.http_status(service.port, "/healthz") is None
     assert "Password" not in second.output
     assert "Restarting" not in second.output
     assert not alive(first_run)
 
-    requests.get(f"{service.url}/api/v1/lookup?q=x&key=a-secret-key")
+    refused = requests.get(f"http://{OTHER_LOOPBACK}:{service.port}/api/v1/lookup?q=x&key=a-secret-key")
+    assert refused.status_code == 401, "its own address is an allowed host"
     second_run = second.family()
     second.process.send_signal(signal.SIGINT)
     assert second.process.wait(60) == 0

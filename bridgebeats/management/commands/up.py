@@ -21,18 +21,26 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--firehose", action="store_true", help="Also read the Bluesky firehose.")
+        parser.add_argument(
+            "--host",
+            default=ports.LOOPBACK,
+            type=lambda text: text.strip(" []"),
+            metavar="ADDRESS",
+            help="Listen there instead of on 127.0.0.1. 0.0.0.0 is every address of this machine.",
+        )
 
-    def handle(self, *, demo: bool, firehose: bool, **options: Any) -> None:
+    def handle(self, *, demo: bool, firehose: bool, host: str, **options: Any) -> None:
         with lock_folder() as held:
-            check_machine()
-            self.introduce(demo=demo)
+            check_machine(host)
+            self.introduce(host, demo=demo)
             names = processes.ALWAYS + (processes.ON_REQUEST if demo or firehose else ())
-            command = python_module("bridgebeats.supervisor.supervisor", str(settings.PORT), *names)
+            command = python_module("bridgebeats.supervisor.supervisor", host, str(settings.PORT), *names)
             os.set_inheritable(held.fileno(), True)
-            os.execve(command[0], command, os.environ | {processes.UNDER_UP: "1"})
+            allowed = f"{settings.ENVIRONMENT.get('ALLOWED_HOSTS', '')} {ports.in_url(host)}"
+            os.execve(command[0], command, os.environ | {processes.UNDER_UP: "1", "ALLOWED_HOSTS": allowed})
 
-    def introduce(self, *, demo: bool) -> None:
-        address = f"http://{ports.LOOPBACK}:{settings.PORT}"
+    def introduce(self, host: str, *, demo: bool) -> None:
+        address = f"http://{ports.in_url(ports.reached_at(host))}:{settings.PORT}"
         self.stdout.write(f"Starting {'the demo' if demo else 'BridgeBeats'} on {address}/")
         self.stdout.write(f"  Data folder: {settings.DATA_DIR}")
         self.stdout.write(f"  Console:     {address}/admin/")
@@ -43,6 +51,12 @@ class Command(BaseCommand):
             self.stdout.write(f"  Password:    {password}")
             self.stdout.write(
                 f"  Shown only now. `changepassword {USERNAME}{' --demo' if demo else ''}` sets another."
+            )
+        if host in ports.EVERY_INTERFACE and not (
+            settings.BASE_URL or "ALLOWED_HOSTS" in settings.ENVIRONMENT
+        ):
+            self.stdout.write(
+                "  For other machines to reach it, set BRIDGEBEATS_BASE_URL to the address they use."
             )
         for provider in music_services().values():
             if provider.advice:
@@ -62,8 +76,12 @@ def lock_folder() -> BinaryIO:
     )
 
 
-def check_machine() -> None:
-    if reason := ports.why_unusable(settings.PORT):
+def check_machine(host: str) -> None:
+    if reason := ports.why_unusable(0, host):
+        raise UsageError(
+            f"Cannot listen on {host!r}: {reason}. --host takes an address of this machine, with no port."
+        )
+    if reason := ports.why_unusable(settings.PORT, host):
         raise UsageError(f"Cannot listen on port {settings.PORT}: {reason}. Set PORT to another.")
     if "REDIS_URL" not in settings.ENVIRONMENT:
         local_servers.require_redis_program()

@@ -13,6 +13,9 @@ from bridgebeats.supervisor.ports import allow_many_connections
 NEW_OBJECTS_PER_COLLECTION = 20_000
 """At Python's 700, one event for thousands of listeners can set off a walk over all their connections."""
 
+KEEP_ALIVE_SECONDS = 95
+"""A request can be lost unless the proxy closes an idle connection first. Heroku's keeps one for 90 s."""
+
 
 class Command(BaseCommand):
     help = "Serve the API, the pages and the console on $PORT."
@@ -36,6 +39,7 @@ class Command(BaseCommand):
             access_log=False,  # a query string can hold an API key
             server_header=False,
             proxy_headers=False,  # the application reads them, from BRIDGEBEATS_TRUSTED_PROXIES alone
+            timeout_keep_alive=KEEP_ALIVE_SECONDS,
             lifespan="on",
             timeout_graceful_shutdown=3,  # event streams never end by themselves
         )
