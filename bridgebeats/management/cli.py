@@ -3,11 +3,12 @@
 import gc
 import os
 import sys
-from importlib import import_module, metadata
+from importlib import import_module
 from io import TextIOWrapper
 from pathlib import Path
 from typing import NoReturn, cast
 
+import bridgebeats
 from bridgebeats.supervisor import demo
 from bridgebeats.supervisor.child import CODE_ROOT
 from bridgebeats.supervisor.environment import SetupError, read_environment
@@ -53,7 +54,7 @@ def _enter_demo_if_asked(arguments: list[str]) -> list[str]:
 def _run(arguments: list[str]) -> None:
     command = arguments[0] if arguments else "help"
     if command == "--version":
-        print(_version())
+        print("bridgebeats", bridgebeats.__version__)
         return
     if not {"-h", "--help"} & set(arguments):
         require_persistent_stores(command, read_environment())
@@ -97,13 +98,6 @@ def _overview() -> str:
 
 def _program() -> str:
     return "manage.py" if sys.argv[0].endswith("manage.py") else "bridgebeats"
-
-
-def _version() -> str:
-    try:
-        return f"bridgebeats {metadata.version('bridgebeats')}"
-    except metadata.PackageNotFoundError:
-        return "bridgebeats, from a checkout"
 
 
 def _fail(message: str, *, status: int) -> NoReturn:

@@ -11,12 +11,13 @@ from pathlib import Path
 from typing import Any
 
 CODE_ROOT = Path(__file__).resolve().parents[2]
+IN_CHECKOUT = (CODE_ROOT / "manage.py").exists()
 
 
 def python_module(module: str, *arguments: str) -> list[str]:
     """The command that runs one of our modules from any working folder, whose files must not shadow ours."""
     command = [sys.executable, "-P", "-m", module, *arguments]
-    if not (CODE_ROOT / "manage.py").exists():
+    if not IN_CHECKOUT:
         return command
     paths = dict.fromkeys([str(CODE_ROOT), *os.environ.get("PYTHONPATH", "").split(os.pathsep)])
     return ["/usr/bin/env", f"PYTHONPATH={os.pathsep.join(filter(None, paths))}", *command]

@@ -1,10 +1,14 @@
+import re
+
 import pytest
 from django.db import OperationalError
+from pydantic import TypeAdapter
 
 from bridgebeats import lookups
 from bridgebeats.lookups import corrections, waiting
 from bridgebeats.lookups.models import Saga
 from bridgebeats.runtime.heartbeats import Heartbeat, is_running
+from bridgebeats.web.odesli.description import OdesliAnswer
 from tests.fixtures.engine import STORES
 
 
@@ -194,3 +198,17 @@ def test_the_openapi_description_covers_results_and_keys(site):
     assert description["components"]["securitySchemes"] == {"ApiKey": {"type": "http", "scheme": "bearer"}}
     assert description["security"] == [{"ApiKey": []}]
     assert "matched_by" in description["components"]["schemas"]["LinkResult"]["properties"]
+
+
+def test_the_openapi_description_has_short_names_job_results_and_the_odesli_route(site, engine, simulator):
+    described = site.anonymous().get("/api/openapi.json")
+    paths, schemas = described.json()["paths"], described.json()["components"]["schemas"]
+
+    names = [operation["operationId"] for methods in paths.values() for operation in methods.values()]
+    assert len(set(names)) == len(names)
+    assert {"lookup", "jobs_start", "jobs_results", "radios_now_playing", "odesli_links"} <= set(names)
+    assert set(re.findall(r"#/components/schemas/(\w+)", described.text)) <= schemas.keys()
+    results = paths["/api/v1/jobs/{id}/results"]["get"]["responses"]["200"]["content"]
+    assert results["application/x-ndjson"]["schema"] == {"$ref": "#/components/schemas/Result"}
+    answer = site.client().get("/v1-alpha.1/links", params={"url": simulator.catalogue.track(0).url("tidal")})
+    assert TypeAdapter(OdesliAnswer).validate_json(answer.content) == answer.json()

@@ -1,7 +1,7 @@
-"""Reading a JSON Lines file of sources and their candidates."""
+"""Matching on a caller's own sources and candidates, from a JSON Lines file or from Python."""
 
-from collections.abc import Iterable, Iterator
-from typing import Annotated
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
@@ -68,6 +68,24 @@ class Case(BaseModel):
         decision = choose(self.source.as_music(self.kind), listings)
         pairs = zip(self.candidates, listings, strict=True)
         return next((candidate.id for candidate, music in pairs if music is decision.match), None), decision
+
+
+class Match(NamedTuple):
+    match: Mapping[str, Any] | None
+    """The caller's own candidate."""
+    confidence: float
+    reasons: tuple[str, ...]
+    codes: tuple[str, ...]
+
+
+def match(source: Mapping[str, Any], candidates: Iterable[Mapping[str, Any]], kind: Kind = "track") -> Match:
+    """The candidate that is the same recording or album as the source. Each has `Description`'s fields."""
+    given = list(candidates)
+    numbered = [{**candidate, "id": place} for place, candidate in enumerate(given)]
+    case = Case.model_validate({"id": 0, "kind": kind, "source": source, "candidates": numbered})
+    place, decision = case.decide()
+    chosen = None if place is None else given[int(place)]
+    return Match(chosen, decision.confidence, decision.reasons, decision.codes)
 
 
 def read_cases(lines: Iterable[str]) -> Iterator[Case | CaseError]:

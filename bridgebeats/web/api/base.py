@@ -9,11 +9,13 @@ from ninja import errors as ninja_errors
 from ninja.errors import ValidationError
 from ninja.openapi.docs import DocsBase
 from ninja.openapi.schema import OpenAPISchema
+from ninja.operation import Operation
 from ninja.renderers import BaseRenderer
 
 from bridgebeats import lookups
 from bridgebeats.web import access, strangers
-from bridgebeats.web.errors import HttpError, respond
+from bridgebeats.web.errors import ODESLI_PATH, HttpError, respond
+from bridgebeats.web.odesli import description as odesli
 from bridgebeats.web.responses import to_json
 
 MOST_PROBLEMS = 5
@@ -41,11 +43,18 @@ class Docs(DocsBase):
 
 class Api(NinjaAPI):
     def get_openapi_schema(self, **options: Any) -> OpenAPISchema:
-        """Says that every route takes a key."""
+        """Adds the Odesli route, and says that every route takes a key."""
         schema = super().get_openapi_schema(**options)
+        schema["paths"][ODESLI_PATH] = {"get": odesli.operation()}
+        schema["components"]["schemas"] |= odesli.schemas()
         schema["components"]["securitySchemes"] = {"ApiKey": {"type": "http", "scheme": "bearer"}}
         schema["security"] = [{"ApiKey": []}]
         return schema
+
+    def get_openapi_operation_id(self, operation: Operation) -> str:
+        """A generated client's name for a route, such as `jobs_start`, or `lookup` for `lookups_lookup`."""
+        module, name = operation.view_func.__module__.rpartition(".")[2], operation.view_func.__name__
+        return name if name.startswith(module.removesuffix("s")) else f"{module}_{name}"
 
 
 def new_router(tag: str, *, scope: str) -> Router:

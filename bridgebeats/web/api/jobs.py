@@ -84,6 +84,11 @@ _UPLOAD = {
         "country": {"type": "string"},
     },
 }
+_RESULTS = {
+    "application/x-ndjson": {"schema": {"$ref": "#/components/schemas/Result"}},
+    "text/csv": {"schema": {"type": "string"}},
+    "*/*": {"schema": {"type": "string", "format": "binary"}},  # the other formats
+}
 _BODIES = {
     "application/json": {"schema": JobRequest.model_json_schema()},
     "multipart/form-data": {"schema": _UPLOAD},
@@ -147,7 +152,14 @@ def cancel(request: HttpRequest, id: str) -> HttpResponse:
     return _state_response(job)
 
 
-@router.get("/jobs/{id}/results", response={200: None, _PROBLEMS: Problem}, summary="Download results")
+@router.get(
+    "/jobs/{id}/results",
+    response={200: None, _PROBLEMS: Problem},
+    summary="Download results",
+    openapi_extra={
+        "responses": {200: {"description": "With `jsonl`, each line is a Result.", "content": _RESULTS}}
+    },
+)
 def results(request: HttpRequest, id: str, format: Format = "jsonl") -> StreamingHttpResponse:
     """One for each input, in order. A row that is not final shows how it stands."""
     job = _job(request, id)
