@@ -48,6 +48,7 @@ def overview(request: HttpRequest) -> TemplateResponse:
         firehose_lag=status.lag_of("firehose"),
         firehose_runs=bool(status.alive("firehose")),
         providers=[(q, last_minute.per_minute(f"calls:{q.name}"), _lanes(q)) for q in status.providers],
+        budgets=[queue for queue in status.providers if queue.shares],
         waits=[
             (q, q.busy_streams[:MOST_STREAMS_SHOWN], q.busy_streams[MOST_STREAMS_SHOWN:])
             for q in status.queues

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 NAMES = ("broker", "lookups", "idle", "batching", "firehose", "api", "pages", "matching", "prober", "radio")
-NAMES += ("commands", "files", "scale_out", "disk", "histories", "fuzz", "soak")
+NAMES += ("crowd", "commands", "files", "scale_out", "disk", "histories", "fuzz", "soak")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"Only these, of: {', '.join(NAMES)}.")

@@ -13,7 +13,10 @@ import redis
 from benchmarks.faults.truth import Music, Question, music_meant, question_of
 from bridgebeats.simulator.catalogue import Catalogue
 
-WORK_KEYS = {"stream": ("queue:*", "radio:*"), "zset": ("queue:*:delayed", "discovery:firehose:*")}
+WORK_KEYS = {
+    "stream": ("queue:*", "radio:*"),
+    "zset": ("queue:*:delayed", "queue:*|line", "discovery:firehose:*"),
+}
 NOT_WORK = ("queue:wake",)
 
 

@@ -14,7 +14,7 @@ from bridgebeats.db import writing
 from bridgebeats.firehose.models import SharedLink, UncountedShare
 from bridgebeats.firehose.shares import PAGE, today
 from bridgebeats.firehose.trending import most_shared
-from bridgebeats.lookups import LookupRequest
+from bridgebeats.lookups import Caller, LookupRequest
 from bridgebeats.lookups.admission import AdmissionQueue, room, start_discovered
 from bridgebeats.music.links import read_link
 from bridgebeats.music.models import Query
@@ -22,6 +22,7 @@ from bridgebeats.providers.base import Provider
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.runtime import providers, tunables
 
+CALLER = Caller("firehose")
 GROUP = 100  # lookups started in one transaction
 SPARE_WINDOW = 200  # lookups in a reader's queue beyond what its batches hold
 MOST_BEHIND = 10_000  # a provider with more waiting is left out of new lookups
@@ -75,7 +76,7 @@ def start_lookups() -> int:
             continue
         # Twice what its batches hold, so that each can fill while the others linger.
         window = 2 * sum(reader.batch_sizes.values()) + SPARE_WINDOW
-        most = min(GROUP, room(reader.name, window))
+        most = min(GROUP, room(reader.name, window, CALLER))
         started += queue.admit(most, lambda urls: _look_up(urls, _rooms(slow=False)))
     return started
 
@@ -87,6 +88,8 @@ def start_trending_lookups() -> int:
     links = SharedLink.objects.filter(page__in=pages)
     links = links.exclude(page__in=links.filter(trended_on=today()).values("page"))
     urls = dict(links.order_by("url").values_list("page_id", "url"))
+    if not urls:
+        return 0
     rooms = _rooms(slow=True)
     most = max((left for name, left in rooms.items() if providers.music_services()[name].slow), default=0)
     if chosen := [urls[page_id] for page_id in pages if page_id in urls][:most]:
@@ -105,7 +108,7 @@ def _rooms(*, slow: bool) -> Counter[str]:
     names = (
         name for name, one in providers.for_feeds().items() if not one.source_only and (slow or not one.slow)
     )
-    return Counter({name: room(name, MOST_BEHIND) for name in names})
+    return Counter({name: room(name, MOST_BEHIND, CALLER) for name in names})
 
 
 def _look_up(urls: Sequence[str], rooms: Counter[str]) -> int:
@@ -114,7 +117,9 @@ def _look_up(urls: Sequence[str], rooms: Counter[str]) -> int:
     for url in urls:
         names = tuple(+rooms)
         rooms.subtract(names)
-        requests[url] = LookupRequest(read_link(url), names, settings.COUNTRY, Lane.BULK, discovered=True)
+        requests[url] = LookupRequest(
+            read_link(url), names, settings.COUNTRY, Lane.BULK, discovered=True, caller=CALLER
+        )
     now = today()
     links = [
         SharedLink(url=url, shared_on=now, asked_on=now, saga_id=saga_id or "")

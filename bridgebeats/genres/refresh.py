@@ -12,12 +12,14 @@ from bridgebeats.genres.artists import OPERATION, PROVIDER
 from bridgebeats.genres.models import Run
 from bridgebeats.lookups.admission import AdmissionQueue
 from bridgebeats.queueing.broker import get_broker
+from bridgebeats.queueing.callers import Caller
 from bridgebeats.queueing.delivery import Work
 from bridgebeats.queueing.inspection import StreamState, inspect_streams
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.runtime import providers
 from bridgebeats.runtime.periodic import wake
 
+CALLER = Caller("genres")
 RUN_EVERY = timedelta(days=7)
 BETWEEN_BATCHES = 0.1  # seconds
 AFTER_ERROR = 60
@@ -88,4 +90,4 @@ def _submit(artist_ids: list[str]) -> int:
 
 def _work(artist_id: str) -> Work:
     message: Message[Any] = Message(PROVIDER, "fetch_genres", (artist_id,), {}, {})
-    return Work(message, Lane.BULK, OPERATION, value=artist_id, discovered=True, once=True)
+    return Work(message, Lane.BULK, OPERATION, value=artist_id, caller=CALLER, once=True)

@@ -44,7 +44,7 @@ def feed_jobs() -> None:
     unclosed = Job.objects.filter(closed_at=None).exclude(status=Job.Status.READING)
     if not (ids := list(unclosed.order_by("created_at").values_list("id", flat=True))):
         return
-    lease, unanswered, cut_short = Lease(get_broker().client, "jobs", _LEASE), 0, False
+    lease, unanswered, cut_short = _lease(), 0, False
     with lease:
         for id in ids:
             if lease.hold() and (job := unclosed.filter(id=id).first()):
@@ -71,7 +71,11 @@ def feed(job: Job) -> None:
         return
     before = job.done, dict(job.busy)
     settled = _review(job)
-    held = ProviderStatus().job_blockers(job.providers) if min(job.cursors.values()) < job.block_count else {}
+    held = (
+        ProviderStatus().job_blockers(job.providers, job.owner)
+        if min(job.cursors.values()) < job.block_count
+        else {}
+    )
     while time.monotonic() < deadline and _start_next_blocks(job, held):
         pass
     job.done = job.kept + settled
@@ -85,7 +89,21 @@ def feed(job: Job) -> None:
 
 
 def withdraw(job: Job) -> None:
-    """Make no more calls for the lookups that no other job, and no waiting person, wants."""
+    """Make no more calls for a stopped job. If a pass is under way, that or the next one sees to it."""
+    with suppress(redis.RedisError), _lease() as ours:
+        if ours:
+            _give_up_unwanted(job)
+
+
+def _lease() -> Lease:
+    return Lease(get_broker().client, "jobs", _LEASE)
+
+
+def _give_up_unwanted(job: Job) -> None:
+    """End the lookups that no other job, and no waiting person, wants.
+
+    It needs the lease, or another job could start one of them between the reading and the ending.
+    """
     watched = Block.objects.filter(watched=True).values_list("sagas", flat=True)
     others = {id for ids in watched.filter(job__status=Job.Status.RUNNING) for id in ids}
     for ids in list(watched.filter(job=job)):
@@ -148,15 +166,14 @@ def _keep_if_final(job: Job, block: Block, known: Mapping[str, Answer]) -> None:
 
 def _keep(job: Job, block: Block, known: Mapping[str, Answer]) -> None:
     results = standing(
-        job, block, ProviderStatus().job_blockers(job.providers) if job.finished else {}, known
+        job, block, ProviderStatus().job_blockers(job.providers, job.owner) if job.finished else {}, known
     )
     keep(job, block, results)
 
 
 def _wind_down(job: Job, deadline: float) -> None:
     """Keep what a stopped job has found so far."""
-    if job.status == Job.Status.CANCELLED:
-        withdraw(job)  # again, for rows that were being started just as it was cancelled
+    _give_up_unwanted(job)
     for id in list(
         job.blocks.filter(results=None).exclude(sagas=[], earlier=None).values_list("id", flat=True)
     ):

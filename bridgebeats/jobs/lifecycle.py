@@ -118,7 +118,7 @@ def cancel(job: Job) -> None:
 
 
 def interrupt(job: Job) -> None:
-    """Starts no more rows. Those under way are left alone, so running the file again repeats no call."""
+    """Starts no more rows. Every reply is kept, so running the file again repeats no call."""
     _stop(job, Job.Status.INTERRUPTED)
 
 

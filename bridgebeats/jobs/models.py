@@ -26,7 +26,7 @@ class Job(models.Model):
         RUNNING = "running"
         FINISHED = "finished"
         CANCELLED = "cancelled"
-        INTERRUPTED = "interrupted"  # no more rows start, but those under way fill the catalogue for a rerun
+        INTERRUPTED = "interrupted"  # cancelled by stopping the command that ran it
 
     id = models.CharField(max_length=20, primary_key=True, default=public_id)
     owner = models.CharField(max_length=64, db_index=True)

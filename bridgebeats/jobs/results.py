@@ -59,7 +59,8 @@ def answered(job: Job, block: Block, base_url: str = "") -> list[Answered]:
     if block.results:
         results = unpack(block.results)
     else:
-        results = standing(job, block, {} if job.closed_at else ProviderStatus().job_blockers(job.providers))
+        blockers = {} if job.closed_at else ProviderStatus().job_blockers(job.providers, job.owner)
+        results = standing(job, block, blockers)
     return [
         Answered(
             cells,

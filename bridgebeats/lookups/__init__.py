@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from bridgebeats.lookups.intake import QueueFullError as QueueFullError
+    from bridgebeats.lookups.intake import TooManyLookupsError as TooManyLookupsError
     from bridgebeats.lookups.intake import already_started as already_started
     from bridgebeats.lookups.intake import start as start
     from bridgebeats.lookups.live import LiveLookup as LiveLookup
@@ -42,7 +43,7 @@ if TYPE_CHECKING:
     from bridgebeats.queueing.callers import Caller as Caller
 else:
     _EXPORTS = {
-        "intake": ("QueueFullError", "already_started", "start"),
+        "intake": ("QueueFullError", "TooManyLookupsError", "already_started", "start"),
         "live": ("LiveLookup", "LivePage", "live_answers"),
         "maintenance": ("ask_stand_ins", "give_up"),
         "pages": ("PageView", "countries_of_page", "page_path", "pages_linking_to", "view_pages"),

@@ -17,7 +17,7 @@ from bridgebeats import lookups
 from bridgebeats.db import STORE_OUTAGES
 from bridgebeats.lookups.requests import LookupRequest
 from bridgebeats.queueing.broker import get_broker
-from bridgebeats.queueing.inspection import inspect_queue
+from bridgebeats.queueing.callers import Caller
 from bridgebeats.queueing.lanes import Lane
 
 logger = logging.getLogger(__name__)
@@ -29,22 +29,25 @@ SHED = "discovery:shed"
 
 
 def daily_capacity(provider: str) -> int:
-    """The discovered lookups that a provider can take in a day, if each costs one call."""
+    """The most lookups that a provider could take from a feed in a day, if each costs one call."""
     limits = get_broker().policy.limits(provider)
     calls = limits.requests_per_second * limits.bulk_share * DAY
-    return int(min(calls, limits.daily_budget // 2 or calls))
+    return int(
+        min(calls, limits.daily_budget * sum(limits.feed_shares.values()) if limits.daily_budget else calls)
+    )
 
 
-def room(provider: str, window: int, lane: Lane | None = None) -> int:
-    """How many more discovered lookups to start now, keeping at most `window` in the provider's queue.
+def room(provider: str, window: int, feed: Caller) -> int:
+    """How many more lookups a feed that has some waiting should start now.
 
-    With a `lane`, what waits in the others does not count against the window.
+    It keeps at most `window` in the provider's queue, and no more than its share of the budget allows.
     """
     broker = get_broker()
-    queue = inspect_queue(broker.store(provider), broker.policy.limits(provider))
-    elsewhere = sum(state.waiting for state in queue.streams if lane not in (None, state.stream.lane))
-    most = min(window + elsewhere, daily_capacity(provider), queue.budget_left(discovered=True))
-    return max(0, int(most) - queue.waiting)
+    if broker.policy.limits(provider).daily_budget:
+        broker.store(provider).note_demand(feed.name)
+    queue = broker.inspect(provider)
+    waiting = queue.waiting_by_caller(*Lane)[feed.name] + queue.delayed
+    return max(0, int(min(window, daily_capacity(provider), queue.budget_left(feed.name))) - waiting)
 
 
 class AdmissionQueue:

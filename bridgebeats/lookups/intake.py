@@ -1,6 +1,7 @@
 """Starts sagas, or joins callers to the ones that exist."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 
 import redis
 
@@ -8,17 +9,43 @@ from bridgebeats.lookups.machine import SagaState
 from bridgebeats.lookups.requests import LookupRequest
 from bridgebeats.lookups.results import Answer, answers_of, refusal_of
 from bridgebeats.lookups.store import UnitOfWork, transact
+from bridgebeats.queueing.broker import get_broker
+from bridgebeats.queueing.callers import LOCAL, Caller
+from bridgebeats.queueing.lanes import Lane
+from bridgebeats.runtime import providers, tunables
+from bridgebeats.runtime.provider_status import ProviderStatus
 
 
 class QueueFullError(Exception):
     """Redis has no room for new work."""
 
 
+class TooManyLookupsError(Exception):
+    """The caller has as much waiting as it may. The message is for the caller."""
+
+    def __init__(self, provider: str, waiting: int, retry_after: float) -> None:
+        label = providers.with_queues()[provider].label
+        super().__init__(f"You have {waiting} lookups waiting for {label}. Ask again when some are answered.")
+        self.retry_after = retry_after
+
+
 def start(requests: Sequence[LookupRequest]) -> list[Answer]:
-    """Accept these lookups, and tell how each stands. Once this returns they will reach a final state."""
+    """Accept these lookups, and tell how each stands. Once this returns they will reach a final state.
+
+    Raises `TooManyLookupsError`, and accepts none, if they need calls and their caller has too much waiting.
+    """
     if (answers := already_started(requests)) is not None:
         return answers
-    work = transact(lambda work: _join(work, requests, _load(work, requests)))
+    refusal = _refusal({request.caller for request in requests if request.lane is Lane.INTERACTIVE} - {LOCAL})
+
+    def change(work: UnitOfWork) -> None:
+        _join(work, requests, _load(work, requests))
+        if refusal:
+            work.plan()
+            if any(map(_needs_a_turn, work.states.values())):
+                raise refusal
+
+    work = transact(change)
     if isinstance(work.enqueue_error, redis.OutOfMemoryError):
         raise QueueFullError("Redis is out of memory, so no new lookup can be queued now.")
     return _answers(work, requests)
@@ -33,6 +60,25 @@ def already_started(requests: Sequence[LookupRequest]) -> list[Answer] | None:
     _join(work, requests, states)
     work.plan()
     return None if work.changed else _answers(work, requests)
+
+
+def _refusal(callers: Collection[Caller]) -> TooManyLookupsError | None:
+    """A paused provider does not count, or its pause would keep callers from all the others too."""
+    with suppress(redis.RedisError):
+        for name in providers.with_queues() if callers else ():
+            lines = get_broker().store(name).lines()
+            for caller in callers:
+                most = tunables.MOST_WAITING_ANONYMOUS if caller.is_anonymous else tunables.MOST_WAITING
+                waiting = lines.get((Lane.INTERACTIVE, caller), 0)
+                if waiting >= most.value and name not in ProviderStatus():
+                    rivals = sum(lane is Lane.INTERACTIVE for lane, _ in lines)
+                    calls = (waiting - most.value + 1) * rivals
+                    return TooManyLookupsError(name, waiting, calls / tunables.of_provider(name).pace.value)
+    return None
+
+
+def _needs_a_turn(state: SagaState) -> bool:
+    return any(state.saga.steps[name]["lane"] == Lane.INTERACTIVE for name in state.new_steps)
 
 
 def _load(work: UnitOfWork, requests: Sequence[LookupRequest]) -> dict[str, SagaState]:

@@ -20,10 +20,12 @@ from bridgebeats.lookups.stored import (
     query_to_json,
 )
 from bridgebeats.music.services import LABELS
+from bridgebeats.queueing.callers import Caller
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.runtime import providers, tunables
 
 LONGEST_TIMELINE = 60
+MOST_CALLERS = 5  # later ones wait for these
 MOST_REJECTIONS_KEPT = 5
 REPRIEVE = timedelta(hours=1)
 
@@ -41,6 +43,8 @@ class SagaState:
         self.progress_before = saga.progress
         self.new_steps: set[str] = set()
         """The providers whose steps are to be enqueued."""
+        self.new_callers: list[Caller] = []
+        """Those for whom the other steps are to be enqueued too."""
         self.epoch_before = saga.epoch
         self._answered: dict[str, QueuedStep] = {}
 
@@ -55,6 +59,7 @@ class SagaState:
             country=request.country,
             discovered=request.discovered,
             lane=request.lane,
+            stored_callers=[list(request.caller)],
             opened_at=now,
             due_at=now + timedelta(seconds=tunables.SAGA_EXPIRY.value),
         )
@@ -68,9 +73,13 @@ class SagaState:
         wanted = [
             name for name in request.providers if name in saga.providers or name not in request.postponed
         ]
-        if saga.is_open and request.lane.outranks(saga.lane):
-            self._set(lane=request.lane)
+        if not saga.is_open:
+            saga.stored_callers = [list(request.caller)]  # stored only if it opens again
+        elif request.lane.outranks(saga.lane):
+            self._set(lane=request.lane, stored_callers=[list(request.caller)])
             self.needs_plan = True
+        elif request.lane == saga.lane:
+            self._add_caller(request.caller)
         if set(wanted) != set(saga.providers) or saga.failures or self._is_stale(catalogue):
             self._set(providers=wanted)
             self._start_again(request.lane)
@@ -155,6 +164,13 @@ class SagaState:
 
     def show_on(self, page_id: str | None) -> None:
         self._set(page_id=page_id)
+
+    def _add_caller(self, caller: Caller) -> None:
+        """So that nobody waits in another's line, or for another's share of a budget."""
+        callers = self.saga.callers
+        if caller not in callers and len(callers) < MOST_CALLERS:
+            self._set(stored_callers=[list(one) for one in (*callers, caller)])
+            self.new_callers.append(caller)
 
     def _step_for(self, provider: str, need: Need) -> QueuedStep:
         """The step that is queued already, unless it asks something else or belongs in a higher lane now."""

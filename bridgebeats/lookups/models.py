@@ -16,6 +16,7 @@ from bridgebeats.lookups.stored import (
 from bridgebeats.music.links import read_link
 from bridgebeats.music.models import Music, Query
 from bridgebeats.providers.registry import NAMES
+from bridgebeats.queueing.callers import LOCAL, Caller
 
 
 def ref_of(service: str | None, kind: str, id: str | None) -> str:
@@ -183,6 +184,7 @@ class Saga(models.Model):
     providers: "models.JSONField[list[str], list[str]]" = models.JSONField(default=list)
     """Those whose links are wanted."""
     lane = models.CharField(max_length=16)
+    stored_callers = models.JSONField(db_column="callers", default=list)
 
     status = models.CharField(max_length=16, choices=Status, default=Status.OPEN)
     reason = models.TextField(blank=True)
@@ -230,6 +232,11 @@ class Saga(models.Model):
         """The query, or the link that a short link has turned out to lead to."""
         destination = self.progress.get("destination")
         return read_link(destination) if destination else self.query
+
+    @property
+    def callers(self) -> list[Caller]:
+        """Those who want it in its lane. Each step waits in the line of each, and goes at the first turn."""
+        return [Caller(*caller) for caller in self.stored_callers] or [LOCAL]
 
     @property
     def is_open(self) -> bool:

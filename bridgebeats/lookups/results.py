@@ -1,9 +1,15 @@
 """How a saga or a share page stands, in the form that callers are given."""
 
+import math
+import time
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Literal, NotRequired, cast
 
+import redis
 from django.conf import settings
 from typing_extensions import TypedDict
 
@@ -13,15 +19,20 @@ from bridgebeats.lookups.catalogue import Question
 from bridgebeats.lookups.models import Correction, Saga
 from bridgebeats.lookups.pages import countries_of_page, page_path, view_pages, with_genres
 from bridgebeats.lookups.requests import LookupRequest, read_country_or_default
+from bridgebeats.lookups.store import work_for
 from bridgebeats.lookups.stored import Finding, LinkResult, NearMiss, QueuedStep, music_from_json
 from bridgebeats.music.models import Music
 from bridgebeats.music.services import LABELS, search_urls
+from bridgebeats.queueing.broker import get_broker
+from bridgebeats.queueing.delivery import Work
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.queueing.policy import Cause
 from bridgebeats.runtime import providers
 from bridgebeats.runtime.provider_status import Blocker, ProviderStatus
 
+SHORTEST_STATED_WAIT = 2  # seconds; a turn that comes sooner is not worth a `retry_at`
 MOST_SAGAS_READ = 50  # of one page, to tell which services are still being asked
+_TIME = "%Y-%m-%dT%H:%M:%SZ"
 
 Status = Literal["complete", "partial", "pending", "not_found", "unsupported", "failed"]
 
@@ -64,7 +75,7 @@ class Answer:
     page_id: str | None = None
     final: bool = True
     """Nothing more will happen unless it is asked again."""
-    awaited: Mapping[str, float] = field(default_factory=dict)
+    awaited: Mapping[str, float] = field(default_factory=dict, compare=False)
     """The providers that may yet answer a waiting caller, each with the Unix time before which it cannot."""
 
     @property
@@ -128,7 +139,8 @@ def answers_of(
     described = with_genres([music_from_json(saga.description or {}) for saga in known])
     corrected = corrections.applying_to([corrections.recording_of(saga) for saga in known])
     found = {saga.id: rest for saga, *rest in zip(known, described, corrected, strict=True)}
-    return [_answer(saga, status, to, *found.get(saga.id, (None, {}))) for saga in sagas]
+    turns = _turns(sagas)
+    return [_answer(saga, status, to, turns[saga.id], *found.get(saga.id, (None, {}))) for saga in sagas]
 
 
 def describe(music: Music | None, country: str, status: Status) -> Result:
@@ -162,17 +174,34 @@ def waiting_for(provider: str, blocker: Blocker | None) -> ProviderResult:
         return {"state": "pending"}
     if blocker.retry_at is None:
         return {"state": "pending", "reason": f"{LABELS.get(provider)} is {blocker.reason}"}
-    retry_at = f"{blocker.retry_at:%Y-%m-%dT%H:%M:%SZ}"
+    retry_at = f"{blocker.retry_at:{_TIME}}"
     if blocker.cause is Cause.RATE_LIMIT:
         return {"state": "rate_limited", "retry_at": retry_at}
     state: Literal["failed", "pending"] = "failed" if blocker.cause is Cause.DENIED else "pending"
     return {"state": state, "reason": blocker.reason, "retry_at": retry_at}
 
 
+def _turns(sagas: Sequence[Saga]) -> dict[str, dict[str, float]]:
+    """By saga and provider: when each step that a person waits for is due its call."""
+    waiting: dict[str, list[tuple[str, Work]]] = defaultdict(list)
+    for saga in sagas:
+        for name, step in saga.steps.items():
+            if step["lane"] == Lane.INTERACTIVE:
+                waiting[name] += [(saga.id, work_for(saga, name, caller)) for caller in saga.callers]
+    turns: dict[str, dict[str, float]] = defaultdict(dict)
+    with suppress(redis.RedisError):
+        for name, works in waiting.items():
+            times = get_broker().turns(name, [work for _, work in works])
+            for (saga_id, _), at in zip(works, times, strict=True):
+                turns[saga_id][name] = min(at, turns[saga_id].get(name, at))
+    return turns
+
+
 def _answer(
     saga: Saga,
     status: ProviderStatus,
     to: Collection[str] | None,
+    turns: Mapping[str, float],
     music: Music | None,
     corrected: Mapping[str, Correction],
 ) -> Answer:
@@ -183,6 +212,9 @@ def _answer(
         for name in _shown_providers(saga, wanted, steps)
         if (standing := _standing(saga, name, steps.get(name), corrected.get(name), status))
     }
+    for name, at in turns.items():
+        if standings.get(name) == {"state": "pending"} and at > time.time() + SHORTEST_STATED_WAIT:
+            standings[name]["retry_at"] = f"{datetime.fromtimestamp(math.ceil(at), UTC):{_TIME}}"
     undecided = any(standing["state"] not in ("found", "not_found") for standing in standings.values())
     if music and saga.page_id:
         result = describe(music, saga.country, "partial" if undecided else "complete")
@@ -199,8 +231,9 @@ def _answer(
     result["id"], result["input"], result["providers"] = saga.id, _normal_input(saga), standings
     if not (undecided and steps):
         return Answer(result, saga.page_id)
-    turns = {name: _callable_at(saga, step, status) for name, step in steps.items()}
-    return Answer(result, saga.page_id, False, {name: at for name, at in turns.items() if at is not None})
+    free_at = {name: _callable_at(saga, step, status) for name, step in steps.items()}
+    awaited = {name: max(at, turns.get(name, 0)) for name, at in free_at.items() if at is not None}
+    return Answer(result, saga.page_id, False, awaited)
 
 
 def _unanswered(

@@ -19,6 +19,7 @@ from bridgebeats.lookups.planner import PATIENCE, plan_next_steps
 from bridgebeats.lookups.signals import sagas_changed
 from bridgebeats.lookups.waiting import notify
 from bridgebeats.queueing.broker import get_broker
+from bridgebeats.queueing.callers import Caller
 from bridgebeats.queueing.delivery import Work
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.runtime.periodic import HOUSEKEEPING
@@ -82,6 +83,7 @@ class UnitOfWork:
                 get_broker().send(
                     HOUSEKEEPING, "replace_late_providers", ids, lane=Lane.INTERACTIVE, delay=PATIENCE
                 )
+            get_broker().submit(work for state in changed for work in _work_for_new_callers(state))
         except redis.RedisError as error:
             logger.warning("Leaving %d lookups to the sweep: %s", len(changed), error)
             self.enqueue_error = error
@@ -131,7 +133,9 @@ def enqueue_steps(steps: Sequence[tuple[Saga, Collection[str], int]]) -> None:
     """
     if not (steps := [one for one in steps if one[1]]):
         return
-    epoch = get_broker().submit(_work(saga, name) for saga, names, _ in steps for name in names)
+    epoch = get_broker().submit(
+        work_for(saga, name, caller) for saga, names, _ in steps for name in names for caller in saga.callers
+    )
     epochs = [
         (saga.id, saga.generation, epoch if len(names) == len(saga.steps) else min(epoch, earlier))
         for saga, names, earlier in steps
@@ -143,7 +147,12 @@ def enqueue_steps(steps: Sequence[tuple[Saga, Collection[str], int]]) -> None:
         )
 
 
-def _work(saga: Saga, provider: str) -> Work:
+def _work_for_new_callers(state: SagaState) -> list[Work]:
+    queued_before = state.saga.steps.keys() - state.new_steps
+    return [work_for(state.saga, name, caller) for caller in state.new_callers for name in queued_before]
+
+
+def work_for(saga: Saga, provider: str, caller: Caller) -> Work:
     step = saga.steps[provider]
     question, generation = Question.parse(step["question"]), step["generation"]
     return Work(
@@ -155,6 +164,7 @@ def _work(saga: Saga, provider: str) -> Work:
         partition=question.country,
         value=question.value,
         follow_up=step["since"] > saga.opened_at.timestamp(),
-        discovered=saga.discovered,
+        caller=caller,
+        began=saga.opened_at.timestamp(),
         since=step["since"],
     )

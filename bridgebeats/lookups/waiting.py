@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import math
 import secrets
 import time
 from collections import defaultdict
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Collection, Iterator, Sequence
 from contextlib import AsyncExitStack, ExitStack, aclosing, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 
@@ -22,7 +23,6 @@ from redis.asyncio import Redis
 from bridgebeats import lookups  # not its names: the engine imports this module, to notify
 from bridgebeats.db import in_thread, in_writer_thread
 from bridgebeats.queueing.broker import get_broker
-from bridgebeats.queueing.inspection import next_call_at
 from bridgebeats.redis import PubSub, running
 from bridgebeats.runtime import providers
 
@@ -32,6 +32,7 @@ CHANNEL = "lookups:moved"
 """Each message is ids of sagas and of their share pages, with spaces between, or `EVERY_SAGA`."""
 EVERY_SAGA = "*"
 LOOK_AGAIN_AFTER = 1.0  # seconds, in case an announcement was lost
+GRACE = 2.0  # seconds for a supplementary provider, once the others have answered
 
 CACHE_SECONDS = 30
 CACHE_VERSION = "answers:version"
@@ -41,17 +42,26 @@ _watchers: dict[asyncio.AbstractEventLoop, Watcher] = {}
 
 
 async def wait(
-    requests: Sequence[lookups.LookupRequest], seconds: float, started: Sequence[lookups.Answer] = ()
+    requests: Sequence[lookups.LookupRequest],
+    seconds: float,
+    started: Sequence[lookups.Answer] = (),
+    *,
+    grace: float = GRACE,
 ) -> list[lookups.Answer]:
-    """The last answers that `follow` gives: no provider that could reply within `seconds` is pending."""
-    return [answers async for answers in follow(requests, seconds, started)][-1]
+    """The last answers that `follow` gives. By default a supplementary provider gets only a short grace."""
+    return [answers async for answers in follow(requests, seconds, started, grace=grace)][-1]
 
 
 async def follow(
-    requests: Sequence[lookups.LookupRequest], seconds: float, started: Sequence[lookups.Answer] = ()
+    requests: Sequence[lookups.LookupRequest],
+    seconds: float,
+    started: Sequence[lookups.Answer] = (),
+    *,
+    grace: float = math.inf,
 ) -> AsyncGenerator[list[lookups.Answer], None]:
     """Start these lookups and give their answers: at once, and at each change that is worth waiting for.
 
+    It ends when no provider that is pending could reply within `seconds`.
     A caller that has called `start` itself passes what it got as `started`; the cache is then not used.
     One that may stop early needs `contextlib.aclosing`.
     """
@@ -73,7 +83,7 @@ async def follow(
                 yield cached
                 return
             started = await _start(requests)
-        async with aclosing(watcher.changes(requests, started, deadline)) as changes:
+        async with aclosing(watcher.changes(requests, started, deadline, grace)) as changes:
             async for answers in changes:
                 yield answers
         if version:
@@ -119,10 +129,27 @@ class _Waiter:
     saga_id: str
     providers: tuple[str, ...]
     deadline: float
+    grace: float
     changed: asyncio.Event
     answer: lookups.Answer
     done: bool = False
     error: Exception | None = None
+    grace_ends: float = math.inf
+
+    @property
+    def ends(self) -> float:
+        return min(self.deadline, self.grace_ends)
+
+    def take(self, answer: lookups.Answer) -> None:
+        """Take in the saga as it stands, and decide whether some provider could still reply in time."""
+        now, before = time.time(), (self.answer, self.ends)
+        coming = {name: at for name, at in answer.awaited.items() if at < self.deadline}
+        only_supplements = _awaits_only_supplements(answer, coming, self.providers)
+        self.grace_ends = min(self.grace_ends, now + self.grace) if only_supplements else math.inf
+        self.answer = answer
+        self.done = answer.final or not any(max(now, at) < self.ends for at in coming.values())
+        if self.done or (self.answer, self.ends) != before:
+            self.changed.set()
 
 
 class Watcher:
@@ -141,11 +168,15 @@ class Watcher:
                 yield self
 
     async def changes(
-        self, requests: Sequence[lookups.LookupRequest], started: Sequence[lookups.Answer], deadline: float
+        self,
+        requests: Sequence[lookups.LookupRequest],
+        started: Sequence[lookups.Answer],
+        deadline: float,
+        grace: float,
     ) -> AsyncGenerator[list[lookups.Answer], None]:
         answers, changed = list(started), asyncio.Event()
         waiters = {
-            place: _Waiter(answer.saga_id, request.providers, deadline, changed, answer)
+            place: _Waiter(answer.saga_id, request.providers, deadline, grace, changed, answer)
             for place, (request, answer) in enumerate(zip(requests, answers, strict=True))
             if answer.saga_id and not answer.final and time.time() < deadline
         }
@@ -153,7 +184,7 @@ class Watcher:
             for waiter in waiters.values():
                 registered.enter_context(self._registered(waiter))
             yield answers
-            while waiters and await _is_set_before(changed, deadline):
+            while waiters and await _is_set_before(changed, max(one.ends for one in waiters.values())):
                 if error := next((waiter.error for waiter in waiters.values() if waiter.error), None):
                     raise error
                 answers = [waiters[at].answer if at in waiters else old for at, old in enumerate(answers)]
@@ -201,41 +232,24 @@ async def _refresh(waiters: Sequence[_Waiter]) -> None:
             waiter.error = error
             waiter.changed.set()
         return
-    for waiter, (answer, done) in zip(waiters, readings, strict=True):
-        if done or answer != waiter.answer:
-            waiter.answer, waiter.done = answer, done
-            waiter.changed.set()
+    for waiter, answer in zip(waiters, readings, strict=True):
+        waiter.take(answer)
 
 
-def _read(waiters: Sequence[_Waiter]) -> list[tuple[lookups.Answer, bool]]:
-    """Each waiter's answer, and whether its wait is over."""
+def _read(waiters: Sequence[_Waiter]) -> list[lookups.Answer]:
     saga_ids = defaultdict(set)
     for waiter in waiters:
         saga_ids[waiter.providers].add(waiter.saga_id)
     found = {to: lookups.get(ids, to) for to, ids in saga_ids.items()}
-    answers = [found[waiter.providers].get(waiter.saga_id, waiter.answer) for waiter in waiters]
-    return [
-        (answer, answer.final or not _may_change_before(answer, waiter.deadline))
-        for waiter, answer in zip(waiters, answers, strict=True)
-    ]
+    return [found[waiter.providers].get(waiter.saga_id, waiter.answer) for waiter in waiters]
 
 
-def _may_change_before(answer: lookups.Answer, deadline: float) -> bool:
-    """Whether some provider could still reply before this Unix time."""
-    try:
-        return time.time() < deadline and any(
-            max(not_before, _next_turn(name)) < deadline for name, not_before in answer.awaited.items()
-        )
-    except redis.RedisError:
-        return False
-
-
-def _next_turn(provider: str) -> float:
-    """Only a slow provider's queue is long enough to look at."""
-    if provider not in providers.with_queues() or not providers.with_queues()[provider].slow:
-        return 0
-    broker = get_broker()
-    return next_call_at(broker.store(provider), broker.policy.limits(provider))
+def _awaits_only_supplements(answer: lookups.Answer, coming: Collection[str], wanted: Sequence[str]) -> bool:
+    """Whether there is a link to give, and every main provider has answered or cannot in time."""
+    states = answer.result["providers"]
+    unasked = [name for name in states if states[name] == {"state": "pending"} and name not in answer.awaited]
+    main = {name for name, provider in providers.with_queues().items() if not provider.supplementary}
+    return bool(answer.result["links"] and main.intersection(wanted)) and main.isdisjoint([*coming, *unasked])
 
 
 async def _is_set_before(event: asyncio.Event, deadline: float) -> bool:

@@ -93,24 +93,26 @@ def _radio(status: ServiceStatus) -> Iterator[Metric]:
 def _queues(status: ServiceStatus) -> Iterator[Metric]:
     queues = status.queues
     # Runnable work is always there, if only as 0, since an autoscaler takes a missing series for an error.
-    always: list[tuple[str, ...]] = [(queue.name, lane, "runnable") for queue in queues for lane in Lane]
+    always: list[tuple[str, ...]] = [(queue.name, lane, "", "runnable") for queue in queues for lane in Lane]
     depths, ages = Counter(dict.fromkeys(always, 0)), dict.fromkeys(always, 0.0)
     running: Counter[tuple[str, ...]] = Counter()
     for queue in queues:
         for stream in queue.streams:
-            running[queue.name, stream.lane] += stream.running
+            running[queue.name, stream.lane, stream.operation] += stream.running
             if stream.waiting:
-                labels = queue.name, stream.lane, stream.reason
+                labels = queue.name, stream.lane, stream.operation, stream.reason
                 depths[labels] += stream.waiting
                 ages[labels] = max(ages.get(labels, 0), stream.oldest_seconds or 0)
     # A writer's message only wakes it. Its work is the probes.
-    writers = RADIO_QUEUE, Lane.INTERACTIVE, "runnable"
+    writers = RADIO_QUEUE, Lane.INTERACTIVE, "", "runnable"
     depths[writers], ages[writers] = status.probes.waiting, status.probes.oldest_seconds
-    yield _gauge("queue_depth", "Waiting messages, by why they wait.", "queue lane reason", depths)
-    yield _gauge("queue_oldest_age_seconds", "The age of the oldest of them.", "queue lane reason", ages)
-    yield _gauge("queue_running", "Messages that a worker holds.", "queue lane", running)
+    yield _gauge("queue_depth", "Waiting messages, by why they wait.", "queue lane operation reason", depths)
+    yield _gauge(
+        "queue_oldest_age_seconds", "The age of the oldest of them.", "queue lane operation reason", ages
+    )
+    yield _gauge("queue_running", "Messages that a worker holds.", "queue lane operation", running)
     delayed = {queue.name: queue.delayed for queue in queues}
-    yield _gauge("queue_delayed", "Messages set aside for a retry, a pause or the budget.", "queue", delayed)
+    yield _gauge("queue_delayed", "Messages set aside for a retry or by a pause.", "queue", delayed)
     added = {(q.name, lane.value): q.totals.get(f"enqueued:{lane}", 0) for q in queues for lane in Lane}
     yield _counter("messages_enqueued", "Messages added.", "queue lane", added)
     settled = {(q.name, outcome): q.totals.get(outcome, 0) for q in queues for outcome in OUTCOMES}
@@ -130,6 +132,14 @@ def _providers(providers: list[QueueReport]) -> Iterator[Metric]:
         yield _gauge(
             f"provider_{name}", about, "provider", {one.name: getattr(one, name) for one in providers}
         )
+    shares = {(one.name, share.name): share for one in providers for share in one.shares}
+    for name, about in (
+        ("size", "Values a day in each share of the budget."),
+        ("spent", "Values that it asked for in the last day."),
+        ("left", "Values that it may still ask for; 0 means that its work waits."),
+    ):
+        figures = {labels: getattr(share, name) for labels, share in shares.items()}
+        yield _gauge(f"budget_share_{name}", about, "provider share", figures)
     for total, about in (
         ("calls", "Calls made."),
         ("values", "Values asked; batching saved the difference."),

@@ -6,7 +6,7 @@ from typing import Literal
 from bridgebeats.monitoring.words import clock, rate
 from bridgebeats.music.services import LABELS
 from bridgebeats.queueing.broker import get_broker
-from bridgebeats.queueing.inspection import QueueState, StreamState, StreamWait
+from bridgebeats.queueing.inspection import NEW_OWNER, QueueState, StreamState, StreamWait
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.queueing.policy import EVERY_OPERATION, Cause
 from bridgebeats.runtime import providers
@@ -22,7 +22,8 @@ CONDITION_LABELS: dict[Cause | Literal["ok"], str] = {
     Cause.OUTAGE: "Not answering",
     Cause.DENIED: "Access denied",
 }
-DELAYED_WHY = "Set aside for a retry, or by a pause or the budget"
+DELAYED_WHY = "Set aside for a retry, or by a pause"
+JOBS = "jobs"
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +43,19 @@ class StreamReport:
 
 
 @dataclass(frozen=True, slots=True)
+class ShareReport:
+    """One share of a daily budget, in values."""
+
+    name: str
+    size: int
+    spent: int
+    """More than `size` if it has borrowed."""
+    left: int
+    """With what it could borrow. For jobs, what the owner who has least may still spend."""
+    returns_at: float
+
+
+@dataclass(frozen=True, slots=True)
 class QueueReport:
     name: str
     label: str
@@ -55,9 +69,11 @@ class QueueReport:
     requests_per_second: float
     daily_budget: int
     budget_spent: int
+    shares: list[ShareReport]
+    """Empty if there is no budget."""
     waiting: int
     delayed: int
-    """Part of `waiting` that is in no stream: retries, and what a pause or the budget set aside."""
+    """Part of `waiting` that is in no stream: retries, and what a pause set aside."""
     streams: list[StreamReport]
     totals: dict[str, int]
     """Since Redis was last empty."""
@@ -96,7 +112,13 @@ def report_on_queues() -> list[QueueReport]:
 def report_on_queue(name: str) -> QueueReport:
     queue = get_broker().inspect(name)
     provider = providers.with_queues().get(queue.name)
-    blocker = ProviderStatus.queue_blocker(queue, Lane.BACKGROUND)
+    shares = _report_on_shares(queue)
+    spent = [share for share in shares if not share.left]
+    blocker = ProviderStatus.queue_blocker(queue, Lane.INTERACTIVE)
+    if spent and not blocker:
+        blocker = Blocker(
+            Cause.BUDGET, " and ".join(one.name for one in spent), min(one.returns_at for one in spent)
+        )
     lanes = list(Lane)
     streams = sorted(queue.streams, key=lambda one: (lanes.index(one.stream.lane), str(one.stream)))
     return QueueReport(
@@ -110,6 +132,7 @@ def report_on_queue(name: str) -> QueueReport:
         requests_per_second=queue.limits.requests_per_second,
         daily_budget=queue.limits.daily_budget,
         budget_spent=queue.spent,
+        shares=shares,
         waiting=queue.waiting,
         delayed=queue.delayed,
         streams=[_report_on_stream(queue, state) for state in streams],
@@ -134,7 +157,8 @@ def _explain(blocker: Blocker, queue: QueueState) -> str:
         case Cause.OPERATOR:
             return "was paused by an operator. Its work waits until it is resumed."
         case Cause.BUDGET:
-            return f"has spent its daily budget. People are served; jobs and bulk work wait until {until}."
+            shares = blocker.reason
+            return f"has spent its daily budget for {shares}. People are served; more comes at {until}."
         case Cause.RATE_LIMIT:
             operations = sorted(one.operation for one in queue.pauses if one.cause is Cause.RATE_LIMIT)
             scope = "" if EVERY_OPERATION in operations else f" on {' and '.join(operations)} calls"
@@ -143,6 +167,22 @@ def _explain(blocker: Blocker, queue: QueueState) -> str:
             return f"is not answering: {blocker.reason}. The next try is at {until}."
         case Cause.DENIED:
             return f"refuses access: {blocker.reason}. Check its credentials, then resume it."
+
+
+def _report_on_shares(queue: QueueState) -> list[ShareReport]:
+    if not (budget := queue.limits.daily_budget):
+        return []
+    sizes = {feed: int(budget * part) for feed, part in queue.limits.feed_shares.items()}
+    owner = min(queue.allowances.keys() - sizes.keys(), key=queue.budget_left, default=NEW_OWNER)
+    shares = [
+        (JOBS, owner, budget - sum(sizes.values())),
+        *((feed, feed, size) for feed, size in sizes.items()),
+    ]
+    return [
+        ShareReport(name, size, spent, int(queue.budget_left(caller)), queue.budget_returns_at(caller))
+        for name, caller, size in shares
+        if (spent := sum(queue.spending_in_share(caller).values())) or size
+    ]
 
 
 def _report_on_stream(queue: QueueState, state: StreamState) -> StreamReport:
@@ -173,8 +213,7 @@ def _in_words(queue: QueueState, state: StreamState, reason: WaitReason, until: 
         case Cause.OPERATOR:
             return "Paused by an operator"
         case Cause.BUDGET:
-            share = "The bulk half of the" if queue.budget_left(discovered=False) else "The"
-            return f"{share} daily budget is spent until {until}"
+            return f"Its share of the daily budget is spent until {until}"
         case "cooldown":
             return f"Cooling down after a failed batch until {until}"
         case "linger":

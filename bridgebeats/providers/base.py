@@ -103,10 +103,14 @@ class Provider(ABC):
     batch_sizes: ClassVar[Mapping[str, int]]
     """Every operation, with the most values that one call takes."""
     requests_per_second: ClassVar[float]
+    burst: ClassVar[int] = 1
+    """Calls that may go at once. Above 1 only if its limit is a window with room for them."""
     daily_budget: ClassVar[int] = 0
     """Values a day that the lower lanes may ask for; 0 is no budget."""
     slow: ClassVar[bool] = False
     """Allows so few calls that nothing else should wait for it."""
+    supplementary: ClassVar[bool] = False
+    """Once the other providers have answered, a caller waits only briefly for this one."""
     states_codes: ClassVar[bool] = True
     """A full record holds its ISRC or barcode."""
     source_only: ClassVar[bool] = False

@@ -113,6 +113,7 @@ class Deezer(StandardProvider):
     samples = {"track-id": ("2947516331",), "album-id": ("629506181",)}
     batch_sizes = dict.fromkeys(("track-id", "album-id", "isrc", "upc", "track-search", "album-search"), 1)
     requests_per_second = 9.0
+    burst = 4  # its limit is 50 calls in 5 s
 
     def __init__(self, environment: Mapping[str, str]) -> None:
         super().__init__(environment)

@@ -108,6 +108,7 @@ class ITunes(AppleProvider):
     defaults = {"ITUNES_API_URL": "https://itunes.apple.com"}
     batch_sizes = {"track-id": 200, "album-id": 200, "upc": 1, "track-search": 1, "album-search": 1}
     requests_per_second = 0.3
+    burst = 2  # its limit is about 20 calls a minute
     slow = True
     states_codes = False
 

@@ -177,6 +177,7 @@ class MusicBrainz(StandardProvider):
     }
     requests_per_second = 0.9
     slow = True
+    supplementary = True
 
     def __init__(self, environment: Mapping[str, str]) -> None:
         super().__init__(environment)

@@ -3,7 +3,7 @@
 import pkgutil
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, cast
 
@@ -90,16 +90,16 @@ class StreamsBroker(dramatiq.Broker):
         ]
         return min(epochs, default=0)
 
+    def turns(self, queue: str, works: Sequence[Work]) -> list[float]:
+        """The Unix time at which each of these interactive works is due its call; 0 if it need not wait."""
+        limits, now = self.policy.limits(queue), time.time()
+        entries = [_entry(work, limits.batch_sizes) for work in works]
+        waits = self.store(queue).run(["turns", "forecast"], entries=entries, limits=limits.for_scripts())
+        return [wait and now + wait / 1000 for wait in waits]
+
     def _submit(self, queue: str, works: list[Work]) -> int:
         batch_sizes = self.policy.limits(queue).batch_sizes
-        entries = [
-            {
-                "stream": str(_stream_for(work, batch_sizes)),
-                "delay": work.delay * 1000,
-                "fields": _fields(work),
-            }
-            for work in works
-        ]
+        entries = [_entry(work, batch_sizes) for work in works]
         payloads = [orjson.dumps(work.message, option=orjson.OPT_NON_STR_KEYS) for work in works]
         while not (epoch := self.store(queue).run(["enqueue"], *payloads, entries=entries)):
             self.epoch()
@@ -145,8 +145,16 @@ def get_broker() -> StreamsBroker:
     return cast(StreamsBroker, dramatiq.get_broker())
 
 
+def _entry(work: Work, batch_sizes: Mapping[str, int]) -> dict[str, object]:
+    return {
+        "stream": str(_stream_for(work, batch_sizes)),
+        "delay": work.delay * 1000,
+        "fields": _fields(work),
+    }
+
+
 def _stream_for(work: Work, batch_sizes: Mapping[str, int]) -> Stream:
-    if work.lane is Lane.INTERACTIVE or work.operation not in batch_sizes:
+    if work.operation not in batch_sizes:
         return Stream(work.message.queue_name, work.lane)
     return Stream(work.message.queue_name, work.lane, work.operation, work.partition.lower())
 
@@ -156,7 +164,9 @@ def _fields(work: Work) -> dict[str, str]:
         "operation": work.operation,
         "value": work.value,
         "followUp": "1" * work.follow_up,
-        "discovered": "1" * work.discovered,
+        "caller": work.operation and work.caller.name,
+        "part": work.operation and work.caller.part,
+        "began": str(round(work.began * 1000)) if work.began else "",
         "enqueuedAt": str(round(work.since * 1000)) if work.since else "",
         "once": _once_name(work.message) if work.once else "",
     }

@@ -9,6 +9,10 @@ class Caller(NamedTuple):
     part: str = ""
     """One of the caller's jobs or chats."""
 
+    @property
+    def is_anonymous(self) -> bool:
+        return self.name.startswith("anonymous:")
+
 
 LOCAL = Caller("local")
 """A command on the operator's own machine."""

@@ -124,20 +124,14 @@ class StreamsConsumer(Consumer):
         for delivery in finished:
             store_pause(delivery, self._store, self._policy)
         now = time.monotonic()
-        interval = 1000 / limits.requests_per_second if limits.requests_per_second else 0
         epoch, wait, empty, bulk_depth, bulk_age, bulk_batch_due, claimed = self._store.run(
-            ["settle", "claim"],
+            ["settle", "budget", "turns", "claim"],
             outcomes=self._poison + [outcome for delivery in finished for outcome in delivery.outcomes()],
             epoch=self._epoch,
             orders=self._order.next(share, limits),
             lower_threads=lower,
             gate_open=self._order.gate_open,
-            limits={
-                "interval": interval,
-                "bulk_interval": interval / limits.bulk_share if limits.bulk_share < 1 else 0,
-                "budget": limits.daily_budget,
-                "sizes": limits.batch_sizes,
-            },
+            limits=limits.for_scripts(),
             **self._reclaim_if_due(limits),
         )
         self._poison = []
@@ -157,12 +151,12 @@ class StreamsConsumer(Consumer):
     def _enter_epoch(self, limits: Limits) -> None:
         """Give Redis back the pauses and spending that it may have lost.
 
-        A wipe also loses the time of the last call, so the next one waits for a whole interval.
+        A wipe also loses the time of the last call, so the bucket starts empty.
         """
         epoch = self._store.epoch()
         self._store.merge(*self._policy.load(self._queue))
         if limits.requests_per_second and self._last_epoch not in (None, epoch):
-            self._store.merge(next_call_in=1 / limits.requests_per_second)
+            self._store.merge(next_call_in=limits.burst / limits.requests_per_second)
         self._epoch = self._last_epoch = epoch
 
     def _reclaim_if_due(self, limits: Limits) -> dict[str, float]:

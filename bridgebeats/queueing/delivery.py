@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from dramatiq import Message, MessageProxy
 
+from bridgebeats.queueing.callers import LOCAL, Caller
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.queueing.policy import Pause
 from bridgebeats.queueing.store import Stream
@@ -27,8 +28,10 @@ class Work:
     """Entries with the same value share one slot of a batch."""
     follow_up: bool = False
     """Continues work that has already lingered, so it lingers less."""
-    discovered: bool = False
-    """Found by a feed, not asked for by a caller, so it gets only half the budget."""
+    caller: Caller = LOCAL
+    """Whose turns and budget it uses. Only work with an operation takes turns."""
+    began: float | None = None
+    """When the task that it is a step of began, if earlier than `since`. A caller's oldest goes first."""
     since: float | None = None
     """When it first began to wait, if not now."""
     delay: float = 0

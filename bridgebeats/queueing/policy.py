@@ -17,10 +17,14 @@ class Limits:
 
     requests_per_second: float = 0
     """0 is unpaced."""
+    burst: int = 1
+    """Calls that may go at once after a quiet spell."""
     bulk_share: float = 1
     """The part of the pace that the bulk lane may use."""
     daily_budget: int = 0
-    """Values that the lower lanes may ask for in a rolling day, discovered work half; 0 is no budget."""
+    """Values that the lower lanes may ask for in a rolling day; 0 is no budget."""
+    feed_shares: Mapping[str, float] = field(default_factory=dict)
+    """The callers that have a part of the budget to themselves. `lua/budget.lua` shares out the rest."""
     paused: bool = False
     batch_sizes: Mapping[str, int] = field(default_factory=dict)
     """Only the operations that can take several values."""
@@ -35,7 +39,20 @@ class Limits:
     cooldown: float = 5
     reclaim_after: float = 60
 
+    def for_scripts(self) -> dict[str, object]:
+        interval = 1000 / self.requests_per_second if self.requests_per_second else 0
+        return {
+            "interval": interval,
+            "burst": self.burst,
+            "bulk_interval": interval / self.bulk_share if self.bulk_share < 1 else 0,
+            "budget": self.daily_budget,
+            "shares": self.feed_shares,
+            "sizes": self.batch_sizes,
+        }
+
     def linger(self, lane: Lane, *, follow_up: bool) -> float:
+        if lane is Lane.INTERACTIVE:
+            return 0
         linger = self.bulk_linger if lane is Lane.BULK else self.background_linger
         return min(linger, self.follow_up_linger) if follow_up else linger
 
@@ -69,7 +86,7 @@ class Spend:
 
     hour: int
     total: int
-    discovered: int
+    by_caller: Mapping[str, int] = field(default_factory=dict)
 
 
 class Policy:

@@ -1,6 +1,7 @@
 """One queue's keys in Redis, and what reads and writes them. `lua/prelude.lua` describes each key."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import orjson
 import redis
 
+from bridgebeats.queueing.callers import Caller
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.queueing.policy import Cause, Pause, Spend, backoff
 from bridgebeats.redis import script, server_info
@@ -16,6 +18,7 @@ GROUP = "workers"
 CONSUMER = "worker"  # shared, because an entry never changes hands: reclaiming adds it afresh
 NAMES = "queue:names"
 WAKE = "queue:wake"
+SEPARATOR = "\x01"
 
 HOUR = 3600
 STREAK_LIFE = 300  # seconds; failures further apart than this are not "in a row"
@@ -77,7 +80,7 @@ class QueueStore:
     ) -> None:
         """Add pauses and spending, and put off the next call. Whatever is already longer or higher stays."""
         spent = {str(s.hour): s.total for s in spending}
-        spent |= {f"{s.hour}:discovered": s.discovered for s in spending}
+        spent |= {f"{s.hour}:{name}": values for s in spending for name, values in s.by_caller.items()}
         stored = [_stored_pause(pause) for pause in pauses]
         self.run(["merge"], pauses=stored, spent=spent, next_call_in=next_call_in * 1000)
 
@@ -107,8 +110,26 @@ class QueueStore:
         first_hour = time.time() // HOUR - 24
         if past := [field for field in spent if int(field.partition(":")[0]) < first_hour]:
             self.client.hdel(self.key("spent"), *past)
-        hours = (int(field) for field in spent if field.isdigit() and field not in past)
-        return [Spend(hour, spent[str(hour)], spent.get(f"{hour}:discovered", 0)) for hour in hours]
+        by_caller: dict[str, dict[str, int]] = defaultdict(dict)
+        for field, values in spent.items():
+            hour, has_caller, caller = field.partition(":")
+            if has_caller:
+                by_caller[hour][caller] = values
+        hours = (field for field in spent if field.isdigit() and field not in past)
+        return [Spend(int(hour), spent[hour], by_caller[hour]) for hour in hours]
+
+    def note_demand(self, feed: str) -> None:
+        """The feed has work that it has not queued yet, so its share of the budget is not to be lent."""
+        self.client.hincrby(self.key("spent"), f"{int(time.time() // HOUR)}:{feed}", 0)
+
+    def lines(self) -> dict[tuple[Lane, Caller], int]:
+        """How many entries each caller has waiting for a turn."""
+        counts = ((field.split(SEPARATOR), count) for field, count in self.numbers("lines").items())
+        return {(Lane(lane), Caller(name, part)): count for (lane, name, part), count in counts}
+
+    def calls_made_for(self, caller: Caller) -> int:
+        """The background calls that were made in the turns of a caller's part, such as a job."""
+        return int(self.client.get(self.key(f"calls:{caller.name}:{caller.part}")) or 0)
 
     def numbers(self, part: str) -> dict[str, int]:
         stored: Any = self.client.hgetall(self.key(part))

@@ -1,4 +1,5 @@
 from django.db import models
+from django.utils import timezone
 
 
 class Setting(models.Model):
@@ -17,6 +18,8 @@ class ProviderPause(models.Model):
 
     provider = models.CharField(max_length=32)
     operation = models.CharField(max_length=32)
+    since = models.DateTimeField(default=timezone.now)
+    """Still to come only if the clock has gone back since, and then the row is ignored."""
     until = models.DateTimeField()
     cause = models.CharField(max_length=16)
     reason = models.TextField()
@@ -33,7 +36,7 @@ class HourlySpend(models.Model):
     provider = models.CharField(max_length=32)
     hour = models.IntegerField()
     total = models.IntegerField()
-    discovered = models.IntegerField()
+    by_caller = models.JSONField(default=dict)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["provider", "hour"], name="one_spend_per_hour")]

@@ -23,7 +23,9 @@ class PeriodicTask:
     queue: str = HOUSEKEEPING
 
     def next_run(self, last_run: datetime | None) -> datetime:
-        return last_run + timedelta(seconds=self.every) if last_run else timezone.now()
+        """A last run that is still to come was made before the clock went back."""
+        now = timezone.now()
+        return min(last_run, now) + timedelta(seconds=self.every) if last_run else now
 
     def send(self) -> None:
         wake(self.actor, queue=self.queue)

@@ -5,13 +5,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from django.db.models import Q
+from django.utils import timezone
+
 from bridgebeats.db import release_connection, writing
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.policy import Limits, Pause, Policy, Spend
 from bridgebeats.queueing.store import HOUR
 from bridgebeats.runtime import tunables
 from bridgebeats.runtime.models import HourlySpend, ProviderPause
-from bridgebeats.runtime.provider_status import current_pauses
+from bridgebeats.runtime.provider_status import current_pauses, has_begun
 from bridgebeats.runtime.providers import with_queues
 from bridgebeats.runtime.signals import provider_paused
 
@@ -32,20 +35,20 @@ class TunedPolicy(Policy):
 
     def save_pause(self, queue: str, pause: Pause) -> None:
         until = datetime.fromtimestamp(pause.until, UTC)
-        fields = {"until": until, "cause": pause.cause, "reason": pause.reason}
+        fields = {"until": until, "cause": pause.cause, "reason": pause.reason, "since": timezone.now()}
         pauses = ProviderPause.objects
         try:
             with writing():
                 row, made = pauses.get_or_create(fields, provider=queue, operation=pause.operation)
                 if not made:
-                    pauses.filter(pk=row.pk, until__lt=until).update(**fields)
+                    pauses.filter(Q(until__lt=until) | ~has_begun(), pk=row.pk).update(**fields)
             provider_paused.send_robust(None, provider=queue)
         finally:
             release_connection()
 
     def load(self, queue: str) -> tuple[Sequence[Pause], Sequence[Spend]]:
         try:
-            spending = HourlySpend.objects.filter(provider=queue).values_list("hour", "total", "discovered")
+            spending = HourlySpend.objects.filter(provider=queue).values_list("hour", "total", "by_caller")
             return current_pauses().get(queue, []), [Spend(*row) for row in spending]
         finally:
             release_connection()
@@ -53,13 +56,16 @@ class TunedPolicy(Policy):
 
 def save_spending() -> None:
     """Copy Redis's counts to SQL, so that they can be restored after a wipe."""
-    saved = {(row.provider, Spend(row.hour, row.total, row.discovered)) for row in HourlySpend.objects.all()}
+    saved = {
+        (row.provider, row.hour): Spend(row.hour, row.total, row.by_caller)
+        for row in HourlySpend.objects.all()
+    }
     changed = []
     for name in with_queues():
         changed += [
-            HourlySpend(provider=name, hour=spend.hour, total=spend.total, discovered=spend.discovered)
+            HourlySpend(provider=name, hour=spend.hour, total=spend.total, by_caller=spend.by_caller)
             for spend in get_broker().store(name).spending()
-            if (name, spend) not in saved
+            if saved.get((name, spend.hour)) != spend
         ]
     if changed:
         with writing():
@@ -68,7 +74,7 @@ def save_spending() -> None:
                 changed,
                 update_conflicts=True,
                 unique_fields=["provider", "hour"],
-                update_fields=["total", "discovered"],
+                update_fields=["total", "by_caller"],
             )
 
 
@@ -92,8 +98,10 @@ def _provider_limits(name: str) -> Limits:
     return replace(
         general,
         requests_per_second=own.pace.value,
+        burst=own.burst.value,
         bulk_share=SLOW_BULK_SHARE if with_queues()[name].slow else 1,
         daily_budget=own.budget.value,
+        feed_shares=tunables.feed_shares(),
         paused=own.paused.value,
         batch_sizes={operation: size.value for operation, size in own.batch_sizes.items()},
         gate_size=general.gate_size if own.gate_size.value < 0 else own.gate_size.value,

@@ -1,22 +1,25 @@
 """Whether a provider can be called now and, if it cannot, why and until when."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
 import redis
+from django.db.models import Q
 from django.utils import timezone
 
 from bridgebeats.queueing.broker import get_broker
-from bridgebeats.queueing.inspection import QueueState
+from bridgebeats.queueing.inspection import NEW_OWNER, QueueState
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.queueing.policy import Cause, Pause
 from bridgebeats.runtime import providers, tunables
 from bridgebeats.runtime.models import ProviderPause
 from bridgebeats.runtime.signals import provider_paused
+
+CLOCKS_DIFFER_BY = timedelta(seconds=30)  # at most, between machines
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,11 +67,10 @@ class ProviderStatus:
             return _OPERATOR
         return _longest_pause(self._pauses.get(provider, ()), operation)
 
-    def job_blockers(self, names: Iterable[str]) -> dict[str, Blocker]:
-        """What blocks each of these providers for jobs, which a spent budget also stops. It asks Redis."""
+    def job_blockers(self, names: Iterable[str], owner: str = NEW_OWNER) -> dict[str, Blocker]:
+        """What blocks these providers for an owner's jobs, which a spent share also stops. It asks Redis."""
         found = {
-            name: self.blocker(name) or _spent_budget(self.budgeted_queue(name), Lane.BACKGROUND)
-            for name in names
+            name: self.blocker(name) or spent_budget(self.budgeted_queue(name), [owner]) for name in names
         }
         return {name: blocker for name, blocker in found.items() if blocker}
 
@@ -86,7 +88,8 @@ class ProviderStatus:
         """What blocks a lane, judged from what Redis holds, so it also works while the database is away."""
         if queue.limits.paused:
             return _OPERATOR
-        return _longest_pause(queue.pauses, operation) or _spent_budget(queue, lane)
+        callers = () if lane is Lane.INTERACTIVE else queue.waiting_by_caller(lane) or [NEW_OWNER]
+        return _longest_pause(queue.pauses, operation) or spent_budget(queue, callers)
 
 
 def _longest_pause(pauses: Iterable[Pause], operation: str | None) -> Blocker | None:
@@ -98,16 +101,22 @@ def _longest_pause(pauses: Iterable[Pause], operation: str | None) -> Blocker | 
     return Blocker(pause.cause, reason, pause.until)
 
 
-def _spent_budget(queue: QueueState | None, lane: Lane) -> Blocker | None:
-    if not queue or lane is Lane.INTERACTIVE or queue.budget_left(discovered=lane is Lane.BULK):
+def spent_budget(queue: QueueState | None, callers: Collection[str]) -> Blocker | None:
+    """None if any of these callers may still spend."""
+    if not (queue and callers) or any(map(queue.budget_left, callers)):
         return None
     reason = f"its daily budget is spent ({queue.name.upper()}_DAILY_BUDGET)"
-    return Blocker(Cause.BUDGET, reason, queue.budget_returns_at)
+    return Blocker(Cause.BUDGET, reason, min(map(queue.budget_returns_at, callers)))
+
+
+def has_begun() -> Q:
+    """A pause that seems to begin later was stored before the clock went back. Redis has its true end."""
+    return Q(since__lte=timezone.now() + CLOCKS_DIFFER_BY)
 
 
 def current_pauses() -> dict[str, list[Pause]]:
     pauses: dict[str, list[Pause]] = {}
-    for row in ProviderPause.objects.filter(until__gt=timezone.now()):
+    for row in ProviderPause.objects.filter(has_begun(), until__gt=timezone.now()):
         pause = Pause(row.operation, row.until.timestamp(), Cause(row.cause), row.reason)
         pauses.setdefault(row.provider, []).append(pause)
     return pauses

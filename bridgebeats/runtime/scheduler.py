@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, timedelta
+from threading import Event, Thread
 from typing import Self
 
 import redis
@@ -36,6 +37,7 @@ class Scheduler:
         self._on_dead_letters = on_dead_letters
         self._lease = Lease(get_broker().client, "scheduler", LEASE)
         self._heartbeat = Heartbeat("scheduler", lambda: {"leading": self.leading})
+        self._stopped = Event()
         self._threads = ThreadPoolExecutor()
         self._apscheduler = BackgroundScheduler(
             timezone=UTC, executors={"default": self._threads}, job_defaults={"misfire_grace_time": None}
@@ -43,12 +45,14 @@ class Scheduler:
 
     def __enter__(self) -> Self:
         logging.getLogger("apscheduler").setLevel(logging.ERROR)  # it warns of every tick that overlaps
-        self._apscheduler.add_job(self.tick, "interval", seconds=TICK, next_run_time=timezone.now())
+        self._start_ticking()
+        Thread(target=self._watch_clock, name="clock-watcher", daemon=True).start()
         self._apscheduler.start()
         self._heartbeat.start()
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self._stopped.set()
         # Waiting here could deadlock: APScheduler would hold the lock that a tick needs to add jobs.
         self._apscheduler.shutdown(wait=False)
         self._threads.shutdown()
@@ -69,6 +73,25 @@ class Scheduler:
             logger.warning("Skipping a tick: %s", error)
         finally:
             release_connection()
+
+    def _start_ticking(self) -> None:
+        self._apscheduler.add_job(
+            self.tick,
+            "interval",
+            id="tick",
+            seconds=TICK,
+            next_run_time=timezone.now(),
+            replace_existing=True,
+        )
+
+    def _watch_clock(self) -> None:
+        """APScheduler goes by the wall clock, so after a step back it would do nothing for that long."""
+        before = timezone.now()
+        while not self._stopped.wait(TICK):
+            if (now := timezone.now()) < before:
+                self.leading = False  # so that the tick schedules every task anew
+                self._start_ticking()
+            before = now
 
     def _add_jobs(self) -> None:
         """Schedule each task from its last run, whichever process made that run."""

@@ -119,6 +119,23 @@ AGING_INTERVAL = _add("Lanes", "AGING_INTERVAL", 8, "Every Nth dequeue serves a 
 BULK_GATE_SIZE = _add("Lanes", "BULK_GATE_SIZE", 5, "Messages that open the bulk lane; 0 or 1 is no gate.", 0)
 BULK_GATE_SECONDS = _add("Lanes", "BULK_GATE_SECONDS", 60.0, "Age at which one message opens the bulk lane.")
 
+FEED_SHARES = {
+    feed: _add(
+        "Budgets",
+        f"{feed.upper()}_BUDGET_PERCENT",
+        percent,
+        f"The share of each daily budget for {what}.",
+        0,
+        100,
+    )
+    for feed, percent, what in (
+        ("firehose", 25, "the firehose"),
+        ("radio", 20, "radio"),
+        ("genres", 5, "genres"),
+    )
+}
+"""By the name under which the feed calls. Jobs have the rest."""
+
 BACKGROUND_LINGER = _add("Batches", "BACKGROUND_LINGER_SECONDS", 2.0, "How long a job's batch waits to fill.")
 BULK_LINGER = _add("Batches", "BULK_LINGER_SECONDS", 86_400.0, "How long a bulk lookup's first batch waits.")
 FOLLOW_UP_LINGER = _add("Batches", "FOLLOW_UP_LINGER_SECONDS", 600.0, "The most that a later batch waits.")
@@ -182,18 +199,23 @@ TRENDING_SHARES = _add(
 )
 
 ANONYMOUS_LIMIT = _add("Access", "ANONYMOUS_PER_MINUTE", 60, "Requests from one address with no key.", 1)
+MOST_WAITING = _add(
+    "Access", "WAITING_PER_CALLER", 200, "Lookups that a caller may have waiting for one provider.", 1
+)
+MOST_WAITING_ANONYMOUS = _add("Access", "WAITING_PER_VISITOR", 30, "The same for an address with no key.", 1)
 
 
 @dataclass(frozen=True)
 class ProviderTunables:
     paused: Tunable[bool]
     pace: Tunable[float]
+    burst: Tunable[int]
     budget: Tunable[int]
     gate_size: Tunable[int]
     batch_sizes: Mapping[str, Tunable[int]]
 
     def all(self) -> list[Tunable[Any]]:
-        return [self.paused, self.pace, self.budget, self.gate_size, *self.batch_sizes.values()]
+        return [self.paused, self.pace, self.burst, self.budget, self.gate_size, *self.batch_sizes.values()]
 
 
 @cache
@@ -210,6 +232,7 @@ def of_provider(name: str) -> ProviderTunables:
         pace=tunable(
             "requests_per_second", float(provider.requests_per_second), "Across all processes.", 0.001
         ),
+        burst=tunable("burst", provider.burst, "Calls that may go at once after a quiet spell.", 1, 1000),
         budget=tunable(
             "daily_budget", provider.daily_budget, "Values a day for the lower lanes; 0 is no budget."
         ),
@@ -225,6 +248,12 @@ def of_provider(name: str) -> ProviderTunables:
 def every() -> dict[str, Tunable[Any]]:
     per_provider = (tunable for name in with_queues() for tunable in of_provider(name).all())
     return {tunable.key: tunable for tunable in (*_general, *per_provider)}
+
+
+def feed_shares() -> dict[str, float]:
+    """As fractions. Percentages that add up to more than 100 are scaled down."""
+    whole = max(100, sum(share.value for share in FEED_SHARES.values()))
+    return {feed: share.value / whole for feed, share in FEED_SHARES.items()}
 
 
 def total_linger(stored: Mapping[str, str]) -> float:

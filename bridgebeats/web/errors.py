@@ -62,6 +62,8 @@ def http_error_for(error: BaseException | None) -> HttpError | None:
             return error
         case lookups.BadRequestError():
             return HttpError(422, str(error))
+        case lookups.TooManyLookupsError():
+            return HttpError(429, str(error), retry_after=error.retry_after)
         case Http404():
             return HttpError(404, "There is nothing at this address.")
         case PermissionDenied():

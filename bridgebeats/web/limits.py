@@ -19,7 +19,7 @@ REDIS_RETRY_AFTER = 30  # seconds after a time-out, so that not every request si
 
 _COUNT = """
 local count = redis.call('INCRBY', KEYS[1], ARGV[1])
-redis.call('EXPIRE', KEYS[1], ARGV[2], 'NX')
+redis.call('EXPIRE', KEYS[1], ARGV[2], 'LT') -- which also mends a window that a clock step stretched
 return {count, redis.call('PTTL', KEYS[1])}
 """
 

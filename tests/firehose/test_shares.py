@@ -23,6 +23,7 @@ from tests.fixtures.engine import STORES
 from tests.fixtures.waiting import wait_until
 
 CATALOGUE = Catalogue.tidy()
+HALF_FOR_THE_FIREHOSE = {"firehose_budget_percent": 50, "radio_budget_percent": 0, "genres_budget_percent": 0}
 HIT, OTHER = CATALOGUE.track(1), CATALOGUE.track(2)
 
 
@@ -186,7 +187,7 @@ def test_links_leave_in_full_batches_without_waiting_for_the_linger(idle_engine)
 
 
 def test_past_a_days_capacity_the_least_shared_are_shed_and_counted(idle_engine, feed):
-    idle_engine.tune(spotify_daily_budget=6)
+    idle_engine.tune(spotify_daily_budget=6, **HALF_FOR_THE_FIREHOSE)
     links = [CATALOGUE.track(index).url("spotify") for index in range(10)]
 
     feed.share(*links, *links[4:7])
@@ -197,7 +198,7 @@ def test_past_a_days_capacity_the_least_shared_are_shed_and_counted(idle_engine,
 
 
 def test_a_provider_with_no_room_holds_up_no_other(idle_engine, feed):
-    idle_engine.tune(spotify_daily_budget=2)
+    idle_engine.tune(spotify_daily_budget=2, **HALF_FOR_THE_FIREHOSE)
     feed.share(HIT.url("spotify"))
 
     feed.share(OTHER.url("deezer"), OTHER.url("spotify"))
@@ -207,7 +208,7 @@ def test_a_provider_with_no_room_holds_up_no_other(idle_engine, feed):
 
 
 def test_links_that_wait_outlast_a_wiped_redis(idle_engine, feed, redis_client):
-    idle_engine.tune(spotify_daily_budget=2)
+    idle_engine.tune(spotify_daily_budget=2, **HALF_FOR_THE_FIREHOSE)
     feed.share(HIT.url("spotify"))
     feed.share(OTHER.url("spotify"))
     assert looked_up().keys() == {HIT.url("spotify")}

@@ -17,6 +17,11 @@ from tests.fixtures.waiting import wait_until
 CATALOGUE = invented.Catalogue.tidy()
 
 
+@pytest.fixture(autouse=True)
+def share_of_500_artists(monkeypatch, settings):
+    monkeypatch.setitem(settings.ENVIRONMENT, "SPOTIFY_DAILY_BUDGET", "10000")
+
+
 def artist_id(index):
     return invented.Artist(CATALOGUE, index).id("spotify")
 
@@ -49,7 +54,7 @@ def test_the_first_check_is_after_half_a_minute_and_then_every_five():
     assert (task.first_after, task.every) == (30, 300)
 
 
-def test_a_run_feeds_itself_in_batches_of_fifty_on_the_discovered_budget(engine):
+def test_a_run_feeds_itself_in_batches_of_fifty_on_its_share_of_the_budget(engine):
     ids = catalogued(range(120))
 
     refresh.run_now()
@@ -58,7 +63,7 @@ def test_a_run_feeds_itself_in_batches_of_fifty_on_the_discovered_budget(engine)
     assert batches(engine) == [50, 50, 20]
     times = [call.at for call in engine.simulator.log("spotify")]
     assert min(times[1] - times[0], times[2] - times[1]) >= refresh.BETWEEN_BATCHES
-    assert sum(spend.discovered for spend in engine.queue("spotify").spending) == 120
+    assert sum(spend.by_caller["genres"] for spend in engine.queue("spotify").spending) == 120
 
 
 def test_results_show_the_artists_genres_only_when_the_music_has_none(engine):

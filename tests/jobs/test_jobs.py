@@ -8,6 +8,7 @@ from bridgebeats.jobs.models import BLOCK_ROWS, Block, Job
 from bridgebeats.jobs.progress import outlooks
 from bridgebeats.jobs.results import export
 from bridgebeats.lookups.models import Page, Saga
+from bridgebeats.redis import Lease
 from bridgebeats.tables import TableError
 from tests.fixtures.waiting import wait_until
 from tests.jobs.helpers import BATCHING, finish, links, results, submit, table
@@ -135,6 +136,44 @@ def test_estimates_follow_each_providers_pace_batch_size_and_budget(idle_engine)
     assert seconds() == pytest.approx({"spotify": 0, "deezer": 1000, "tidal": 50}, abs=10)
     idle_engine.tune(spotify_daily_budget=400)
     assert all(2 * 86_400 <= wait <= 3 * 86_400 for wait in seconds().values())
+
+
+def test_estimates_count_other_jobs_by_owner_and_then_by_job(idle_engine):
+    idle_engine.tune(deezer_requests_per_second=0.1)
+    codes = [idle_engine.simulator.catalogue.track(0).code] * 400
+    sizes = [("ann", 100), ("ann", 300), ("bob", 50), ("cat", 400)]
+    jobs = [submit(codes[:size], to=["deezer"], owner=owner) for owner, size in sizes]
+
+    calls = [(outlooks(job)["deezer"].finishes_at - timezone.now()).total_seconds() / 10 for job in jobs]
+
+    assert calls == pytest.approx([450, 850, 150, 850], rel=0.25)
+
+
+def test_a_small_job_gets_its_share_of_a_budget_that_a_large_one_has_spent(engine):
+    engine.tune(spotify_daily_budget=200)
+    inputs = links(engine.simulator, 300)
+    large = submit(inputs, to=["tidal"])
+    wait_until(lambda: outlooks(large)["spotify"].blocker)
+
+    small = submit(inputs[180:183], to=["tidal"], owner="another key")
+
+    assert outlooks(small)["spotify"].finishes_at < timezone.now() + timedelta(minutes=1)
+    assert statuses(finish(small)) == {"complete"}
+    assert engine.simulator.values("spotify") == 172 + 3
+
+
+def test_an_interrupted_job_ends_its_lookups_and_a_cancel_waits_for_the_pass_under_way(idle_engine):
+    inputs = links(idle_engine.simulator, 4)
+    interrupted, cancelled = submit(inputs[:2]), submit(inputs[2:])
+    feeder.feed_jobs()
+    with Lease(idle_engine.broker.client, "jobs", 60):
+        lifecycle.interrupt(interrupted)
+        lifecycle.cancel(cancelled)
+        assert Saga.objects.filter(status="open").count() == 4
+
+    feeder.feed_jobs()
+
+    assert not Saga.objects.filter(status="open").exists()
 
 
 def test_cancelling_stops_the_calls_that_only_this_job_wants(idle_engine):

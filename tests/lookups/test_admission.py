@@ -19,12 +19,14 @@ def drain(queue):
 
 @pytest.mark.guarantee(id="G12")
 def test_a_queue_keeps_a_days_capacity_and_sheds_the_least_wanted(idle_engine, queue):
-    idle_engine.tune(spotify_daily_budget=6)
+    idle_engine.tune(
+        spotify_daily_budget=6, radio_budget_percent=50, firehose_budget_percent=0, genres_budget_percent=0
+    )
 
     queue.add({"a": 1, "b": 5, "c": 2, "d": 4, "e": 3}, ["spotify"])
 
     assert (drain(queue), shed_counts()) == (["b", "d", "e"], {"test": 2})
-    assert room("spotify", 100) == 3
+    assert room("spotify", 100, lookups.Caller("radio")) == 3
 
 
 def test_replacing_keeps_only_the_heaviest_of_the_new_items(queue, monkeypatch):

@@ -134,9 +134,9 @@ def test_an_outage_costs_no_lookup_its_attempts(engine):
 def test_a_mangled_message_is_a_dead_letter_and_its_lookup_still_finishes(idle_engine, track, wait_until):
     [saga] = idle_engine.begin(track.url("deezer"), to="deezer")
     client = idle_engine.broker.client
-    [(_, entry)] = client.xrange("queue:deezer:interactive")
-    client.delete("queue:deezer:interactive")
-    client.xadd("queue:deezer:interactive", {**entry, b"message": b"\xffmangled"})
+    idle_engine.broker.flush("deezer")
+    entry = {"message": b"\xffmangled", "operation": "track-id", "value": track.id("deezer")}
+    client.xadd("queue:deezer:interactive", entry)
     idle_engine.pass_days(0.01)
 
     idle_engine.start()

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from datetime import datetime
 from urllib.parse import quote
 
 import pytest
@@ -57,17 +58,16 @@ def test_musicbrainz_stands_in_for_a_throttled_source_which_later_has_the_last_w
 
 
 def test_a_slow_provider_is_not_waited_for_when_its_turn_is_too_far_off(keyless):
-    keyless.tune(applemusic_requests_per_second=0.001)
+    keyless.tune(applemusic_requests_per_second=0.001, applemusic_burst=1)
     first, second = (keyless.simulator.catalogue.track(n).url("deezer") for n in (1, 2))
     keyless.look_up(first, to="applemusic")
     deadline = time.time() + 100
 
     [answer] = asyncio.run(wait([keyless.ask(second, to="applemusic")], 100))
 
-    assert (answer.result["status"], answer.result["providers"]["applemusic"]) == (
-        "partial",
-        {"state": "pending"},
-    )
+    apple = answer.result["providers"]["applemusic"]
+    assert (answer.result["status"], apple["state"]) == ("partial", "pending")
+    assert datetime.fromisoformat(apple["retry_at"]).timestamp() > deadline
     assert time.time() < deadline
 
 

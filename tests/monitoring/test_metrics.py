@@ -39,9 +39,12 @@ def test_lingering_work_is_told_apart_from_runnable_work(idle_engine, track):
     metrics = scrape()
 
     depths = {labels: depth for labels, depth in metrics["queue_depth"].items() if depth}
-    assert depths == {("bulk", "spotify", "linger"): 1, ("interactive", "tidal", "runnable"): 1}
-    assert metrics["queue_oldest_age_seconds"]["bulk", "spotify", "runnable"] == 0
-    assert ("bulk", "spotify", "linger") in metrics["queue_oldest_age_seconds"]
+    assert depths == {
+        ("bulk", "track-id", "spotify", "linger"): 1,
+        ("interactive", "track-id", "tidal", "runnable"): 1,
+    }
+    assert metrics["queue_oldest_age_seconds"]["bulk", "", "spotify", "runnable"] == 0
+    assert ("bulk", "track-id", "spotify", "linger") in metrics["queue_oldest_age_seconds"]
 
 
 def test_every_heartbeat_is_there_and_a_missing_role_counts_as_zero(idle_engine, beat):

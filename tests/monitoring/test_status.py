@@ -36,8 +36,8 @@ def hold(engine, cause):
     engine.broker.store("spotify").merge([Pause("*", time.time() + 3600, cause, "status 503")])
 
 
-def spend(engine, total, discovered):
-    engine.broker.store("spotify").merge(spending=[Spend(int(time.time() // 3600), total, discovered)])
+def spend(engine, total, **by_caller):
+    engine.broker.store("spotify").merge(spending=[Spend(int(time.time() // 3600), total, by_caller)])
 
 
 @pytest.mark.parametrize(
@@ -49,8 +49,7 @@ def spend(engine, total, discovered):
         (lambda engine: hold(engine, Cause.RATE_LIMIT), "rate_limit", "Rate limited until "),
         (lambda engine: hold(engine, Cause.OUTAGE), "outage", "Not answering until "),
         (lambda engine: engine.broker.store("spotify").cool_down(BATCH, 60), "cooldown", "Cooling down"),
-        (lambda engine: spend(engine, 1000, 0), "budget", "The daily budget is spent until "),
-        (lambda engine: spend(engine, 500, 500), "budget", "The bulk half of the daily budget is spent"),
+        (lambda engine: spend(engine, 1000), "budget", "Its share of the daily budget is spent until "),
     ],
 )
 def test_a_batch_says_in_words_why_it_waits(idle_engine, track, arrange, reason, why):
@@ -61,6 +60,22 @@ def test_a_batch_says_in_words_why_it_waits(idle_engine, track, arrange, reason,
 
     assert (stream.name, stream.waiting, stream.reason) == (str(BATCH), 1, reason)
     assert stream.why.startswith(why)
+
+
+def test_a_share_that_is_spent_is_named_while_the_others_have_some_left(idle_engine):
+    spend(idle_engine, 200, radio=200)
+
+    report = report_on_queue("spotify")
+
+    shares = [(share.name, share.size, share.spent, share.left > 0) for share in report.shares]
+    assert shares == [
+        ("jobs", 500, 0, True),
+        ("firehose", 250, 0, True),
+        ("radio", 200, 200, False),
+        ("genres", 50, 0, True),
+    ]
+    assert report.condition == "budget"
+    assert report.explanation.startswith("has spent its daily budget for radio.")
 
 
 def test_the_bulk_lane_says_when_its_gate_opens(idle_engine, track):
@@ -82,7 +97,7 @@ def test_calls_saved_are_the_values_that_shared_a_call(idle_engine):
 
 def test_old_lingering_work_and_a_spent_budget_are_healthy(running):
     running.broker.send("spotify", "any", lane=Lane.BULK, operation="track-id", since=time.time() - 80_000)
-    spend(running, 1000, 0)
+    spend(running, 1000)
 
     assert health_and_problems() == ("healthy", "")
 

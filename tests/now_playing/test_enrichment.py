@@ -92,7 +92,7 @@ def test_listeners_come_first_and_then_the_most_played(tracks, idle_engine, stat
 def test_a_provider_with_no_budget_is_left_out_and_a_paused_one_holds_nothing_up(
     tracks, idle_engine, station
 ):
-    idle_engine.tune(enrichment_per_second=100, spotify_daily_budget=2)
+    idle_engine.tune(enrichment_per_second=100, spotify_daily_budget=5)
     hear(station, name_of(tracks[0]))
     assert providers_of(admit()[tracks[0].title]) == {*STORES}
 

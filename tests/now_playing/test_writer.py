@@ -161,7 +161,7 @@ def test_the_backlog_and_its_age_are_reported(station, redis_client):
     status = collect_status([])
 
     metrics = exposition(status).decode()
-    assert 'queue_depth{lane="interactive",queue="radio",reason="runnable"} 40.0' in metrics
+    assert 'queue_depth{lane="interactive",operation="",queue="radio",reason="runnable"} 40.0' in metrics
     assert 'radio_probes_lost_total{how="dropped"} 7.0' in metrics
     assert 99 <= status.probes.oldest_seconds < 160
     behind, dropped = (finding.text for finding in findings_of(status) if finding.about == "radio")

@@ -44,11 +44,14 @@ def test_a_follow_up_lingers_less_than_the_first_rung_ahead_of_it(rig):
     assert rig.values() == [[1, 2]]
 
 
-def test_interactive_work_and_operations_that_cannot_batch_pass_through(rig):
+def test_interactive_work_and_operations_that_cannot_batch_do_not_linger(rig):
     rig.batch(1, lane="interactive")
     rig.send(2, operation="one", partition="US")
 
-    assert [str(delivery.stream) for delivery in rig.claim()] == ["queue:q:interactive", "queue:q:background"]
+    assert [str(delivery.stream) for delivery in rig.claim()] == [
+        "queue:q:interactive:many:us",
+        "queue:q:background",
+    ]
 
 
 def test_countries_never_share_a_batch(rig):
@@ -68,9 +71,10 @@ def test_duplicates_cost_one_slot(rig):
 
 @pytest.mark.parametrize("stamp", ["soon", "", "nan", "-1", "9" * 30])
 def test_a_bad_timestamp_gives_way_to_the_time_in_the_entry_id(rig, stamp):
-    rig.batch(1)
-    [(_, fields)] = rig.client.xrange(STREAM)
-    rig.client.delete(STREAM, "queue:q:oldest")
+    rig.send(1)
+    [(_, fields)] = rig.client.xrange("queue:q:background")
+    rig.client.delete("queue:q:background")
+    rig.client.sadd("queue:q:batches", STREAM)
     rig.client.xadd(STREAM, {**fields, b"enqueuedAt": stamp}, id=f"{int(DAY_AGO * 1000)}-0")
 
     rig.tick()

@@ -130,20 +130,9 @@ def test_the_budget_stops_lower_lanes_but_not_people(rig):
 
 
 @pytest.mark.guarantee(id="G8")
-def test_discovered_work_gets_half_the_budget_in_any_lane_and_jobs_the_rest(rig):
-    rig.limit(daily_budget=4)
-    rig.send("firehose", lane="bulk", operation="one", discovered=True)
-    rig.claim()
-    rig.send("radio 1", "radio 2", operation="one", discovered=True)
-    rig.send("job 1", "job 2", "job 3", operation="one")
-
-    assert rig.values() == [["radio 1"], ["job 1"], ["job 2"]]
-    assert rig.state.waiting == 2
-
-
 def test_spending_leaves_the_budget_after_a_day(rig):
     rig.limit(daily_budget=3)
-    rig.store.merge(spending=[Spend(HOUR - 26, 3, 0), Spend(HOUR - 20, 1, 0)])
+    rig.store.merge(spending=[Spend(HOUR - 26, 3), Spend(HOUR - 20, 1)])
     rig.send(1, 2, 3, operation="one")
 
     assert rig.values() == [[1], [2]]

@@ -271,7 +271,7 @@ def test_a_worker_carries_on_after_a_restart_or_wipe_in_a_new_epoch(breakable_ri
 def test_pauses_and_spending_come_back_after_a_wipe_before_any_call(rig):
     rig.send(1)
     rig.finish(*rig.claim(), PauseError("429", 48_925, Cause.RATE_LIMIT))
-    rig.policy.spending = [Spend(int(time.time() // 3600), 700, 100)]
+    rig.policy.spending = [Spend(int(time.time() // 3600), 700, {"radio": 100})]
     time.sleep(0.002)  # an epoch is a time in milliseconds
 
     rig.client.flushall()

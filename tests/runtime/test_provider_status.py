@@ -46,7 +46,7 @@ def test_an_operators_pause_comes_first_and_resuming_leaves_a_rate_limit(pause):
 
 def test_a_spent_budget_blocks_jobs_but_not_people(idle_engine):
     tunables.change({"tidal_daily_budget": "10"})
-    idle_engine.broker.store("tidal").merge(spending=[Spend(int(time.time() // 3600), 10, 0)])
+    idle_engine.broker.store("tidal").merge(spending=[Spend(int(time.time() // 3600), 10)])
     status = ProviderStatus()
 
     assert status.blocker("tidal") is None

@@ -88,8 +88,9 @@ def _answers(requests: Sequence[lookups.LookupRequest], seconds: float) -> Itera
     try:
         with working():
             for request, started in zip(requests, lookups.start(requests), strict=True):
-                yield (
-                    started if started.final else asyncio.run(lookups.wait([request], seconds, [started]))[0]
-                )
+                if started.final:
+                    yield started
+                else:
+                    yield asyncio.run(lookups.wait([request], seconds, [started], grace=seconds))[0]
     except lookups.QueueFullError as error:
         raise Unfinished(str(error)) from None

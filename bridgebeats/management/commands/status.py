@@ -50,6 +50,7 @@ def describe_status(status: ServiceStatus, findings: Sequence[HealthFinding]) ->
         _table(
             "Provider|Condition|Pace|Budget spent|Calls|Saved by batching", map(_provider, status.providers)
         ),
+        _table("Budget|Share|Spent|Left", (row for queue in status.providers for row in _shares(queue))),
         _table("Stream|Waiting|Oldest|Why", (row for queue in status.queues for row in _waits(queue))),
         _table("Role|Process|Heartbeat|Details", processes),
         _table("Scheduled|Last run|Next run", schedule),
@@ -61,6 +62,12 @@ def _provider(queue: QueueReport) -> Sequence[str]:
     budget = f"{queue.budget_spent:,} of {queue.daily_budget:,}" if queue.daily_budget else "no budget"
     calls = queue.totals.get("calls", 0)
     return queue.label, queue.condition_label, queue.pace, budget, f"{calls:,}", f"{queue.calls_saved:,}"
+
+
+def _shares(queue: QueueReport) -> Iterable[Sequence[str]]:
+    for share in queue.shares:
+        left = f"{share.left:,}" if share.left else f"none; more {from_now(share.returns_at)}"
+        yield queue.label, share.name, f"{share.spent:,} of {share.size:,}", left
 
 
 def _waits(queue: QueueReport) -> Iterable[Sequence[str]]:

@@ -10,12 +10,14 @@ local function remove(stream, id)
   return redis.pcall('XACK', stream, GROUP, id) == 1 and redis.call('XDEL', stream, id) == 1
 end
 
+-- Returns the entry, and the stream that it belongs to.
 local function take_out(stream, id)
   local found = redis.call('XRANGE', stream, id, id)[1]
   if not (found and remove(stream, id)) then return nil end
   local entry = to_map(found[2])
-  entry.enqueuedAt = whole(enqueued_at(id, entry))
-  return entry
+  local home = entry.home or stream
+  entry.enqueuedAt, entry.home = whole(enqueued_at(id, entry)), nil
+  return entry, home
 end
 
 local function increment(entry, counter)
@@ -38,19 +40,22 @@ local function dead_letter(stream, entry, reason)
   count('dead')
 end
 
-local function spend(hour, total, discovered)
-  if total ~= 0 then redis.call('HINCRBY', prefix .. 'spent', hour, whole(total)) end
-  if discovered ~= 0 then redis.call('HINCRBY', prefix .. 'spent', hour .. ':discovered', whole(discovered)) end
+-- Adds each caller's values to the hour's spending or, with a sign of -1, takes them off.
+local function spend(hour, by_caller, sign)
+  for caller, values in pairs(by_caller) do
+    redis.call('HINCRBY', prefix .. 'spent', hour, whole(sign * values))
+    redis.call('HINCRBY', prefix .. 'spent', hour .. ':' .. caller, whole(sign * values))
+  end
 end
 
 -- Gives back what a delivery that made no call took, unless a later call has been paced after it.
 local function refund(receipt)
-  for clock_name, mark in pairs(receipt.pace) do
-    if redis.call('HGET', prefix .. 'pace', clock_name) == mark then
-      redis.call('HDEL', prefix .. 'pace', clock_name)
-    end
+  for bucket, times in pairs(receipt.pace) do
+    local before, after = unpack(times)
+    if redis.call('HGET', prefix .. 'pace', bucket) == after then redis.call('HSET', prefix .. 'pace', bucket, before) end
   end
-  spend(receipt.hour, -receipt.spent, -receipt.discovered)
+  spend(receipt.hour, receipt.spent, -1)
+  if receipt.counter and redis.call('EXISTS', receipt.counter) == 1 then redis.call('DECR', receipt.counter) end
   count('calls', -1)
   count('values', -receipt.values)
 end
@@ -65,12 +70,12 @@ for _, outcome in ipairs(request.outcomes) do
   elseif outcome.action == 'refund' then
     refund(cjson.decode(outcome.receipt))
   else
-    local entry = take_out(outcome.stream, outcome.id)
+    local entry, home = take_out(outcome.stream, outcome.id)
     if entry and outcome.action == 'dead_letter' then
-      dead_letter(outcome.stream, entry, outcome.reason)
+      dead_letter(home, entry, outcome.reason)
     elseif entry then
       if outcome.counter then increment(entry, outcome.counter) end
-      move(outcome.to or outcome.stream, entry, outcome.delay, outcome.id)
+      move(outcome.to and in_lane(describe(home), outcome.to) or home, entry, outcome.delay, outcome.id)
     end
   end
 end
@@ -78,8 +83,8 @@ end
 -- After a second crash an entry comes back alone and a second apart from the others, so that the
 -- one which kills workers does not take its neighbours to the dead letters with it.
 local isolated = 0
-local function recover(stream, id)
-  local entry = take_out(stream, id)
+local function recover(leased_in, id)
+  local entry, stream = take_out(leased_in, id)
   if not entry then return end
   local crashes = increment(entry, 'crashes')
   if crashes >= MOST_CRASHES then
@@ -93,7 +98,7 @@ local function recover(stream, id)
 end
 
 local function reclaim(stream)
-  local _, running = depth(stream)
+  local _, running = stream_depth(stream)
   if running == 0 then return end
   local cursor = '0-0'
   repeat

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from bridgebeats import db
 from bridgebeats.db import writing
-from bridgebeats.lookups import LookupRequest, PageView
+from bridgebeats.lookups import Caller, LookupRequest, PageView
 from bridgebeats.lookups.admission import DAY, MOST_WAITING, AdmissionQueue, room, start_discovered
 from bridgebeats.music.models import Query
 from bridgebeats.queueing.broker import get_broker
@@ -38,12 +38,16 @@ class SongQueue:
     name: str
     for_listeners: bool
     window: int
-    """A provider with this many background lookups waiting, whoever's they are, is given no more of these."""
+    """A provider with this many of radio's lookups waiting is given no more of these."""
 
     @property
     def providers(self) -> list[str]:
         searchable = (one for one in providers.for_feeds().values() if not one.source_only)
         return [one.name for one in searchable if self.for_listeners or not one.slow]
+
+    @property
+    def caller(self) -> Caller:
+        return Caller("radio", "listeners" if self.for_listeners else "")
 
     @property
     def waiting(self) -> AdmissionQueue:
@@ -63,7 +67,7 @@ class SongQueue:
         """Start lookups for the most wanted songs, on the providers that have room. Returns how many."""
         if not (most and len(self.waiting)):
             return 0
-        rooms = {name: room(name, self.window, Lane.BACKGROUND) for name in self.providers}
+        rooms = {name: room(name, self.window, self.caller) for name in self.providers}
         names = tuple(name for name in rooms if rooms[name])
         if not (lead := _lead(names)):
             return 0
@@ -80,7 +84,9 @@ class SongQueue:
         songs = [song for song in db.select(Song, "id", song_ids) if not self._looked_up_lately(song)]
         queries = [Query("text", artist=song.artist, title=song.title) for song in songs]
         requests = [
-            LookupRequest(query, names, settings.COUNTRY, Lane.BACKGROUND, discovered=True)
+            LookupRequest(
+                query, names, settings.COUNTRY, Lane.BACKGROUND, discovered=True, caller=self.caller
+            )
             for query in queries
         ]
         for song, saga_id in zip(songs, start_discovered(requests), strict=True):
@@ -114,7 +120,7 @@ def admit_round() -> None:
     with Lease(client, "radio:admission", LEASE_SECONDS) as ours:
         if ours:
             now = time.time()
-            since = max(float(client.get(PACED_UNTIL) or 0), now - max(ROUND_SECONDS, 1 / rate))
+            since = max(min(now, float(client.get(PACED_UNTIL) or 0)), now - max(ROUND_SECONDS, 1 / rate))
             allowed, admitted = min(MOST_PER_ROUND, max(0, int((now - since) * rate + 0.001))), 0
             for queue in QUEUES:
                 admitted += queue.admit(allowed - admitted)
