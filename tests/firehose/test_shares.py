@@ -263,7 +263,10 @@ def test_a_dead_link_is_looked_up_once_a_day(idle_engine, feed):
 @pytest.mark.parametrize(
     "link", [HIT.url("spotify"), HIT.url("applemusic"), HIT.url("youtube"), short_link(HIT)]
 )
-def test_a_link_that_only_a_slow_provider_reads_waits_until_it_is_trending(idle_engine, feed, link):
+def test_a_link_that_only_a_slow_provider_reads_waits_until_it_is_trending(
+    idle_engine, feed, link, monkeypatch
+):
+    monkeypatch.setenv("MUSICBRAINZ_CONTACT", "operator@example.org")
     idle_engine.enable(keyless=True)
     feed.share(link, times=2)
     assert looked_up() == {}
