@@ -19,7 +19,7 @@ from bridgebeats.simulator.bluesky_records import post
 from bridgebeats.simulator.catalogue import Catalogue
 from bridgebeats.simulator.short_links import short_link
 from tests.firehose.helpers import event, now_us, shares_of
-from tests.fixtures.engine import STORES
+from tests.fixtures.engine import STORES, forget_configuration
 from tests.fixtures.waiting import wait_until
 
 CATALOGUE = Catalogue.tidy()
@@ -266,8 +266,9 @@ def test_a_dead_link_is_looked_up_once_a_day(idle_engine, feed):
 def test_a_link_that_only_a_slow_provider_reads_waits_until_it_is_trending(
     idle_engine, feed, link, monkeypatch
 ):
-    monkeypatch.setenv("MUSICBRAINZ_CONTACT", "operator@example.org")
     idle_engine.enable(keyless=True)
+    monkeypatch.setenv("MUSICBRAINZ_CONTACT", "operator@example.org")
+    forget_configuration()
     feed.share(link, times=2)
     assert looked_up() == {}
 
