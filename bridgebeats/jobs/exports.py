@@ -9,6 +9,7 @@ from xml.etree.ElementTree import Element
 from bridgebeats import tables
 from bridgebeats.jobs.cells import read_length
 from bridgebeats.jobs.songs import Song, in_playlists, song, text_of
+from bridgebeats.music.inputs import tidy
 from bridgebeats.music.links import read_link
 from bridgebeats.tables import TableError
 
@@ -244,7 +245,7 @@ def _m3u_entry(playlist: str, tags: dict[str, str], location: str) -> Song:
     assert described
     is_link = bool(read_link(location).id)
     path = "" if is_link else unquote(location) if "://" in location else location
-    artist, title = _split_names(described[2].strip() or _name_of_file(path), path)
+    artist, title = _split_names(tidy(described[2]) or _name_of_file(path), path)
     return song(
         playlist=playlist,
         title=title,

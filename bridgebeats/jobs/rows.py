@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 from bridgebeats.jobs.cells import country_code, plain, read_artists, read_flag, read_length, whole_number
 from bridgebeats.jobs.columns import SERVICE_ROLES, Role
@@ -62,21 +63,22 @@ def _wanted(
     roles: Sequence[Role | None], cells: Sequence[str], fields: Fields, inputs: list[Wanted]
 ) -> Wanted:
     if (type := fields.get("type", "").lower()) in NOT_MUSIC:
-        return _unusable(cells, f"the row's type is {type}; only tracks and albums can be looked up")
+        return _unusable(roles, cells, f"the row's type is {type}; only tracks and albums can be looked up")
     if type == "artist" and "isrc" in roles and "isrc" not in fields:
-        return _unusable(cells, "the row is an artist; only tracks and albums can be looked up")
+        return _unusable(roles, cells, "the row is an artist; only tracks and albums can be looked up")
     kind = _kind(roles, fields, inputs)
     code = _code(fields, kind)
     names = _names(fields, kind, at_commas="artist_link" in roles)
     inputs += [*_ids(fields, kind), *filter(None, [code, _search(fields, names)])]
     if not inputs:
-        return _unusable(cells, "the row has no link, ISRC or UPC, nor both an artist and a title")
+        return _unusable(roles, cells, "the row has no link, ISRC or UPC, nor both an artist and a title")
     best = min(inputs, key=lambda each: _BEST_FIRST.index(each.query.kind))
     return Wanted(best.input, best.query, _hint(fields, names, inputs, best.query))
 
 
-def _unusable(cells: Sequence[str], reason: str) -> Wanted:
-    return Wanted(", ".join(filter(None, cells)), Query("unsupported", reason=reason))
+def _unusable(roles: Sequence[Role | None], cells: Sequence[str], reason: str) -> Wanted:
+    own = (cell for role, cell in zip_longest(roles, cells) if cell and role not in ("playlist", "country"))
+    return Wanted(", ".join(own), Query("unsupported", reason=reason))
 
 
 def _kind(roles: Sequence[Role | None], fields: Fields, inputs: list[Wanted]) -> Kind:
@@ -85,7 +87,7 @@ def _kind(roles: Sequence[Role | None], fields: Fields, inputs: list[Wanted]) ->
         return "track"
     if "album" in kinds or fields.get("type", "").lower() == "album":
         return "album"
-    if "track" in roles or "isrc" in fields:
+    if "track" in roles or "isrc" in fields or fields.get("type", "").lower() in ("song", "track"):
         return "track"
     if "title" in fields:  # beside a barcode and no album, "Title" is the album's
         return "album" if "upc" in fields and "album" not in fields else "track"

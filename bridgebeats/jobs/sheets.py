@@ -51,28 +51,26 @@ def sheet_of_text(sample: list[str], lines: Iterator[str]) -> Sheet:
 
 def sheet_of_rows(rows: Iterator[Row]) -> Sheet:
     sample, rows = tables.peek(rows)
+    for end, (names, values) in enumerate(pairwise(sample[:10]), 2):
+        if _describes_playlist(names.cells):
+            title = dict(zip(map(column_key, names.cells), values.cells, strict=False)).get("title", "")
+            return replace(_sheet(sample[end:], islice(rows, end, None)), playlist=title)
+    return _sheet(sample, rows)
+
+
+def _sheet(sample: list[Row], rows: Iterator[Row]) -> Sheet:
     header = tables.header_among(sample, _header_score)
     if header is None or _is_data(sample, header):
         return _without_header(_without_comments(rows))
-    sheet = with_header(header.cells, _without_comments(tables.rows_below(header, rows)))
-    return replace(sheet, playlist=_takeout_title([row.cells for row in sample if row.line < header.line]))
-
-
-def _takeout_title(above: list[list[str]]) -> str:
-    """Google Takeout's older files describe the playlist in a table of its own, above the songs."""
-    for names, values in pairwise(above):
-        if _describes_playlist(names):
-            return dict(zip(map(column_key, names), values, strict=False)).get("title", "")
-    return ""
+    return with_header(header.cells, _without_comments(tables.rows_below(header, rows)))
 
 
 def _describes_playlist(cells: list[str]) -> bool:
+    """Google Takeout's older files describe the playlist in a table of its own, above the songs."""
     return {"playlistid", "channelid", "visibility"}.issubset(map(column_key, cells))
 
 
 def _header_score(cells: list[str]) -> int:
-    if _describes_playlist(cells):
-        return 0
     if len(cells) > 1 and any(map(_is_exact, cells)):
         return -1
     if len(cells) == 1 and " " not in cells[0] and _is_exact(cells[0]):  # a title may quote a link
@@ -121,6 +119,15 @@ def with_header(header: list[str], rows: Iterator[list[str]]) -> Sheet:
     roles = roles_of(header)
     if roles in (["track"], ["title"], ["album"], ["album_link"]):
         roles = ["input"]
+    for index, name in enumerate(
+        header
+    ):  # Exportify's, in another language and with columns moved or deleted
+        if (
+            not roles[index]
+            and "URI" in name
+            and _mostly(_column(sample, index), "^spotify:track:", len(sample))
+        ):
+            roles[index] = "link"
     if not {"input", "link", "isrc", "upc"}.intersection(roles) or not any_usable(roles, sample):
         guessed = _roles_by_content(sample)
         roles += [None] * (len(guessed) - len(roles))
@@ -191,11 +198,15 @@ def _roles_by_content(sample: list[list[str]]) -> list[Role | None]:
     roles: list[Role | None] = ["input" if any(map(_is_exact, cells)) else None for cells in columns]
     if any(roles):
         return roles
-    if len(columns) == len(_LASTFM) and all(
+    if len(columns) >= len(_LASTFM) and all(
         _mostly(columns[at], pattern, len(sample)) for at, pattern in [(0, _WORD), (2, _WORD), (3, _DATE)]
     ):
         return _LASTFM
-    worded = [index for index, cells in enumerate(columns) if _mostly(cells, _WORD, len(sample))]
+    worded = [
+        index
+        for index, cells in enumerate(columns)
+        if _mostly(cells, _WORD, len(sample)) and not _mostly(cells, _DATE, len(sample))
+    ]
     if worded and _mostly(columns[worded[0]], r" [-–—] ", len(sample)):
         roles[worded[0]] = "input"
     elif len(worded) > 1:

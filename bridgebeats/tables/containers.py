@@ -46,9 +46,12 @@ _REFUSED_MEMBERS = {
     "xl/workbook.bin": f"a binary workbook: {_SAVE_AS}",
     "word/document.xml": "a Word document: save it as plain text",
 }
+_LEAD = (
+    r"(?:\s*+(?:```|//).*+)*+\s*+"  # so that a pasted or annotated file is refused, and not taken for text
+)
 _STARTS: dict[Kind, re.Pattern[str]] = {
-    "json": re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[\[{"]|\]\s*$))'),
-    "xml": re.compile(r"\s*<(?:\?xml|!DOCTYPE|!--|\w[\w.-]*(?:\s+[\w:]+\s*=|\s*>\s*<))", re.IGNORECASE),
+    "json": re.compile(_LEAD + r'(?:\{\s*["}]|\[\s*(?:[\[{"]|\]\s*$))'),
+    "xml": re.compile(_LEAD + r"<(?:\?xml|!DOCTYPE|!--|\w[\w.-]*(?:\s+[\w:]+\s*=|\s*>\s*<))", re.IGNORECASE),
     "m3u": re.compile(r"(?:.*\n)*?[ \t]*#EXT(?:M3U|INF)", re.IGNORECASE),
 }
 

@@ -3,6 +3,7 @@
 import csv
 import json
 import plistlib
+import re
 from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
@@ -77,6 +78,21 @@ def test_each_file_keeps_its_own_meaning_of_a_shared_column():
         {"records.csv": export("discogs-collection-1.csv"), "mix.csv": "Title,Artist\nWords,Low (2)"}
     )
     assert [(row.playlist, row.hint.kind) for row in rows] == [*[("records", "album")] * 3, ("mix", "track")]
+
+
+@pytest.mark.parametrize("name", ["lastfm-no-header-1.csv", "takeout-playlist-1.csv"])
+def test_a_column_that_a_person_added_changes_nothing(name):
+    assert read(re.sub(r"(?<=.)\n", ",mine\n", export(name).decode())) == read(export(name))
+
+
+def test_exportify_keeps_its_links_when_columns_are_deleted():
+    [row] = read(f"URI du titre,ISRC\nspotify:track:{ID},GBAYE0601498")
+    assert (row.query.id, row.hint.code) == (ID, "GBAYE0601498")
+
+
+def test_a_song_with_no_title_is_not_taken_for_its_album():
+    [row] = read('[{"Content Type": "Song", "Title": null, "Artist": "Low", "Album": "Trust"}]')
+    assert "nor both an artist and a title" in row.query.reason
 
 
 def test_discogs_numbers_are_no_part_of_a_name():
@@ -225,6 +241,8 @@ def test_a_workbooks_sheets_are_playlists_and_its_notes_are_left_out():
         ("<!DOCTYPE html>\n<p>Low - Words<br>", "not valid XML"),
         ('{"settings": {"title": "Low - Words"}}', "JSON, but no list of music"),
         ('[{"title": "Low - Words"', "not valid JSON"),
+        ('```json\n[{"title": "Low - Words"}]\n```', "not valid JSON"),
+        ('// mine\n[{"title": "Low - Words"}]', "not valid JSON"),
         ("[playlist]\nFile1=a.mp3\nTitle1=Low - Words", "PLS"),
         ("#EXTM3U\n#EXT-X-VERSION:3\na.ts", "HLS"),
         (zipped({"a.csv": zipped({"b.csv": "Low - Words"}), "c.jpg": ""}), "no list of music"),
