@@ -110,5 +110,7 @@ def _line(result: Result, service: str, reason: str, editable: bool) -> ServiceL
     standing = result["providers"].get(service)
     if near := standing and standing.get("near"):
         candidate = f"{', '.join(near['artists'])} - {near['title']}"[:140]
-        return ServiceLine(service, "missing", near["reason"], near["url"], candidate, can_accept=editable)
+        return ServiceLine(
+            service, "missing", reason or near["reason"], near["url"], candidate, can_accept=editable
+        )
     return ServiceLine(service, outcome_of(result, service), reason)

@@ -14,6 +14,7 @@ from bridgebeats.jobs import exports
 from bridgebeats.jobs.columns import role_of
 from bridgebeats.jobs.sheets import Sheet, any_usable, sheet_of, sheet_of_rows, sheet_of_text, with_header
 from bridgebeats.jobs.songs import in_playlists, sheet_of_songs, text_of
+from bridgebeats.music.inputs import tidy
 from bridgebeats.tables import Expansion, LimitError, TableError
 
 MAX_BYTES = 200 * 1024 * 1024
@@ -169,7 +170,7 @@ def _text(file: IO[bytes], *, is_m3u: bool) -> Sheet:
 
 def _named(sheet: Sheet, path: PurePath) -> Sheet:
     """One of several. Google Takeout calls a playlist's file `NAME-videos.csv`."""
-    playlist = sheet.playlist or path.stem.removesuffix("-videos")
+    playlist = sheet.playlist or tidy(path.stem).removesuffix("-videos")
     return replace(sheet, playlist=playlist, rows=_naming_errors(path.name, sheet.rows))
 
 

@@ -7,6 +7,7 @@ from bridgebeats.jobs.cells import country_code, plain
 from bridgebeats.jobs.columns import Role
 from bridgebeats.jobs.sheets import Sheet
 from bridgebeats.music.countries import COUNTRIES
+from bridgebeats.music.inputs import tidy
 from bridgebeats.tables import LimitError, column_key, peek
 
 MAX_COLUMNS = 2_000
@@ -101,11 +102,11 @@ class Merger:
             if len(self.header) == MAX_COLUMNS:
                 raise LimitError(f"the files have more than {MAX_COLUMNS:,} different columns: split the job")
             self._places[key, seen[key]] = len(self.header)
-            self.header.append(name)
+            self.header.append(name.replace("\0", ""))  # which PostgreSQL cannot store
         return self._places[key, seen[key]]
 
     def _note(self, *notes: str) -> None:
-        self.notes = list(dict.fromkeys([*self.notes, *notes]))[:_MOST_NOTES]
+        self.notes = list(dict.fromkeys([*self.notes, *map(tidy, notes)]))[:_MOST_NOTES]
 
 
 def _codes(cell: str) -> list[str]:

@@ -45,9 +45,22 @@ def render(format: Format, job: Job, rows: Iterable[Answered]) -> Iterator[bytes
         case "xlsx":
             return _workbook(job, rows)
         case "m3u8":
-            return map(str.encode, _m3u(job, rows))
+            return map(str.encode, _m3u(job, _once_each(job, rows)))
         case "xspf":
-            return map(str.encode, _xspf(job, rows))
+            return map(str.encode, _xspf(job, _once_each(job, rows)))
+
+
+def by_country(rows: Iterable[Answered]) -> Iterator[dict[str, Answered]]:
+    """The results of each of the file's rows, which follow one another."""
+    group: dict[str, Answered] = {}
+    for row in rows:
+        first = next(iter(group.values()), row)
+        if row.result["country"] in group or row.result["input"] != first.result["input"]:
+            yield group
+            group = {}
+        group[row.result["country"]] = row
+    if group:
+        yield group
 
 
 def name_in(wanted: Wanted, result: Result) -> str:
@@ -123,6 +136,11 @@ def _workbook(job: Job, rows: Iterable[Answered]) -> Iterator[bytes]:
 
 
 # Playlists
+
+
+def _once_each(job: Job, rows: Iterable[Answered]) -> Iterable[Answered]:
+    """A playlist has each song as it is in the first of its countries."""
+    return (next(iter(group.values())) for group in by_country(rows)) if job.countries else rows
 
 
 def _m3u(job: Job, rows: Iterable[Answered]) -> Iterator[str]:

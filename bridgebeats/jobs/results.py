@@ -51,8 +51,7 @@ def rows_in(job: Job, blocks: Iterable[Block], base_url: str = "") -> Iterator[A
         release_connection()  # whoever is downloading may be slow
         return rows
 
-    rows = chain.from_iterable(map(read, blocks))
-    return _compared(rows) if job.countries else rows
+    return compared(job, chain.from_iterable(map(read, blocks)))
 
 
 def answered(job: Job, block: Block, base_url: str = "") -> list[Answered]:
@@ -151,16 +150,9 @@ def _after_retry(earlier: Result, now: Result) -> Result:
     return now
 
 
-def _compared(rows: Iterable[Answered]) -> Iterator[Answered]:
+def compared(job: Job, rows: Iterable[Answered]) -> Iterator[Answered]:
     """A service that has a row's music in another of the job's countries does not sell it in this one."""
-    group: dict[str, Answered] = {}
-    for row in rows:
-        first = next(iter(group.values()), row)
-        if row.result["country"] in group or row.result["input"] != first.result["input"]:
-            yield from _marked(group)
-            group = {}
-        group[row.result["country"]] = row
-    yield from _marked(group)
+    return chain.from_iterable(map(_marked, output.by_country(rows))) if job.countries else iter(rows)
 
 
 def _marked(by_country: Mapping[str, Answered]) -> Iterator[Answered]:

@@ -10,7 +10,7 @@ from bridgebeats.jobs.models import BLOCK_ROWS, Job, unpack
 from bridgebeats.jobs.outcomes import Trouble, troubles_of
 from bridgebeats.jobs.output import Answered
 from bridgebeats.jobs.results import ACCEPTED, TURNED_DOWN
-from bridgebeats.lookups import LinkResult, Result
+from bridgebeats.lookups import LinkResult, NearMiss, ProviderResult, Result
 from bridgebeats.music.links import read_link
 from bridgebeats.music.services import LABELS
 
@@ -36,7 +36,9 @@ def rows_of(job: Job, trouble: Trouble | None, start: int, count: int) -> list[t
     rows = (
         (number, row)
         for block in job.blocks.filter(number__in=numbers).order_by("number")
-        for number, row in enumerate(results.answered(job, block), block.number * BLOCK_ROWS + 1)
+        for number, row in enumerate(
+            results.compared(job, results.answered(job, block)), block.number * BLOCK_ROWS + 1
+        )
         if not trouble or trouble in troubles_of(row.result, job.providers)
     )
     return list(islice(rows, start - skipped, start - skipped + count))
@@ -61,9 +63,10 @@ def accept(job: Job, row: int, service: str) -> Result:
         else:
             raise ValueError(f"Row {row} has no candidate on {LABELS.get(service, 'that service')}.")
         link.pop("reasons", None)
-        results.set_link(
-            result, service, {**link, "matched_by": ACCEPTED, "confidence": 1.0}, {"state": "found"}
-        )
+        found: ProviderResult = {"state": "found"}
+        if standing and "near" in standing:  # for `turn_down`
+            found["near"] = standing["near"]
+        results.set_link(result, service, {**link, "matched_by": ACCEPTED, "confidence": 1.0}, found)
     return result
 
 
@@ -72,21 +75,12 @@ def turn_down(job: Job, row: int, service: str) -> None:
     with _editing(job, row) as result:
         if not (link := result["links"].get(service)):
             raise ValueError(f"Row {row} has no link on {LABELS.get(service, 'that service')}.")
-        results.set_link(
-            result,
-            service,
-            None,
-            {
-                "state": "not_found",
-                "reason": TURNED_DOWN,
-                "near": {
-                    "title": result["title"] or "",
-                    "artists": result["artists"],
-                    "url": link["url"],
-                    "reason": TURNED_DOWN,
-                },
-            },
+        near = NearMiss(
+            title=result["title"] or "", artists=result["artists"], url=link["url"], reason=TURNED_DOWN
         )
+        if standing := result["providers"].get(service):
+            near = standing.get("near", near)
+        results.set_link(result, service, None, {"state": "not_found", "reason": TURNED_DOWN, "near": near})
 
 
 @contextmanager

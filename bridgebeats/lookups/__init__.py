@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from bridgebeats.lookups.results import refusal_of as refusal_of
     from bridgebeats.lookups.results import waiting_for as waiting_for
     from bridgebeats.lookups.stored import LinkResult as LinkResult
+    from bridgebeats.lookups.stored import NearMiss as NearMiss
     from bridgebeats.lookups.waiting import follow as follow
     from bridgebeats.lookups.waiting import wait as wait
     from bridgebeats.lookups.waiting import watching as watching
@@ -66,7 +67,10 @@ else:
             "refusal_of",
             "waiting_for",
         ),
-        "stored": ("LinkResult",),
+        "stored": (
+            "LinkResult",
+            "NearMiss",
+        ),
         "waiting": ("follow", "wait", "watching"),
     }
 

@@ -96,5 +96,5 @@ def test_a_key_lists_its_own_jobs_and_asks_again_for_what_was_not_finished(idle_
 
     [job] = caller.get(JOBS).json()["jobs"]
     assert (job["name"], job["failed"], job["services"]["tidal"]["found"]) == ("a and 1 more", 0, 4)
-    assert caller.get(f"{path}/results?format=m3u8").text.count(track.url("tidal")) == 4
+    assert caller.get(f"{path}/results?format=m3u8").text.count(track.url("tidal")) == 2
     assert caller.get(f"{JOBS}?page=0").status_code == 422

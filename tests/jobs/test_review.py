@@ -8,8 +8,10 @@ from playwright.sync_api import expect
 from bridgebeats.jobs import lifecycle, review
 from bridgebeats.jobs.models import Job
 from bridgebeats.jobs.outcomes import tally_of
-from bridgebeats.jobs.results import export
+from bridgebeats.jobs.results import export, keep
+from bridgebeats.lookups import describe
 from bridgebeats.lookups.models import Reply, Saga
+from bridgebeats.music.models import Music
 from bridgebeats.simulator.catalogue import Catalogue
 from bridgebeats.web import keys
 from tests.jobs.helpers import finish, links, results, submit, table, with_near_miss
@@ -27,6 +29,7 @@ def test_each_country_gets_a_result_and_a_share_page(engine):
         ("US", "not found"),
     ]
     assert rows[1]["reason"] == "tidal: not sold in US, though it is in JP"
+    assert review.rows_of(job, "missing", 0, 1)[0][1].result["providers"]["tidal"]["not_sold_here"]
     assert rows[0]["page_url"].endswith("?country=JP")
 
 
@@ -43,6 +46,24 @@ def test_a_country_column_counts_unless_a_country_is_named(idle_engine, cells, n
     job = submit("Artist,Title,Country\n" + "".join(f"Low,Words,{cell}\n" for cell in cells), country=named)
     assert [one.get("reason", one["country"]).partition(":")[0] for one in results(job)] == expected
     assert "column Country" in job.notes[0]
+
+
+def test_a_doubtful_link_can_be_confirmed_and_a_row_with_no_candidate_cannot(idle_engine):
+    job = submit(["Low - Words", "Air - Run"], to=["tidal"])
+    with pytest.raises(ValueError, match="not final yet"):
+        review.accept(job, 1, "tidal")
+    doubtful, missed = (describe(Music(title="Words"), "US", "complete") for _ in range(2))
+    doubtful["links"] = {
+        "tidal": {"id": "1", "url": "https://tidal.com/track/1", "matched_by": "search", "confidence": 0.7}
+    }
+    keep(job, job.blocks.get(), [doubtful, missed])
+    assert [number for number, _ in review.rows_of(job, "doubtful", 0, 50)] == [1]
+
+    review.accept(job, 1, "tidal")
+    assert (review.rows_of(job, "doubtful", 0, 50), job.tally["tidal:found"]) == ([], 1)
+    for row, cause in [(2, "no candidate on Tidal"), (3, "no row 3")]:
+        with pytest.raises(ValueError, match=cause):
+            review.accept(job, row, "tidal")
 
 
 def test_a_filter_pages_through_its_rows_across_blocks(engine):
@@ -131,6 +152,7 @@ def test_a_person_reviews_a_job_and_downloads_the_mended_result(engine, site, pa
     Saga.objects.all().delete()
     page.get_by_role("link", name="All 2").click()
     page.get_by_role("button", name="Turn down").click()
+    expect(rows.get_by_role("link", name=live.title)).to_be_visible()
     page.get_by_role("button", name="Accept and pin").click()
     expect(page.locator(".messagelist")).to_contain_text("Pinned the Deezer link")
     assert engine.look_up(track.url("spotify"), to="deezer")["links"]["deezer"]["url"] == live.url("deezer")
