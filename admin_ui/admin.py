@@ -3,6 +3,6 @@
 from django.contrib import admin
 from django_dramatiq.models import Task
 
-from admin_ui import action_log, radio  # noqa: F401
+from admin_ui import action_log, radio, users  # noqa: F401
 
 admin.site.unregister(Task)  # the broker stores no results

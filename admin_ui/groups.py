@@ -1,5 +1,7 @@
 """Two ready-made groups, so that nobody has to pick permissions from a list of eighty."""
 
+from django.apps import AppConfig
+from django.contrib.auth.management import create_permissions
 from django.contrib.auth.models import Group, Permission
 
 LOOKING = (
@@ -14,8 +16,9 @@ OPERATING = (
 GROUPS = {"Viewers": LOOKING, "Operators": LOOKING + OPERATING}
 
 
-def create_groups(using: str, **_: object) -> None:
+def create_groups(app_config: AppConfig, using: str, **_: object) -> None:
     """A group that exists is left as its administrator has it."""
+    create_permissions(app_config, verbosity=0, using=using)  # Django's own receiver runs after this one
     for name, codenames in GROUPS.items():
         group, created = Group.objects.using(using).get_or_create(name=name)
         if created:

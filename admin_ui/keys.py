@@ -1,5 +1,7 @@
 """API keys."""
 
+import secrets
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
@@ -7,21 +9,26 @@ from admin_ui.views import Done, Pager, action, as_number, given, page, render
 from bridgebeats.web import keys
 from bridgebeats.web.models import SCOPES, ApiKey
 
+MOST_FORMS_REMEMBERED = 20
+
 
 @page("web.view_apikey")
 def index(request: HttpRequest) -> HttpResponse:
-    return render(
-        request, "keys", "API keys", page=Pager(request, ApiKey.objects.order_by("-id")), scopes=SCOPES
-    )
+    newest = Pager(request, ApiKey.objects.order_by("-id"))
+    return render(request, "keys", "API keys", page=newest, scopes=SCOPES, form_id=secrets.token_hex(8))
 
 
 @action("web.add_apikey")
 def create(request: HttpRequest) -> Done:
     """The key is only in this one response: a message would pass through a cookie or the session."""
-    limit = given(request, "rate_limit")
-    key, secret = keys.create(
-        given(request, "name"), request.POST.getlist("scope"), as_number(limit) if limit else None
-    )
+    name, limit, form_id = (given(request, field) for field in ("name", "rate_limit", "form_id"))
+    sent = request.session.get("key_forms", [])
+    if [form_id, name] in sent:  # the page that showed the key was reloaded
+        raise ValueError(
+            "That key exists, and cannot be shown again. If you lost it, revoke it and make another."
+        )
+    key, secret = keys.create(name, request.POST.getlist("scope"), as_number(limit) if limit else None)
+    request.session["key_forms"] = [*sent, [form_id, name]][-MOST_FORMS_REMEMBERED:]
     shown = render(request, "new_key", f"API key {key.name}", secret=secret)
     return Done(str(key), f"Created a key with the scopes {', '.join(key.scopes)}.", shown)
 

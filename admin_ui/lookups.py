@@ -58,7 +58,7 @@ def music(request: HttpRequest, id: str) -> HttpResponse:
     if not (answer := lookups.get_page(id, country if country in COUNTRIES else None)):
         raise Http404
     result = answer.result
-    countries = {*shared.listings.values_list("country", flat=True), result["country"]}
+    countries = {*lookups.countries_of_page(id), result["country"]}
     return render(
         request,
         "music",

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 
 from django.db import connection
 from django.db.models import Q, QuerySet
@@ -12,6 +13,7 @@ from bridgebeats.lookups.models import Listing, Page, Saga, TitleKey
 from bridgebeats.lookups.requests import key_prefix, query_key
 from bridgebeats.music.inputs import identify
 from bridgebeats.music.matching import name_key
+from bridgebeats.music.matching.normalising import fold
 from bridgebeats.music.models import Music, Query
 
 NEWEST = 20_000
@@ -46,12 +48,14 @@ def search(text: str, status: str, lane: str) -> Search:
     query = identify(text)
     page_ids = _pages(query, text)
     ids = [*_ids(Saga.objects.filter(_asked_as(query))), *_ids(Saga.objects.filter(page__in=page_ids))]
-    scope = f"Searched all lookups for this {_ASKED_BY.get(query.kind, 'whole title or id')}"
-    if query.kind not in _ASKED_BY:
+    if query.kind in _ASKED_BY:
+        scope = f"Searched all lookups for this {_ASKED_BY[query.kind]}"
+    elif address:
+        ids, scope = [*ids, text], "Searched for this share page"
+    else:
         newest, which = _newest()
-        words = [Q(title__icontains=word) | Q(title="", key__icontains=word) for word in _words(text)]
-        ids += [text, *_ids(newest.filter(filters, *words))] if words else []
-        scope += f", and {which} for these words"
+        ids += [text, *_holding(fold(text)[:MOST_WORDS], newest.filter(filters))]
+        scope = f"Searched {which} for these words, and all for this whole title or id"
     if len(ids) > MOST_MATCHES:
         scope += f". Each search stops at {MOST_MATCHES} matches"
     sagas = Saga.objects.filter(filters, id__in=ids).order_by("-opened_at", "-id")
@@ -70,8 +74,13 @@ def _newest() -> tuple[QuerySet[Saga], str]:
     ), f"the newest {NEWEST:,} (since {times[0]:%Y-%m-%d %H:%M} UTC)"
 
 
-def _words(text: str) -> list[str]:
-    return [word for word in text.split() if word != "-"][:MOST_WORDS]
+def _holding(words: Sequence[str], sagas: QuerySet[Saga]) -> list[str]:
+    """Those whose title, or failing that whose query, has all the words. SQL cannot ignore accents."""
+    if not words:
+        return []
+    rows = sagas.values_list("id", "title", "key").iterator()
+    folded = ((id, " ".join(fold(title or key.rpartition("#")[0]))) for id, title, key in rows)
+    return list(islice((id for id, text in folded if all(word in text for word in words)), MOST_MATCHES))
 
 
 def _ids(sagas: QuerySet[Saga]) -> list[str]:

@@ -65,7 +65,7 @@ def action(permission: str) -> Callable[[Callable[..., Done | HttpResponse]], Vi
                 messages.success(request, outcome.message)
                 if outcome.response:
                     return outcome.response
-            return _back(request)
+            return HttpResponseRedirect(came_from(request))
 
         return require_POST(_guarded(view, permission))
 
@@ -86,6 +86,12 @@ def given(request: HttpRequest, name: str) -> str:
     """A field of the form or query, fit for SQL."""
     fields = request.POST if request.method == "POST" else request.GET
     return tidy(fields.get(name, "")[:LONGEST_TEXT])
+
+
+def came_from(request: HttpRequest) -> str:
+    """The page of this site that the form names, or else the front page."""
+    url = given(request, "next")
+    return url if url_has_allowed_host_and_scheme(url, None) else reverse("admin:index")
 
 
 def as_number(text: str) -> int:
@@ -124,8 +130,3 @@ def _log(request: HttpRequest, done: Done) -> None:
             object_repr=tidy(done.subject)[:200],
             change_message=tidy(done.message),
         )
-
-
-def _back(request: HttpRequest) -> HttpResponse:
-    url = given(request, "next")
-    return HttpResponseRedirect(url if url_has_allowed_host_and_scheme(url, None) else reverse("admin:index"))

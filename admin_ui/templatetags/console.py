@@ -14,6 +14,15 @@ from bridgebeats.runtime import providers
 
 register = template.Library()
 
+_MATCHED_BY = {
+    "source": "The link given",
+    "row": "The row’s link",
+    "isrc": "ISRC",
+    "upc": "Barcode",
+    "search": "Name",
+    "manual": "An operator",
+}
+
 register.filter("span", words.span)
 register.filter("amount", words.amount)
 register.filter("title_of", title_of)
@@ -33,6 +42,11 @@ def when(moment: datetime | float) -> str:
 def service(name: str) -> str:
     provider = providers.with_queues().get(name)
     return LABELS.get(name) or (provider.label if provider else name)
+
+
+@register.filter
+def matched_by(how: str) -> str:
+    return _MATCHED_BY.get(how) or service(how)
 
 
 @register.filter

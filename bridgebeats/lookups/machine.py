@@ -7,7 +7,7 @@ from typing import Self
 from bridgebeats import db
 from bridgebeats.lookups.catalogue import Catalogue, Question
 from bridgebeats.lookups.models import Saga, name_of
-from bridgebeats.lookups.planner import Need, Plan
+from bridgebeats.lookups.planner import Need, Plan, naming
 from bridgebeats.lookups.requests import LookupRequest
 from bridgebeats.lookups.search import Judgement
 from bridgebeats.lookups.stored import (
@@ -19,7 +19,6 @@ from bridgebeats.lookups.stored import (
     music_to_json,
     query_to_json,
 )
-from bridgebeats.music.services import LABELS
 from bridgebeats.queueing.callers import Caller
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.runtime import providers, tunables
@@ -142,8 +141,8 @@ class SagaState:
             self.fail_step(provider, reason)
         self.needs_plan = False
         self._set(progress={**saga.progress, "findings": findings})
-        name = LABELS.get(next(iter(pending), ""), "The link")
-        self._finish(None if "music" in saga.progress else (Saga.Status.FAILED, f"{name}: {reason}"))
+        why = naming(next(iter(pending), ""), reason)
+        self._finish(None if "music" in saga.progress else (Saga.Status.FAILED, why))
 
     # What the planner has worked out
 

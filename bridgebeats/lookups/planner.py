@@ -51,6 +51,12 @@ class Plan:
     """A person waits for a preferred provider, so plan again once `PATIENCE` is over."""
 
 
+def naming(provider: str, reason: str) -> str:
+    """The reason, with the provider that it is about unless it names it already."""
+    label = LABELS.get(provider, "The link")
+    return reason if label in reason else f"{label}: {reason}"
+
+
 def plan_next_steps(saga: Saga, catalogue: Catalogue, status: ProviderStatus) -> Plan:
     return _Planner(saga, catalogue, status).plan()
 
@@ -265,7 +271,7 @@ class _Planner:
         source = query.provider or ""
         if failed := [name for name, finding in findings.items() if finding["state"] == "failed"]:
             name = source if source in failed else failed[0]
-            return Saga.Status.FAILED, f"{LABELS.get(name, 'The link')}: {findings[name]['reason']}"
+            return Saga.Status.FAILED, naming(name, findings[name]["reason"])
         if query.kind in ("unsupported", "not_music"):
             return Saga.Status.UNSUPPORTED, query.reason or ""
         if self._identity.sought and not any(finding["checked_at"] for finding in findings.values()):

@@ -79,7 +79,11 @@ def _dead_letters(status: ServiceStatus) -> Iterator[HealthFinding]:
 
 
 def _processes(status: ServiceStatus) -> Iterator[HealthFinding]:
-    if not status.alive("worker"):
+    if status.alive("lookup") and not status.alive("worker"):
+        yield HealthFinding(
+            "note", "worker", "A command is doing the work itself, and will stop when it ends."
+        )
+    elif not status.alive("worker"):
         yield HealthFinding("down", "worker", "No worker is running, so no provider is asked.")
     if not status.alive("scheduler"):
         text = "No scheduler is running, so aged batches stay, and lost work is not queued again."

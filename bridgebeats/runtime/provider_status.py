@@ -129,6 +129,7 @@ def pause_provider(name: str) -> None:
 
 def resume_provider(name: str) -> None:
     """Undo an operator's pause. Also lifts any other, except one that the provider itself asked for."""
-    tunables.change({tunables.of_provider(name).paused.key: "false"})
+    paused = tunables.of_provider(name).paused
+    tunables.change({paused.key: "false" if paused.default else None})
     ProviderPause.objects.filter(provider=name).exclude(cause=Cause.RATE_LIMIT).delete()
     get_broker().store(name).resume(keep=current_pauses().get(name, []))

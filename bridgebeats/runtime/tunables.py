@@ -53,6 +53,8 @@ class Overrides:
 
 overrides = Overrides()
 
+_KINDS = {bool: "true or false", int: "a whole number, such as 20", float: "a number, such as 2.5"}
+
 
 @dataclass(frozen=True)
 class Tunable(Generic[T]):
@@ -86,7 +88,10 @@ class Tunable(Generic[T]):
         try:
             return cast(T, TypeAdapter(bounded).validate_python(text.strip()))
         except ValidationError as error:
-            raise ValueError(error.errors()[0]["msg"].replace("Input", "It", 1)) from None
+            [problem] = error.errors()
+            if problem["type"].endswith("_parsing"):
+                raise ValueError(f"It should be {_KINDS[kind]}") from None
+            raise ValueError(problem["msg"].replace("Input", "It", 1)) from None
 
     def _read(self, text: str | None, fallback: T) -> T:
         if not text:

@@ -27,6 +27,7 @@ def test_a_paused_provider_is_not_called_until_it_is_resumed(console, engine, tr
     assert "Tidal was paused by an operator" in text_of(console.get("/admin/"))
     console.post("/admin/providers/tidal/resume/")
     assert engine.finish([result["id"]])[0]["status"] == "complete"
+    assert not Setting.objects.filter(key="tidal_paused").exists()
 
 
 def test_resuming_says_that_a_rate_limit_still_holds(console, engine, track):
@@ -144,6 +145,7 @@ def test_every_tunable_has_a_row(console):
     [
         ("spotify_track_id_batch_size", "51", "less than or equal to 50"),
         ("aging_interval", "1", "greater than or equal to 2"),
+        ("spotify_track_id_batch_size", "ten", "It should be a whole number, such as 20."),
         ("fresh_days", "nan", "It should be"),
         ("bulk_linger_seconds", "200000", "must be below the saga expiry"),
     ],

@@ -4,13 +4,17 @@ import json
 import time
 
 import pytest
+from django.contrib.auth.models import User
+from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
 from bridgebeats.lookups import corrections
 from bridgebeats.lookups.catalogue import Question
 from bridgebeats.lookups.models import DeadLetter, Listing, Saga
 from bridgebeats.queueing.policy import Cause, Pause
+from bridgebeats.runtime import tunables
 from bridgebeats.web import keys
+from bridgebeats.web.models import ApiKey
 from tests.console.helpers import bury
 from tests.fixtures.service import ADMIN_PASSWORD
 from tests.jobs.helpers import links, submit
@@ -139,7 +143,7 @@ def test_outside_text_that_holds_html_shows_as_text_on_every_page(operator, site
 
     for path in (
         *("", f"lookups/?q={markup}", f"lookups/{saga.id}/", "corrections/", "dead-letters/"),
-        f"music/{saga.page_id}/",
+        f"lookups/music/{saga.page_id}/",
         *(f"dead-letters/{letter.id}/", "jobs/", f"jobs/{job.id}/", "keys/", "admin/logentry/"),
     ):
         operator.goto(f"{site.url}/admin/{path}")
@@ -155,3 +159,35 @@ def test_the_console_fits_a_phone_and_follows_dark_mode(new_page, site, idle_eng
         page.goto(f"{site.url}/admin/{path}")
         assert page.evaluate("document.documentElement.scrollWidth") <= 375, path
     expect(page.locator("body")).to_have_css("background-color", "rgb(18, 19, 26)")
+
+
+def test_edits_outlast_the_session_and_a_reload_makes_no_second_key(page, site, idle_engine):
+    ann = User.objects.create_superuser("ann", password="a password")
+    page.context.add_cookies([site.session_cookie(ann)])
+    page.goto(f"{site.url}/admin/settings/")
+    page.get_by_label("Aging interval").fill("17")
+    Session.objects.all().delete()
+
+    page.get_by_role("button", name="Save changes").click()
+    page.get_by_label("Username").fill("ann")
+    page.get_by_label("Password").fill("a password")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("was not saved", timeout=PATIENCE_MS)
+    page.get_by_role("button", name="Save changes").click()
+
+    expect(page.locator(".messagelist")).to_have_text("Changed aging_interval from 8 to 17.")
+    expect(page.get_by_role("alert")).to_have_count(0)
+    assert tunables.AGING_INTERVAL.value == 17
+
+    page.get_by_role("link", name="API keys").click()
+    page.get_by_label("Name").fill("a bot")
+    page.get_by_role("button", name="Create key").click()
+    expect(page.locator(".secret")).to_contain_text("bb_")
+    page.reload()
+    expect(page.locator(".messagelist")).to_contain_text("cannot be shown again")
+    assert ApiKey.objects.count() == 1
+
+    page.goto(f"{site.url}/admin/auth/user/{ann.pk}/delete/")
+    page.get_by_role("link", name="open this user").click()
+    expect(page.get_by_label("Active")).to_be_checked()
+    expect(page.locator(".selector-chosen-title label").first).to_have_css("color", "rgb(255, 255, 255)")

@@ -45,3 +45,9 @@ def test_a_chart_places_each_value_by_its_time_and_leaves_a_gap_where_nothing_fi
 def test_every_value_stays_inside_its_chart(values):
     for scale in (Scale.of_amounts(values), Scale.of_times(values)):
         assert all(0 <= float(scale.y(value)) <= 100 for value in (0, *values, *scale.ticks))
+
+
+def test_a_command_that_does_its_own_work_is_not_an_outage(console, engine, wait_until):
+    text = wait_until(lambda: "is not working" not in (text := text_of(console.get("/admin/"))) and text)
+
+    assert "A command is doing the work itself" in text

@@ -59,6 +59,8 @@ def test_a_lookup_that_never_found_its_music_is_found_by_what_was_asked(console,
 
     assert found(console, q=track.url("tidal")) == [link]
     assert found(console, q="no one - no song") == found(console, q="song one") == [name]
+    [accented] = idle_engine.begin("Björk - Jóga")
+    assert found(console, q="bjork - joga") == found(console, q="JÓGA") == [accented]
     assert found(console, q="https://music.apple.com/us/song/1400000015") == [storefront]
 
 
@@ -150,7 +152,7 @@ def test_music_is_found_and_corrected_after_its_lookups_have_expired(console, en
     engine.pass_days(400)
     apply_retention()
     assert not Saga.objects.exists()
-    music, right = f"/admin/music/{saga.page_id}/", engine.simulator.catalogue.track(2).url("deezer")
+    music, right = f"/admin/lookups/music/{saga.page_id}/", engine.simulator.catalogue.track(2).url("deezer")
 
     for text in (f"https://links.example/m/{saga.page_id}", track.url("tidal"), track.code, track.title):
         assert f'href="{music}"' in console.get("/admin/lookups/", {"q": text}).text, text
@@ -176,7 +178,7 @@ def test_a_service_that_cannot_be_asked_can_be_pinned(console, engine, saga, ser
 
     assert engine.result(saga.id)["links"][service]["url"] == address
     assert f'href="{address}"' in console.get(f"/m/{saga.page_id}").text
-    assert f'href="{address}"' in console.get(f"/admin/music/{saga.page_id}/").text
+    assert f'href="{address}"' in console.get(f"/admin/lookups/music/{saga.page_id}/").text
 
 
 def test_the_timeline_tells_calls_from_stored_replies(console, engine, saga, track):
@@ -187,3 +189,13 @@ def test_the_timeline_tells_calls_from_stored_replies(console, engine, saga, tra
     assert [step.question.provider for step in second] == ["spotify", "tidal"]
     assert (first[0].question.provider, len(first)) == ("spotify", 4)
     assert [{step.event["lane"] for step in steps} for steps in (first, second)] == [{"interactive"}, {""}]
+
+
+def test_a_failure_names_its_provider_once(console, engine, track):
+    engine.tune(attempts=1)
+    engine.simulator.inject("tidal", "bad_request", operation="track-id")
+
+    [result] = engine.finish(engine.begin(track.url("tidal")))
+
+    assert result["reason"] == "Tidal rejected the request (HTTP 400)"
+    assert "Tidal: " not in text_of(console.get(f"/admin/lookups/{result['id']}/"))

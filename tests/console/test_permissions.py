@@ -1,11 +1,14 @@
 """Every action is a POST, needs a permission and is logged."""
 
+from importlib import import_module
 from io import BytesIO
 
 import pytest
 from django.apps import apps
 from django.contrib.admin.models import LogEntry
-from django.contrib.auth.models import Permission
+from django.contrib.auth.models import Group, Permission, User
+from django.core.management.sql import emit_post_migrate_signal
+from django.db import connection
 from django.test import Client
 from django.urls import reverse
 
@@ -145,3 +148,31 @@ def test_an_action_returns_only_to_a_page_of_this_site(console):
 
 def test_the_unused_task_list_is_hidden(console):
     assert console.get("/admin/django_dramatiq/task/").status_code == 404
+
+
+@pytest.mark.parametrize("made", ["now", "by an older release"])
+def test_the_ready_made_groups_see_the_log(staff, made):
+    if made == "now":
+        Group.objects.all().delete()
+        Permission.objects.filter(content_type__app_label="admin").delete()
+        emit_post_migrate_signal(0, False, "default")
+    else:
+        Permission.objects.get(codename="view_logentry").group_set.clear()
+        import_module("admin_ui.migrations.0002_let_groups_see_the_log").grant(
+            apps, connection.schema_editor()
+        )
+
+    for group in ("Viewers", "Operators"):
+        assert staff(group).get(url("admin_logentry_changelist")).status_code == 200
+
+
+def test_only_a_user_with_no_log_entry_is_deleted(console, staff):
+    staff("Operators").post(url("pause", "tidal"))
+    busy, idle = LogEntry.objects.get().user, User.objects.create(username="idle")
+    both = {"action": "delete_selected", "_selected_action": [busy.pk, idle.pk], "post": "yes"}
+
+    assert "untick Active" in text_of(console.post(url("auth_user_changelist"), both))
+    assert "untick Active" in text_of(console.post(url("auth_user_delete", busy.pk), {"post": "yes"}))
+    console.post(url("auth_user_delete", idle.pk), {"post": "yes"})
+
+    assert list(User.objects.filter(pk__in=[busy.pk, idle.pk])) == [busy]

@@ -1,4 +1,5 @@
-// Keeps a page's [data-live] part fresh, asks before what cannot be undone, and selects all rows.
+// Keeps a page's [data-live] part fresh, asks before what cannot be undone, selects all rows, and keeps
+// what was typed into a form through a sign-in.
 "use strict";
 
 const REFRESH_MS = 3000;
@@ -51,7 +52,38 @@ setTimeout(refresh, REFRESH_MS);
 document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
+  else if (event.target.method === "post" && !isSignIn) saveDraft(event.target);
 });
+
+const isSignIn = document.body.classList.contains("login");
+const typedIn = (form) => [...form.querySelectorAll("input:is([type=text], [type=number], [type=url], [type=checkbox]), select:not([multiple]), textarea")];
+const keyOf = (box) => (box.type === "checkbox" ? `${box.name}=${box.value}` : box.name);
+const stateOf = (box) => (box.type === "checkbox" ? "checked" : "value");
+
+function isEdited(box) {
+  if (box.options) return box.selectedIndex !== Math.max(0, [...box.options].findIndex((option) => option.defaultSelected));
+  return box.type === "checkbox" ? box.checked !== box.defaultChecked : box.value !== box.defaultValue;
+}
+
+function saveDraft(form) {
+  const edits = typedIn(form).filter(isEdited).map((box) => [keyOf(box), box[stateOf(box)]]);
+  sessionStorage.draft = JSON.stringify({ page: location.pathname, action: form.getAttribute("action"), edits });
+}
+
+// A form that reached the server leads to another page, or to a message. Any other is filled in again.
+function restoreDraft() {
+  const draft = JSON.parse(sessionStorage.draft ?? "null");
+  sessionStorage.removeItem("draft");
+  if (draft?.page !== location.pathname || document.querySelector(".messagelist, .errornote")) return;
+  const form = [...document.forms].find((one) => one.getAttribute("action") === draft.action);
+  if (!form || !draft.edits.length) return;
+  const edits = new Map(draft.edits);
+  for (const box of typedIn(form)) if (edits.has(keyOf(box))) box[stateOf(box)] = edits.get(keyOf(box));
+  const note = "That was not saved. What you had entered is filled in again, so you can send it now.";
+  document.getElementById("content").prepend(Object.assign(document.createElement("p"), { className: "errornote", role: "alert", textContent: note }));
+}
+
+if (!isSignIn) restoreDraft();
 
 document.addEventListener("change", ({ target }) => {
   if (!target.matches("[data-select-all]")) return;
