@@ -27,6 +27,7 @@ from bridgebeats.management.base import BaseCommand, Unfinished, UsageError
 from bridgebeats.management.job_summary import JobSummary
 from bridgebeats.management.printing import describe_result
 from bridgebeats.management.workers import working
+from bridgebeats.monitoring.words import some
 from bridgebeats.music.inputs import tidy
 from bridgebeats.music.services import LABELS
 from bridgebeats.queueing.policy import Cause
@@ -234,7 +235,9 @@ class JobProgress:
             self._blockers[name] = outlook.blocker
 
     def _announce(self, outlooks: Mapping[str, Outlook]) -> None:
-        self._console.print(f"Looking up {self._job.total:,} rows. For music that is new to us, expect:")
+        self._console.print(
+            f"Looking up {some(self._job.total, 'row')}. For music that is new to us, expect:"
+        )
         for name, outlook in outlooks.items():
             self._console.print(f"  {_label(name)}: {_time_left(outlook)}")
 

@@ -103,29 +103,33 @@ def test_the_api_docs_and_the_console_work_with_no_outside_file(site, page):
     page.on("request", lambda request: fetched.append(request.url))
 
     page.goto(f"{site.url}/api/docs")
-    expect(page.get_by_text("Look music up")).to_be_visible()
+    expect(page.get_by_text("Look music up", exact=True)).to_be_visible()
     page.goto(f"{site.url}/admin/auth/user/")
     expect(page.get_by_role("link", name="operator", exact=True)).to_be_visible()
 
     assert all(url.startswith(site.url) for url in fetched)
 
 
-def test_open_pages_gain_links_after_a_throttle_and_a_pause_for_one_charge(engine, site, new_page, track):
+def test_open_pages_gain_links_after_a_throttle_an_outage_and_a_pause(engine, site, new_page, track):
     engine.tune(anonymous_per_minute=2)
     engine.simulator.inject("spotify", "throttle", retry_after=2, times=1)
+    engine.simulator.inject("applemusic", "server_error")
+    engine.tune(cooldown_seconds=0.5)
     pause_provider("tidal")
     page, shared = new_page(), new_page()
     page.goto(site.url)
 
     search(page, f"{track.url('spotify')} {track.album.url('deezer')}")
     expect(page.get_by_text("Trying again within a minute").first).to_be_visible()
-    expect(page.locator("a.service")).to_have_count(6)
+    expect(page.locator("a.service")).to_have_count(4)
+    expect(page.locator("article li", has_text="Apple Music").first).to_contain_text("Delayed")
     shared.goto(page.get_by_role("link", name="Share page").first.get_attribute("href"))
     expect(shared.locator("li", has_text="Tidal")).to_contain_text("Delayed")
+    engine.simulator.clear()
     resume_provider("tidal")
 
-    expect(button(page, "Tidal")).to_have_count(2)
-    expect(button(shared, "Tidal")).to_be_visible()
+    expect(page.locator("a.service")).to_have_count(8)
+    expect(shared.locator("a.service")).to_have_count(4)
     expect(page.get_by_role("alert")).to_have_count(0)
     search(page, track.code)
     expect(page.get_by_role("alert")).to_contain_text("over the limit of 2")

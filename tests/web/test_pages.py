@@ -144,11 +144,11 @@ def test_oembed_describes_a_share_page_and_nothing_else(engine, site, api, track
 
 def test_missing_and_broken_pages_look_like_the_rest(site, monkeypatch):
     visitor = site.anonymous()
-    pages = [visitor.get(path) for path in ("/nothing", "/m/0", "/m/%00")]
+    pages = [visitor.get(path) for path in ("/nothing", "/m/0", "/m/%00", f"/m/0?{'a=1&' * 2000}")]
     monkeypatch.setattr(share, "_read", lambda *arguments: 1 / 0)
     pages.append(visitor.get("/m/0"))
 
-    assert [page.status_code for page in pages] == [404, 404, 404, 500]
+    assert [page.status_code for page in pages] == [404, 404, 404, 400, 500]
     assert all("site.css" in page.text and "ZeroDivision" not in page.text for page in pages)
 
 

@@ -1,7 +1,7 @@
 """What the frame of every page offers to its visitor."""
 
 from dataclasses import dataclass
-from urllib.parse import urlencode
+from urllib.parse import parse_qsl, urlencode
 
 from django import template
 from django.conf import settings
@@ -27,12 +27,12 @@ class Visitor:
 
     @property
     def is_known(self) -> bool:
-        return self.has_account or KEY_COOKIE in self.request.COOKIES or "key" in self.request.GET
+        return self.has_account or KEY_COOKIE in self.request.COOKIES or "key" in dict(self._query)
 
     @property
     def menu(self) -> list[tuple[str, str, bool]]:
         """Each entry's label and address, and whether this page is under it."""
-        section = self.request.path.split("/")[1]
+        section = self.request.path.lstrip("/").partition("/")[0]
         return [
             (label, address, address.strip("/") == section)
             for label, address, scope in MENU
@@ -42,14 +42,18 @@ class Visitor:
     @property
     def sign_in_url(self) -> str:
         """It leads back to this page."""
-        query = self.request.GET.copy()
-        query.pop("key", None)
-        here = f"{self.request.path}?{query.urlencode()}" if query else self.request.path
+        query = urlencode([pair for pair in self._query if pair[0] != "key"])
+        here = f"{self.request.path}?{query}" if query else self.request.path
         return f"/admin/login/?{urlencode({'next': here}, safe='/')}"
 
     @property
     def csrf_token(self) -> str:
         return get_token(self.request)
+
+    @property
+    def _query(self) -> list[tuple[str, str]]:
+        """Reading `request.GET` may be the very error that the page is about."""
+        return parse_qsl(self.request.META.get("QUERY_STRING", ""))
 
 
 @register.simple_tag
