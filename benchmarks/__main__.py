@@ -4,7 +4,19 @@ import argparse
 import subprocess
 import sys
 
-NAMES = ("broker", "lookups", "idle", "batching", "firehose", "api", "pages", "matching", "prober", "radio")
+NAMES = (
+    "broker",
+    "lookups",
+    "idle",
+    "batching",
+    "firehose",
+    "api",
+    "pages",
+    "live_pages",
+    "matching",
+    "prober",
+    "radio",
+)
 NAMES += ("crowd", "commands", "files", "scale_out", "disk", "histories", "fuzz", "soak")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
