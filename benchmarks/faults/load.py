@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from random import Random
 from typing import Any, TypeVar
 
@@ -22,6 +23,7 @@ T = TypeVar("T")
 
 CALLERS = 40
 LINKS_PER_POST = 3
+UNREAD_DOWNLOADS = 12  # more than the web process has threads for views
 
 
 class Load:
@@ -52,13 +54,21 @@ class Load:
             simulator.command("publish", record=post(" ".join(link.text for link in links)))
 
         return [
-            lambda: self._spread(self._call, self.calls, CALLERS),
+            lambda: self._spread(self.call, self.calls, CALLERS),
             lambda: self._spread(self._submit, self.files, 1),
             lambda: self._spread(publish, posts, 1),
         ]
 
     def unfinished_jobs(self) -> list[str]:
         return [id for id in self._jobs if not self._request("GET", f"jobs/{id}").json().get("finished")]
+
+    @contextmanager
+    def unread_downloads(self) -> Iterator[None]:
+        """Of the first job's results, if there is one yet."""
+        with ExitStack() as downloads:
+            for id in list(self._jobs)[:1] * UNREAD_DOWNLOADS:
+                downloads.enter_context(self._request("GET", f"jobs/{id}/results", stream=True))
+            yield
 
     def final_answers(self) -> Iterator[Verdict]:
         """Everything that was accepted, read back through the API."""
@@ -81,7 +91,7 @@ class Load:
         with ThreadPoolExecutor(threads) as pool:
             list(pool.map(act_in_time, range(len(things)), things))
 
-    def _call(self, place: int, question: Question) -> None:
+    def call(self, place: int, question: Question) -> None:
         to = ",".join((*STORES, "musicbrainz") if place % 5 < 2 else STORES)
         result = self._request(
             "GET", "lookup", params={"q": question.text, "to": to, "wait": place % 3}

@@ -1,21 +1,23 @@
 """The faults: which happen when, and how each is done."""
 
 import signal
+import sqlite3
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from random import Random
 from threading import Lock
 
 import psutil
 
+from benchmarks.faults.load import Load
 from benchmarks.faults.scale import Scale
 from benchmarks.faults.stack import PACES, PROCESSES, Stack
 from benchmarks.faults.throttles import Throttle, watch_throttle
-from benchmarks.faults.truth import BATCHING
+from benchmarks.faults.truth import BATCHING, Question
 
 WORKERS = PROCESSES[:2]
 GARBAGE = (
@@ -38,6 +40,10 @@ KINDS: dict[str, tuple[int, Sequence[str]]] = {
     "flush Redis": (2, ["redis"]),
     "restart PostgreSQL": (4, ["postgres"]),
     "kill PostgreSQL": (3, ["postgres"]),
+    "lock SQLite": (3, ["sqlite"]),
+    "stop reading": (3, ["downloads"]),
+    "drip": (4, list(PACES)),
+    "bad values": (4, ["deezer"]),
     "stall": (10, list(PACES)),
     "throttle": (9, BATCHING),
     "garbage": (22, list(PACES)),
@@ -56,7 +62,8 @@ class Mishap:
 
 def plan(scale: Scale, draw: Random, *, postgres: bool) -> list[Mishap]:
     """Every kind at least once. They overlap, unless they have the same target."""
-    weights = {kind: weight for kind, (weight, on) in KINDS.items() if postgres or "postgres" not in on}
+    unused = "sqlite" if postgres else "postgres"
+    weights = {kind: weight for kind, (weight, on) in KINDS.items() if unused not in on}
     kinds = [
         *weights,
         *draw.choices(list(weights), list(weights.values()), k=max(0, scale.faults - len(weights))),
@@ -69,10 +76,11 @@ def plan(scale: Scale, draw: Random, *, postgres: bool) -> list[Mishap]:
 
 
 class Saboteur:
-    def __init__(self, stack: Stack, scale: Scale) -> None:
+    def __init__(self, stack: Stack, scale: Scale, load: Load) -> None:
         self.done: Counter[str] = Counter()
         self._stack = stack
         self._scale = scale
+        self._load = load
         self._busy: dict[str, Lock] = defaultdict(Lock, {name: Lock() for name in PROCESSES})
         self._throttles: list[Throttle] = []
         self._workers_hit: list[tuple[float, float]] = []
@@ -112,6 +120,7 @@ class Saboteur:
 
     def _do(self, kind: str, target: str, length: float) -> None:
         stack, redis, postgres = self._stack, self._stack.service.redis, self._stack.postgres
+        long = length * self._scale.seconds / 10  # in a full run, some outlast the 30 s deadlines
         match kind:
             case "kill":
                 stack.processes[target].kill()
@@ -133,6 +142,17 @@ class Saboteur:
                 _interrupt(postgres.stop, 2 * length, postgres.start)
             case "kill PostgreSQL":
                 _interrupt(postgres.kill, 2 * length, postgres.start)
+            case "lock SQLite":
+                with closing(sqlite3.connect(stack.database_url.removeprefix("sqlite:///"), 60)) as other:
+                    other.execute("BEGIN IMMEDIATE")
+                    time.sleep(long / 2)
+            case "stop reading":
+                with self._load.unread_downloads():
+                    time.sleep(long)
+            case "drip":
+                self._spoil(target, "drip_headers", long)
+            case "bad values":
+                self._spoil_values(target, Random(length), long)
             case "stall":
                 self._spoil(target, "stall", 3 * length)
             case "garbage":
@@ -140,6 +160,18 @@ class Saboteur:
             case "throttle":
                 if throttle := watch_throttle(stack.simulator, target, self._scale.reaction):
                     self._throttles.append(throttle)
+
+    def _spoil_values(self, provider: str, draw: Random, seconds: float) -> None:
+        """Three ids get a 500 and one a 403, and a caller asks for each."""
+        simulator = self._stack.simulator
+        catalogue = simulator.catalogue
+        tracks = (catalogue.track(draw.randrange(catalogue.size)) for _ in range(100))
+        listed = (track for track in tracks if track.is_on(provider))
+        for fault, track in zip(("blocked", *["server_error"] * 3), listed, strict=False):
+            simulator.inject(provider, fault, value=track.id(provider))
+            self._load.call(0, Question(track.url(provider), track, provider))
+        time.sleep(seconds)
+        simulator.clear(provider)
 
     def _spoil(self, provider: str, fault: str, seconds: float) -> None:
         simulator = self._stack.simulator

@@ -51,7 +51,8 @@ def main(quick: bool, seed: int = 1, postgres: bool = False) -> None:
 def run(scale: Scale, seed: int, *, postgres: bool) -> Report:
     catalogue, draw = catalogue_for(seed), Random(seed)
     with running(scale, catalogue, postgres=postgres) as stack:
-        load, saboteur = Load(stack, scale, catalogue, draw), Saboteur(stack, scale)
+        load = Load(stack, scale, catalogue, draw)
+        saboteur = Saboteur(stack, scale, load)
         mishaps, start = plan(scale, draw, postgres=postgres), time.monotonic()
         with ThreadPoolExecutor() as pool:
             parts = [pool.submit(part) for part in load.parts()]

@@ -136,7 +136,7 @@ class Service:
         elif fault.name == "drip":
             return await _drip(request, body)
         elif fault.name == "drip_headers":
-            await _drip_headers(request)
+            await _drip_headers(request, lambda: fault in self.world.faults)
         return web.Response(body=body, content_type=self.content_type)
 
 
@@ -220,12 +220,14 @@ def _garble(node: Any, value: str | None) -> Any:
     return node
 
 
-async def _drip_headers(request: web.Request) -> None:
-    """Until the caller hangs up."""
-    for byte in chain(b"HTTP/1.1 200 OK\r\nX-Padding: ", repeat(ord("."))):
-        if not request.transport or request.transport.is_closing():
-            return
-        request.transport.write(bytes([byte]))
+async def _drip_headers(request: web.Request, lasts: Callable[[], bool]) -> None:
+    """Until the caller hangs up, or the fault is cleared and the connection with it."""
+    text = chain(b"HTTP/1.1 200 OK\r\nX-Padding: ", repeat(ord(".")))
+    while request.transport and not request.transport.is_closing():
+        if lasts():
+            request.transport.write(bytes([next(text)]))
+        else:
+            request.transport.abort()
         await asyncio.sleep(0.01)
 
 
