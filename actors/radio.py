@@ -1,8 +1,8 @@
 import dramatiq
 
-from bridgebeats.radio import backlog, retention, writer
+from bridgebeats.radio import backlog, retention, webhooks, writer
 from bridgebeats.radio.enrichment import admission, enricher
-from bridgebeats.radio.events import ENRICHMENT_QUEUE, QUEUE, NowPlayingProbed
+from bridgebeats.radio.events import ENRICHMENT_QUEUE, QUEUE, WEBHOOK_QUEUE, NowPlayingProbed
 from bridgebeats.runtime.periodic import HOUSEKEEPING
 
 
@@ -26,13 +26,20 @@ def admit_songs() -> None:
     admission.admit_round()
 
 
+@dramatiq.actor(queue_name=WEBHOOK_QUEUE)
+def deliver_webhook(id: str) -> None:
+    webhooks.deliver(id)
+
+
 @dramatiq.actor(queue_name=HOUSEKEEPING)
 def sweep_radio() -> None:
     if backlog.inspect().waiting:
         backlog.wake_writer()
     enricher.sweep()
+    webhooks.sweep()
 
 
 @dramatiq.actor(queue_name=HOUSEKEEPING)
 def forget_old_plays() -> None:
     retention.apply_retention()
+    webhooks.forget_old()

@@ -1,4 +1,4 @@
-"""The whole radio pipeline under 10,000 stations a minute: its CPU, and how soon listeners hear.
+"""The whole radio pipeline under 20,000 stations a minute: its CPU, and how soon listeners hear.
 
 `--minutes N` sets the length of the steady run. It is 10 by default. Several hosts need Linux.
 """
@@ -10,6 +10,7 @@ import time
 from argparse import ArgumentParser
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, closing
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -18,14 +19,16 @@ import orjson
 import psutil
 import uvloop
 
+from benchmarks import prober as prober_alone
 from benchmarks.idle import MEGABYTE, cpu_seconds
-from benchmarks.prober import FULL_LOAD, INTERVAL, probing
+from benchmarks.prober import INTERVAL, probing
 from bridgebeats.radio.events import SHARDS, probe_stream
 from bridgebeats.simulator.runner import simulator_process
 from bridgebeats.simulator.stations import set_title
 from bridgebeats.supervisor.ports import allow_many_connections
 from tests.fixtures.service import Service
 
+FULL_LOAD = replace(prober_alone.FULL_LOAD, stations=20_000)
 WATCHED = 3000  # stations whose changes are timed, a hundred to a connection
 FOLLOWED = 20
 CROWD = 5000

@@ -17,7 +17,7 @@ from bridgebeats.lookups.models import DeadLetter, Saga
 from bridgebeats.monitoring.queues import QueueReport, report_on_queues
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.radio import backlog
-from bridgebeats.radio.models import Station
+from bridgebeats.radio.models import PROBED, Station
 from bridgebeats.redis import problems, server_info
 from bridgebeats.runtime.heartbeats import ProcessReport, heartbeats
 from bridgebeats.runtime.periodic import PeriodicTask, last_runs
@@ -134,7 +134,7 @@ def _ask_database(status: ServiceStatus, tasks: Sequence[PeriodicTask]) -> None:
     status.open_lookups = count_some(Saga.objects.filter(status=Saga.Status.OPEN))
     status.dead_letters = count_some(DeadLetter.objects.all())
     status.recent_dead_letters = count_some(DeadLetter.objects.filter(died_at__gt=timezone.now() - RECENTLY))
-    status.has_stations = Station.objects.filter(enabled=True).exists()
+    status.has_stations = Station.objects.filter(PROBED).exists()
     runs = last_runs()
     for task in tasks:
         last = runs.get(task.actor)

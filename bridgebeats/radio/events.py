@@ -3,6 +3,7 @@
 from typing import Annotated, Literal, Self
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+from typing_extensions import TypedDict
 
 from bridgebeats.radio.streams.results import Status
 from bridgebeats.radio.titles.types import TitleKind
@@ -11,6 +12,7 @@ QUEUE = "radio"
 """The writers' queue."""
 ENRICHMENT_QUEUE = "enrichment"
 """The queue of the enricher and admission."""
+WEBHOOK_QUEUE = "webhooks"
 
 SHARDS = 16
 """As many writers can work at once."""
@@ -21,7 +23,17 @@ MAX_EVENTS_PER_SHARD = 16_000
 LISTENERS = "radio:listeners"
 """A sorted set of the ids of stations with listeners, each scored with the Unix time when that lapses."""
 
-Source = Literal["stream", "status_page"]
+Source = Literal["stream", "status_page", "push"]
+
+
+class Stated(TypedDict, total=False):
+    """What a station that pushes its titles can say besides the names."""
+
+    isrc: str
+    album: str
+    label: str
+    play: str
+    """Its own id for this play."""
 
 
 def shard_of(radio_id: int) -> int:
@@ -52,6 +64,7 @@ class NowPlayingProbed(BaseModel):
     parsed_artist: Annotated[str | None, Field(alias="parsedArtist")] = None
     """With `parsed_track`: set if and only if `kind` is `track`, and at most 300 characters."""
     parsed_track: Annotated[str | None, Field(alias="parsedTrack")] = None
+    stated: Annotated[Stated | None, Field(alias="stated")] = None
     station: Annotated[str | None, Field(alias="station")] = None
     genre: Annotated[str | None, Field(alias="genre")] = None
     bitrate: Annotated[int | None, Field(alias="bitrate")] = None

@@ -1,8 +1,7 @@
-"""Imports station lists: JSON, CSV, M3U, PLS, XSPF and ASX. The content decides which, not the name."""
+"""Imports station lists: JSON, CSV, workbooks, playlists and Icecast's directory, told by their content."""
 
-import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from io import SEEK_END
@@ -21,17 +20,28 @@ from pydantic import (
 
 from bridgebeats.db import writing
 from bridgebeats.radio import edits
-from bridgebeats.radio.models import Station
+from bridgebeats.radio.models import Station, time_zones
 from bridgebeats.radio.streams.addresses import Address
 from bridgebeats.radio.streams.playlists import read_playlist
 from bridgebeats.radio.streams.results import ProbeFailed
 from bridgebeats.radio.titles.types import Order, is_charset
-from bridgebeats.tables import TableError, column_key, read_lines, read_table
+from bridgebeats.tables import (
+    LimitError,
+    TableError,
+    column_key,
+    kind_of,
+    read_json,
+    read_lines,
+    read_table,
+    xml_elements,
+    xml_root,
+)
 
 # Best first. A bare `id` is left out: two lists that both count from 1 would overwrite each other.
 _NAMES = {
     "external_id": "stationuuid uuid externalid",
-    "name": "name stationname radioname station radio title stationtitle sender nom nombre nome naam",
+    "name": "name stationname radioname station radio title stationtitle sender nom nombre nome naam"
+    " servername",
     "resolved_url": "urlresolved",
     "url": "streamurl streamuri streamaddress streamlink streamingurl listenurl stream stationurl radiourl"
     " url uri address link adresse",
@@ -44,11 +54,15 @@ _NAMES = {
     "order": "titleorder order",
     "charset": "charset",
     "ignore": "ignore ignorelist",
+    "time_zone": "timezone",
 }
+_GROUP_KEYS = {"stations", "radios", "channels", "items", "results", "data"}
+_ADDRESSES = {"url", "resolved_url"}
 _CONTROLS = re.compile("[\0-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 
 MAX_FILE_BYTES = 128 * 1024 * 1024
 MAX_ROWS = 200_000
+MAX_JSON_DEPTH = 20
 
 # JSON is recognised below a comment or a code fence too, so that the error says it is invalid JSON.
 _JSON = re.compile(r"(?:\s*+(?://|/\*|#|```).*+)*+\s*(?:\{|\[\s*(?:[{\[\]\"\d]|$))")
@@ -103,6 +117,12 @@ def _charset(name: str) -> str:
     return name
 
 
+def _time_zone(name: str) -> str:
+    if name not in time_zones():
+        raise ValueError("The time zone is not a known one, such as Europe/Berlin.")
+    return name
+
+
 def _longest(field: str) -> int:
     return int(getattr(Station._meta.get_field(field), "max_length", 0))
 
@@ -124,6 +144,7 @@ class ListedStation(BaseModel):
     order: Annotated[Order | None, BeforeValidator(_order)] = None
     charset: Annotated[str, AfterValidator(_charset)] = ""
     ignore: str = ""
+    time_zone: Annotated[str, AfterValidator(_time_zone)] = ""
 
     @field_validator("external_id", "name", "homepage", "country", "language", "genre", "codec", "ignore")
     @classmethod
@@ -158,7 +179,8 @@ def read_list(file: IO[bytes]) -> ParsedList:
         if count > MAX_ROWS:
             raise TableError(f"the file has more than {MAX_ROWS:,} rows: split it")
         values = {key: value for key, value in values.items() if value is not None and str(value).strip()}
-        if "resolved_url" in values:
+        # A resolved address can expire within a minute, so it only stands in for a missing one.
+        if "resolved_url" in values and not str(values.get("url")).strip().lower().startswith("http"):
             values["url"] = values["resolved_url"]
         try:
             result.stations.append(ListedStation.model_validate(values))
@@ -178,7 +200,9 @@ def _explain(error: ValidationError) -> str:
 
 
 def _rows(file: IO[bytes]) -> Iterator[Row]:
-    file.seek(0)
+    kind = kind_of(file)
+    if kind in ("workbook", "zip"):
+        return _from_table(file)
     sample = list(islice(read_lines(file), 50))
     start = "".join(sample)[:100_000]
     file.seek(0)
@@ -186,26 +210,53 @@ def _rows(file: IO[bytes]) -> Iterator[Row]:
         raise TableError("this is one HLS stream, not a list of stations: list its address instead")
     if _JSON.match(start):
         return _from_json(file)
+    if "<directory" in start[:1000] and xml_root(file) == "directory":
+        return _from_icecast_directory(file)
     if _PLAYLIST.search(start) or all(map(_ONLY_AN_ADDRESS.fullmatch, sample)):
         return _from_playlist(file)
     return _from_table(file)
 
 
 def _from_json(file: IO[bytes]) -> Iterator[Row]:
-    try:
-        items = json.load(file)
-    except (ValueError, RecursionError) as error:
-        raise TableError(f"the file is not valid JSON: {error}") from None
-    if isinstance(items, dict):
-        items = next((value for value in items.values() if _is_list_of_objects(value)), [items])
     fields_of = lru_cache(find_fields)
-    for number, item in enumerate(items, 1):
+    for number, item in enumerate(_json_items(read_json(file), fields_of), 1):
         fields = fields_of(tuple(item)) if isinstance(item, dict) else {}
         yield f"Item {number}", {ours: item[theirs] for ours, theirs in fields.items()}
 
 
-def _is_list_of_objects(value: object) -> bool:
-    return isinstance(value, list) and any(isinstance(item, dict) for item in value)
+def _json_items(
+    value: Any, fields_of: Callable[[tuple[str, ...]], dict[str, str]], depth: int = 0, in_list: bool = True
+) -> Iterator[Any]:
+    """The stations, however they are grouped or keyed, and whatever else stands among them in a list."""
+    if depth > MAX_JSON_DEPTH:
+        raise LimitError(f"the JSON is nested more than {MAX_JSON_DEPTH} deep")
+    if isinstance(value, dict):
+        fields = fields_of(tuple(value))
+        has_address = any(isinstance(value[fields[name]], str) for name in _ADDRESSES & fields.keys())
+        groups = [inner for inner in value.values() if _holds_objects(inner)]
+        # A list can have an address of its own, such as its homepage's.
+        is_group = any(column_key(key) in _GROUP_KEYS and inner in groups for key, inner in value.items())
+        if not groups or (has_address and not is_group):
+            if fields or in_list:
+                yield value
+            return
+        for group in groups:
+            yield from _json_items(group, fields_of, depth + 1, in_list=False)
+    for inner in value if isinstance(value, list) else ():
+        if isinstance(inner, dict | list):
+            yield from _json_items(inner, fields_of, depth + 1)
+        else:
+            yield inner
+
+
+def _holds_objects(value: object) -> bool:
+    return isinstance(value, dict) or (isinstance(value, list) and any(isinstance(it, dict) for it in value))
+
+
+def _from_icecast_directory(file: IO[bytes]) -> Iterator[Row]:
+    for number, (_, entry) in enumerate(xml_elements(file, "entry"), 1):
+        values = {child.tag: child.text for child in entry}
+        yield f"Entry {number}", {ours: values[theirs] for ours, theirs in find_fields(values).items()}
 
 
 def _from_playlist(file: IO[bytes]) -> Iterator[Row]:
@@ -221,7 +272,7 @@ def _from_table(file: IO[bytes]) -> Iterator[Row]:
     columns = {ours: header.index(theirs) for ours, theirs in find_fields(header).items()}
     for line, cells in table.rows:
         values: dict[str, object] = {ours: cells[at] for ours, at in columns.items() if at < len(cells)}
-        if not {"url", "resolved_url"} & columns.keys():
+        if not _ADDRESSES & columns.keys():
             values["url"] = _only_address(line, [cell for cell in cells if cell != values.get("homepage")])
         if not header:
             values["name"] = next(
@@ -247,6 +298,19 @@ class ImportResult:
     updated: list[Station] = field(default_factory=list)
     unchanged: int = 0
     repeated: int = 0
+
+    def summary(self, skipped: int) -> str:
+        counts = [
+            f"{len(self.added):,} added",
+            f"{len(self.updated):,} updated",
+            f"{self.unchanged:,} unchanged",
+        ]
+        counts += [
+            f"{count:,} {what}"
+            for count, what in [(self.repeated, "repeated"), (skipped, "skipped")]
+            if count
+        ]
+        return f"Stations: {', '.join(counts)}."
 
 
 class _Index:
@@ -299,7 +363,7 @@ def _compare(listed_stations: Iterable[ListedStation], index: _Index) -> ImportR
     for listed in sorted(listed_stations, key=lambda listed: not listed.external_id):
         station, given = index.find(listed), listed.given()
         if station is None:
-            station = Station(**{"name": _name_from(listed.url), **given})
+            station = Station(**{"name": name_from(listed.url), **given})
             result.added.append(station)
         elif id(station) in seen:
             result.repeated += 1
@@ -320,7 +384,7 @@ def _normalised(url: str) -> Address | str:
         return url
 
 
-def _name_from(url: str) -> str:
+def name_from(url: str) -> str:
     """Without the query or login, which may be secret."""
     address = Address.parse(url)
     return f"{address.server.netloc}{address.target.partition('?')[0]}".rstrip("/;")[:400]

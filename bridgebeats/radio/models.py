@@ -3,25 +3,35 @@
 The id of a song or a play is worked out from the probe, so storing a probe twice adds nothing.
 """
 
+import secrets
+from base64 import b64encode
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from hashlib import blake2b
-from typing import Any, NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict, cast
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo, available_timezones
 
 from django.core.exceptions import ValidationError
 from django.db import models
 
+from bridgebeats.radio.events import Stated
 from bridgebeats.radio.streams.addresses import Address
 from bridgebeats.radio.streams.results import ProbeFailed
-from bridgebeats.radio.titles.text import fold
-from bridgebeats.radio.titles.types import is_charset
+from bridgebeats.radio.titles.text import alphabet_of_languages, fold
+from bridgebeats.radio.titles.types import Order, Rules, is_charset
 
 STATION_BITS = 20
 EPOCH = datetime.fromtimestamp(0, UTC)
 MILLISECOND = timedelta(milliseconds=1)
+PROBED = models.Q(enabled=True, push_digest="") & ~models.Q(url="")
+"""The stations that probers read."""
 
 
-def song_id(artist: str, title: str) -> str:
-    return blake2b(f"{artist}\t{title}".casefold().encode(), digest_size=10).hexdigest()
+def song_id(artist: str, title: str, isrc: str | None = None, album: str | None = None) -> str:
+    """What one station states about a song makes another song of it, so that it changes no other's links."""
+    stated = f"\t{isrc or ''}\t{album or ''}" if isrc or album else ""
+    return blake2b(f"{artist}\t{title}{stated}".casefold().encode(), digest_size=10).hexdigest()
 
 
 def play_id(started: int, station_id: int = 0) -> int:
@@ -46,6 +56,16 @@ def time_of(milliseconds: int) -> datetime:
     return EPOCH + milliseconds * MILLISECOND
 
 
+time_zones = cache(available_timezones)
+
+
+def rules_from(name: str, order: str, charset: str, ignore: str, language: str) -> Rules:
+    charset = charset if charset and is_charset(charset) else ""
+    return Rules(
+        (name,), cast(Order, order), charset, tuple(ignore.splitlines()), alphabet_of_languages(language)
+    )
+
+
 def validate_stream_url(url: str) -> None:
     try:
         Address.parse(url)
@@ -56,6 +76,15 @@ def validate_stream_url(url: str) -> None:
 def validate_charset(name: str) -> None:
     if not is_charset(name):
         raise ValidationError("Not a known charset. Examples are cp1250, cp1253 and tis-620.")
+
+
+def validate_time_zone(name: str) -> None:
+    if name not in time_zones():
+        raise ValidationError("Not a known time zone. Examples are Europe/Berlin and America/Chicago.")
+
+
+def new_webhook_secret() -> str:
+    return f"whsec_{b64encode(secrets.token_bytes(32)).decode()}"
 
 
 class SearchField(models.TextField):
@@ -77,8 +106,9 @@ class Station(models.Model):
     url = models.CharField(
         "stream address",
         max_length=2000,
+        blank=True,
         validators=[validate_stream_url],
-        help_text="A stream or a playlist.",
+        help_text="A stream or a playlist. A station that pushes its titles needs none.",
     )
     enabled = models.BooleanField(default=True)
 
@@ -96,6 +126,15 @@ class Station(models.Model):
         help_text="One phrase a line. A title that contains one is not a song.",
     )
 
+    time_zone = models.CharField(
+        max_length=60, default="UTC", validators=[validate_time_zone], help_text="That of its play reports."
+    )
+    widget = models.BooleanField(
+        default=False, help_text="Lets anyone see, and any site frame, what is on air."
+    )
+    push_digest = models.CharField(max_length=64, default="", editable=False)
+    """The hash of the secret with which it pushes its titles. While it has one, it is not probed."""
+
     homepage = models.CharField(max_length=2000, blank=True)
     country = models.CharField(max_length=100, blank=True)
     language = models.CharField(max_length=200, blank=True)
@@ -110,6 +149,14 @@ class Station(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def rules(self) -> Rules:
+        return rules_from(self.name, self.order, self.charset, self.ignore, self.language)
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.time_zone)
 
 
 class Song(models.Model):
@@ -126,6 +173,9 @@ class Song(models.Model):
     """Its lookup, for as long as that runs."""
     asked_at = models.DateTimeField(null=True, blank=True)
     asked_for_listener = models.BooleanField(default=False)
+    isrc = models.CharField(max_length=12, null=True, blank=True)
+    album = models.TextField(null=True, blank=True)
+    """With `isrc`, as a station stated it."""
 
     class Meta:
         indexes = [models.Index(fields=["saga_id"], name="song_awaited", condition=models.Q(saga_id__gt=""))]
@@ -145,6 +195,8 @@ class Play(models.Model):
     started_at = models.DateTimeField()
     seconds = models.IntegerField("seconds on air", null=True, blank=True)
     """None until it has ended, and if its end was not heard."""
+    label = models.TextField(null=True, blank=True)
+    """The record label, if the station stated it."""
 
     class Meta:
         indexes = [models.Index(fields=["station", "id", "song"], name="play_history")]
@@ -190,6 +242,7 @@ class Airing(TypedDict):
     raw: str
     started: int
     heard: int
+    stated: NotRequired[Stated]
     interrupted: NotRequired[bool]
     """The station has aired something other than a song since it was last heard."""
     corrected: NotRequired[int]
@@ -240,3 +293,38 @@ class NowPlaying(models.Model):
     @property
     def airing(self) -> Airing | None:
         return self.airings[0] if self.status == self.Status.TRACK else None
+
+
+class Webhook(models.Model):
+    station = models.ForeignKey(Station, models.CASCADE, related_name="webhooks")
+    url = models.CharField("address", max_length=2000, validators=[validate_stream_url])
+    secret = models.CharField(max_length=100, default=new_webhook_secret, editable=False)
+    enabled = models.BooleanField(default=True)
+
+    def __str__(self) -> str:
+        """Only the host, since the rest of the address may be secret."""
+        return urlsplit(self.url).hostname or "webhook"
+
+
+class WebhookDelivery(models.Model):
+    class Status(models.TextChoices):
+        AWAITING_LINKS = "awaiting_links"
+        PENDING = "pending"
+        DELIVERED = "delivered"
+        FAILED = "failed"
+
+    id = models.CharField(max_length=40, primary_key=True)
+    """Its `webhook-id`. It is worked out from the play, so a probe that is written twice sends it once."""
+    webhook = models.ForeignKey(Webhook, models.CASCADE, related_name="deliveries")
+    event = models.CharField(max_length=20)
+    data = models.JSONField()
+    song = models.ForeignKey(Song, models.DO_NOTHING, db_constraint=False, related_name="+")
+    created_at = models.DateTimeField(db_index=True)
+    status = models.CharField(max_length=16, choices=Status)
+    attempts = models.IntegerField(default=0)
+    due_at = models.DateTimeField(null=True, blank=True, db_index=True)
+    """When it is next tried. Only a pending one has this."""
+    answer = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return self.id

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from bridgebeats.radio.events import NowPlayingProbed
-from bridgebeats.radio.models import Airing, NowPlaying, Play, milliseconds, play_id, song_id, time_of
+from bridgebeats.radio.models import Airing, NowPlaying, Play, Song, milliseconds, play_id, song_id, time_of
 
 Status = NowPlaying.Status
 
@@ -27,7 +27,9 @@ class Timing(NamedTuple):
     def stale_at(self, state: NowPlaying) -> int:
         """When, with no further probe, the station counts as not heard lately."""
         seconds = max(SHORTEST_SILENCE, MISSED_PROBES * self.probe_interval)
-        if state.failures or state.status == Status.NO_METADATA:  # the prober may be backing off
+        if state.source == "push":  # it speaks only when its title changes
+            seconds = self.title_expiry
+        elif state.failures or state.status == Status.NO_METADATA:  # the prober may be backing off
             seconds += self.longest_back_off
         return milliseconds(state.probed_at) + round(seconds * 1000)
 
@@ -37,9 +39,16 @@ class PlayTracker:
 
     def __init__(self, timing: Timing) -> None:
         self.plays: dict[int, Play] = {}
+        self.songs: dict[str, Song] = {}
         self.withdrawn: set[int] = set()
+        self._stored_before: set[int] = set()
         self._timing = timing
         self._expiry = timing.title_expiry * 1000
+
+    @property
+    def new_plays(self) -> list[Play]:
+        """Without those that are stored again only because they have ended."""
+        return [play for id, play in self.plays.items() if id not in self._stored_before]
 
     def apply(self, state: NowPlaying, probe: NowPlayingProbed) -> None:
         """A probe that is no later than the last one changes nothing."""
@@ -69,7 +78,7 @@ class PlayTracker:
                 last["heard"], last["interrupted"] = new["heard"], False
                 if last["song"] != new["song"]:
                     last["song"], last["artist"], last["title"] = new["song"], new["artist"], new["title"]
-                    last["corrected"] = new["heard"]
+                    last["stated"], last["corrected"] = new.get("stated", {}), new["heard"]
                     self._record(state.pk, last)
             case [last, earlier] if _flickers_back(earlier, new):
                 # When two titles alternate, the newer is a play only while it is the one last reported.
@@ -87,10 +96,13 @@ class PlayTracker:
         """One raw title that reads as two songs means that the station's settings have been corrected."""
         if last["song"] != new["song"] and not (new["raw"] and last["raw"] == new["raw"]):
             return False
-        away = new["heard"] - last["heard"]
-        return not (last.get("interrupted") and away > min(LONGEST_BREAK_MS, self._expiry))
+        if own_id := _own_id(new):
+            return own_id == _own_id(last)
+        was_away = last.get("interrupted") or "stated" in new  # one that pushes is silent during a programme
+        return not (was_away and new["heard"] - last["heard"] > min(LONGEST_BREAK_MS, self._expiry))
 
     def _record(self, station_id: int, airing: Airing) -> Play:
+        stated = airing.get("stated", {})
         play = Play(
             id=play_id(airing["started"], station_id),
             station_id=station_id,
@@ -99,13 +111,25 @@ class PlayTracker:
             title=airing["title"],
             raw=airing["raw"],
             started_at=time_of(airing["started"]),
+            label=stated.get("label"),
+        )
+        self.songs[play.song_id] = Song(
+            play.song_id,
+            play.artist,
+            play.title,
+            play.started_at,
+            isrc=stated.get("isrc"),
+            album=stated.get("album"),
         )
         self.plays[play.id] = play
         self.withdrawn.discard(play.id)
         return play
 
     def _end(self, station_id: int, airing: Airing, now: int) -> None:
-        if play_id(airing["started"], station_id) not in self.withdrawn:
+        id = play_id(airing["started"], station_id)
+        if id not in self.plays:
+            self._stored_before.add(id)
+        if id not in self.withdrawn:
             self._record(station_id, airing).seconds = round((now - airing["started"]) / 1000)
 
     def _withdraw(self, station_id: int, airing: Airing) -> None:
@@ -114,8 +138,20 @@ class PlayTracker:
         self.withdrawn.add(id)
 
 
+def song_of(probe: NowPlayingProbed) -> str:
+    stated = probe.stated or {}
+    return song_id(
+        probe.parsed_artist or "", probe.parsed_track or "", stated.get("isrc"), stated.get("album")
+    )
+
+
+def _own_id(airing: Airing) -> str | None:
+    return airing.get("stated", {}).get("play")
+
+
 def _flickers_back(earlier: Airing, new: Airing) -> bool:
-    return earlier["song"] == new["song"] and new["heard"] - earlier["heard"] <= FLICKER_MS
+    is_same = earlier["song"] == new["song"] and _own_id(earlier) == _own_id(new)
+    return is_same and new["heard"] - earlier["heard"] <= FLICKER_MS
 
 
 def _note_health(state: NowPlaying, probe: NowPlayingProbed, now: int) -> None:
@@ -132,5 +168,8 @@ def _status_of(probe: NowPlayingProbed) -> str:
 
 def _airing_of(probe: NowPlayingProbed, now: int) -> Airing:
     artist, title = probe.parsed_artist or "", probe.parsed_track or ""
-    song = song_id(artist, title)
-    return Airing(song=song, artist=artist, title=title, raw=probe.raw_icy_title, started=now, heard=now)
+    song = song_of(probe)
+    airing = Airing(song=song, artist=artist, title=title, raw=probe.raw_icy_title, started=now, heard=now)
+    if probe.stated is not None:
+        airing["stated"] = probe.stated
+    return airing

@@ -83,6 +83,16 @@ def with_tracks(some_stations: Iterable[Station]) -> list[tuple[Station, Track]]
     return [(station, found[id].track) for id, station in by_id.items() if id in found]
 
 
+def in_words(station: Station) -> str:
+    """What is on air, for an operator. The station should come with its `now_playing`."""
+    state: NowPlaying | None = getattr(station, "now_playing", None)
+    if not station.enabled:
+        return "Disabled"
+    if not state or milliseconds(timezone.now()) >= current_timing().stale_at(state):
+        return Status.UNKNOWN.label if state else "Not heard yet"
+    return str(state)
+
+
 def history(station_id: int, limit: int, before: int | None = None, after: int = 0) -> list[PastPlay]:
     """The latest plays between these ids, newest first."""
     plays = plays_of(station_id).filter(id__gt=after)

@@ -21,12 +21,12 @@ from redis.commands.core import Script
 from bridgebeats import db
 from bridgebeats.db import release_connection, writing
 from bridgebeats.queueing.broker import get_broker
-from bridgebeats.radio import backlog, cache
+from bridgebeats.radio import backlog, cache, webhooks
 from bridgebeats.radio.backlog import BadProbe
 from bridgebeats.radio.enrichment import inbox
 from bridgebeats.radio.events import EVENT_FIELD, STREAMS, NowPlayingProbed
-from bridgebeats.radio.models import EPOCH, NowPlaying, Play, Song, Station, milliseconds, song_id
-from bridgebeats.radio.plays import PlayTracker, Timing
+from bridgebeats.radio.models import EPOCH, NowPlaying, Play, Station, milliseconds
+from bridgebeats.radio.plays import PlayTracker, Timing, song_of
 from bridgebeats.radio.reads import current_timing
 from bridgebeats.radio.responses import track_of
 from bridgebeats.redis import script
@@ -99,7 +99,7 @@ class ProbeBatch:
                     self._reject(entry_id, probe, "The probe is from the future. Check the prober's clock.")
                     continue
                 if probe.parsed_track:
-                    self._heard.add((probe.radio_id, song_id(probe.parsed_artist or "", probe.parsed_track)))
+                    self._heard.add((probe.radio_id, song_of(probe)))
                 yield entry_id, probe
 
     def _record(self, probes: Sequence[tuple[str, NowPlayingProbed]]) -> list[NowPlaying]:
@@ -183,11 +183,12 @@ def _record_together(probes: Sequence[NowPlayingProbed]) -> list[NowPlaying]:
         for probe in sorted(probes, key=attrgetter("probed_at")):
             if state := states.get(probe.radio_id):
                 tracker.apply(state, probe)
-        _store_songs(tracker.plays.values())
+        db.upsert(tracker.songs.values(), columns=["played_at"])
         db.upsert(tracker.plays.values())
         if tracker.withdrawn:
             Play.objects.filter(id__in=tracker.withdrawn).delete()
         db.upsert(states.values())
+        webhooks.announce(tracker.new_plays)
     return list(states.values())
 
 
@@ -202,9 +203,3 @@ def _lock_states(station_ids: set[int]) -> dict[int, NowPlaying]:
         )
         states |= {state.pk: state for state in db.select(NowPlaying, "id", missing, lock=True)}
     return states
-
-
-def _store_songs(plays: Collection[Play]) -> None:
-    latest = {play.song_id: play for play in sorted(plays, key=attrgetter("id"))}
-    songs = [Song(id, play.artist, play.title, play.started_at) for id, play in latest.items()]
-    db.upsert(songs, columns=["played_at"])

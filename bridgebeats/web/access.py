@@ -117,6 +117,10 @@ def _authorize(request: HttpRequest, scope: str, cost: int) -> str:
             return _authorize_staff(request, user, scope)
     if scope not in settings.PUBLIC_SCOPES or request.method not in SAFE_METHODS:
         raise HttpError(401, CREDENTIALS_NEEDED)
+    return let_in_anonymously(request, cost)
+
+
+def let_in_anonymously(request: HttpRequest, cost: int = 1) -> str:
     caller = stranger_at(request)
     Limit(caller, tunables.ANONYMOUS_LIMIT.value, what="requests a minute without a key").spend(cost)
     return caller

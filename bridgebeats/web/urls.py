@@ -23,6 +23,8 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("oembed", share.oembed),
     path("radio/", radio.wall, name="radio"),
     path("radio/<int:id>/", radio.station, name="station"),
+    path("radio/<int:id>/widget", radio.widget, name="widget"),
+    path("radio/<int:id>/widget/events", radio.widget_events, name="widget_events"),
 ]
 
 EVENT_LOOP_ROUTES = {
@@ -37,6 +39,7 @@ EVENT_LOOP_ROUTES = {
     "api:now_playing",
     "api:events",
     "api:wall_events",
+    "widget_events",
 }
 """The async views that run on the event loop, and so hold no thread as they wait. An API route is named after
 its function. Every other route, async or not, is served by Django in a thread."""

@@ -209,6 +209,12 @@ def test_one_wake_up_drains_a_backlog(station, engine, redis_client, monkeypatch
     assert [one.plays.count() for one in stations] == [10] * 6
 
 
+def test_sixteen_writers_can_each_hold_a_shard(station, monkeypatch):
+    monkeypatch.setattr(writer, "BATCH_SIZE", 1)
+    send(*(probe(station.id + number, "A") for number in range(17)))
+    assert [bool(ProbeBatch()) for _ in range(17)] == [True] * 16 + [False]
+
+
 def test_health_counts_failures_in_a_row(station):
     hear(station, "offline")
     hear(station, "offline", 60)

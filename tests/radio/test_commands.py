@@ -8,9 +8,10 @@ from django.core.management import CommandError, call_command
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bridgebeats.management.commands.worker import read_queues
 from bridgebeats.radio import importing
-from bridgebeats.radio.models import Station
-from bridgebeats.tables import TableError
+from bridgebeats.radio.models import PROBED, Station
+from bridgebeats.tables import TableError, write_workbook
 from tests.radio.scripted import LOOPBACK, icy, icy_body, icy_head
 
 A, B = "http://127.0.0.1:8001/;", "https://127.0.0.1/live?a=1,2"
@@ -97,7 +98,7 @@ def test_probe_refuses_an_unknown_charset(probe):
         json.dumps(
             [
                 {"name": "\tRádio Maré", "url": "x", "url_resolved": A},
-                {"name": "Pop, Rock", "url": B, "url_resolved": ""},
+                {"name": "Pop, Rock", "url": B, "url_resolved": f"{B}&expires=60"},
             ]
         ),
         json.dumps({"stations": [{"Name": name, "Stream URL": url} for name, url in BOTH]}).encode("utf-16"),
@@ -123,6 +124,47 @@ def test_each_kind_of_list_gives_the_same_stations_and_a_second_import_adds_noth
     assert "2 added, 0 updated, 0 unchanged." in load(content)
     assert "0 added, 0 updated, 2 unchanged." in load(content)
     assert stations() == BOTH
+
+
+LISTS = Path(__file__).with_name("station-lists")
+
+
+@pytest.mark.parametrize(("name", "expected"), json.loads((LISTS / "EXPECTED.json").read_text()).items())
+def test_grouped_and_keyed_lists_give_every_station(load, name, expected):
+    assert "3 added, 0 updated, 0 unchanged." in load((LISTS / name).read_bytes())
+    assert stations() == [(one["name"], one["url"]) for one in expected]
+
+
+def test_a_list_with_an_address_of_its_own_and_a_workbook_give_their_stations(load):
+    rows = [{"name": name, "url": url, "logo": {"url": "http://127.0.0.1/logo"}} for name, url in BOTH]
+    load(json.dumps({"name": "Mine", "url": "http://127.0.0.1/list", "paging": {"page": 1}, "data": rows}))
+    assert stations() == BOTH
+    write_workbook(workbook := BytesIO(), {"Stations": [("Name", "URL"), *BOTH]})
+    assert "0 added, 0 updated, 2 unchanged." in load(workbook.getvalue())
+
+
+def test_stations_are_added_one_at_a_time_and_listed(db):
+    assert "Added station" in run(
+        "stations", "add", A, "--name", "Rádio Maré", "--time-zone", "Europe/Lisbon"
+    )
+    assert run("stations", "add", "--push", "--name", "Pier").splitlines()[-1].startswith("bb_")
+    for arguments, cause in [
+        ([A], "Rádio Maré, already has this address"),
+        (["mms://127.0.0.1/"], "must start with http"),
+        ([B, "--time-zone", "Lisbon"], "Not a known time zone"),
+        ([], "Give the stream's address"),
+    ]:
+        with pytest.raises(CommandError, match=cause):
+            run("stations", "add", *arguments)
+    assert [line.split()[1] for line in run("stations", "list").splitlines()] == ["Rádio", "Pier"]
+    assert json.loads(run("stations", "list", "mare", "--json"))["url"] == A
+    assert list(Station.objects.filter(PROBED).values_list("url", flat=True)) == [A]
+
+
+def test_a_worker_takes_only_queues_that_exist():
+    assert read_queues("radio, Enrichment") == ["radio", "enrichment"]
+    with pytest.raises(CommandError, match=r"no queue named 'raido'.* webhooks"):
+        read_queues("raido")
 
 
 def test_a_bare_address_is_named_without_its_secrets(load):
@@ -167,7 +209,7 @@ def test_odd_values_are_made_fit_for_the_database(load):
             [
                 {"name": "A\0B" * 500, "url": A, "bitrate": 10**30, "tags": ["a", "b"]},
                 7,
-                {"url": B, "name": "\ud800"},
+                {"url": B, "name": "\x7f"},
             ]
         )
     )

@@ -1,26 +1,92 @@
 import sys
+from argparse import ArgumentTypeError
+from datetime import date
 from io import BytesIO
 from pathlib import Path
 from typing import IO, Any
 
+from django.core.exceptions import ValidationError
 from django.core.management.base import CommandParser
 from django.template.defaultfilters import filesizeformat, pluralize
 
+from bridgebeats.db import writing
 from bridgebeats.management.base import BaseCommand, UsageError
-from bridgebeats.radio.importing import MAX_FILE_BYTES, ImportResult, estimate, read_list, save_stations
-from bridgebeats.radio.models import Station
+from bridgebeats.music.inputs import tidy
+from bridgebeats.radio import pushing, reads
+from bridgebeats.radio.importing import (
+    MAX_FILE_BYTES,
+    estimate,
+    name_from,
+    read_list,
+    save_stations,
+    with_address,
+)
+from bridgebeats.radio.models import PROBED, Station, validate_stream_url
+from bridgebeats.radio.reports import PeriodError, Report
 from bridgebeats.runtime import tunables
 from bridgebeats.tables import TableError
 
 
+def day(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is not a date such as 2027-01-31") from None
+
+
 class Command(BaseCommand):
-    help = "Add or update radio stations from a list."
+    help = "Add, import and list radio stations, and report their plays."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("action", choices=["import"])
-        parser.add_argument("file", help="JSON, CSV, M3U or PLS; - is standard input.")
+        actions = parser.add_subparsers(dest="action", required=True)
+        add = actions.add_parser("add", help="Add one station.")
+        add.add_argument("url", nargs="?", default="", metavar="URL", help="A stream or a playlist.")
+        add.add_argument("--name", default="")
+        add.add_argument("--time-zone", default="UTC", help="Of its play reports, such as Europe/Berlin.")
+        add.add_argument("--push", action="store_true", help="It pushes its titles. Prints its secret.")
+        add.add_argument("--widget", action="store_true", help="Let anyone see and frame its widget.")
 
-    def handle(self, *, file: str, **options: Any) -> None:
+        load = actions.add_parser("import", help="Add or update stations from a list.")
+        load.add_argument("file", help="JSON, CSV, a workbook, M3U or PLS; - is standard input.")
+
+        show = actions.add_parser("list", help="List stations, with what they are playing.")
+        show.add_argument("search", nargs="?", default="", help="Words of a name, genre or country.")
+        show.add_argument("--json", action="store_true", help="Print JSON Lines.")
+
+        report = actions.add_parser("report", help="Write a station's plays in a period.")
+        report.add_argument("id", type=int, metavar="ID")
+        report.add_argument("--from", dest="first", type=day, required=True, metavar="DATE")
+        report.add_argument("--to", dest="last", type=day, required=True, metavar="DATE", help="Included.")
+        report.add_argument("--output", type=Path, metavar="OUT", help="A .csv or .xlsx file.")
+
+    def handle(self, *, action: str, **options: Any) -> None:
+        getattr(self, f"{action}_stations")(**options)
+
+    def add_stations(
+        self, *, url: str, name: str, time_zone: str, push: bool, widget: bool, **_: Any
+    ) -> None:
+        if not (url or (push and name)):
+            raise UsageError("Give the stream's address, or --push and --name.")
+        station = Station(url=url.strip(), name=tidy(name), time_zone=time_zone, widget=widget)
+        try:
+            if url:
+                validate_stream_url(url)
+                station.name = station.name or name_from(url)
+            station.full_clean()
+        except ValidationError as error:
+            raise UsageError(" ".join(error.messages)) from None
+        with writing():
+            if url and (other := with_address(url)):
+                raise UsageError(f"Station {other.id}, {other}, already has this address.")
+            station.save()
+        self.stdout.write(f"Added station {station.id}, {station}. Its page is /radio/{station.id}/.")
+        if push:
+            self.stdout.write(
+                f"It pushes titles to /api/v1/radios/{station.id}/now-playing with this secret:"
+            )
+            self.stdout.write(pushing.new_secret(station))
+
+    def import_stations(self, *, file: str, **_: Any) -> None:
         try:
             with open_list(file) as stream:
                 found = read_list(stream)
@@ -32,8 +98,41 @@ class Command(BaseCommand):
             self.stdout.write(f"Skipped: {problem}")
         if not found.stations:
             raise UsageError(f'{file} has no station with a stream address. In CSV, call its column "url".')
-        self.stdout.write(summary(save_stations(found.stations), len(found.problems)))
-        self.stdout.write(costs(Station.objects.filter(enabled=True).count()))
+        self.stdout.write(save_stations(found.stations).summary(len(found.problems)))
+        self.stdout.write(costs(Station.objects.filter(PROBED).count()))
+
+    def list_stations(self, *, search: str, json: bool, **_: Any) -> None:
+        stations = Station.objects.filter(reads.matching(search)).select_related("now_playing").order_by("id")
+        for station in stations.iterator():
+            on_air = reads.in_words(station)
+            if json:
+                fields = {name: getattr(station, name) for name in ("name", "url", "enabled", "external_id")}
+                self.write_json({"id": str(station.id), **fields, "on_air": on_air})
+            else:
+                self.stdout.write(f"{station.id:>5}  {tidy(station.name)[:40]:<40}  {tidy(on_air)}")
+        if not (json or stations.exists()):
+            self.stdout.write("No station matches." if search else "No stations yet. Try `stations add URL`.")
+
+    def report_stations(self, *, id: int, first: date, last: date, output: Path | None, **_: Any) -> None:
+        if not (station := Station.objects.filter(id=id).first()):
+            raise UsageError(f"There is no station {id}. `stations list` shows the ids.")
+        if output and output.suffix.lower() not in (".csv", ".xlsx"):
+            raise UsageError("--output must end in .csv or .xlsx.")
+        try:
+            report = Report(station, first, last)
+        except PeriodError as error:
+            raise UsageError(str(error)) from None
+        if output:
+            try:
+                with output.open("wb") as file:
+                    file.writelines(report.render("xlsx" if output.suffix.lower() == ".xlsx" else "csv"))
+            except OSError as error:
+                raise UsageError(f"Cannot write {output}: {error.strerror}.") from None
+        else:
+            for chunk in report.render("csv"):
+                self.stdout.write(chunk.decode("utf-8-sig"), ending="")
+        if report.notice:
+            self.stderr.write(report.notice)
 
 
 def open_list(name: str) -> IO[bytes]:
@@ -42,18 +141,6 @@ def open_list(name: str) -> IO[bytes]:
         return stream
     with stream:
         return BytesIO(stream.read(MAX_FILE_BYTES + 1))
-
-
-def summary(outcome: ImportResult, skipped: int) -> str:
-    counts = [
-        f"{len(outcome.added):,} added",
-        f"{len(outcome.updated):,} updated",
-        f"{outcome.unchanged:,} unchanged",
-    ]
-    counts += [
-        f"{count:,} {what}" for count, what in [(outcome.repeated, "repeated"), (skipped, "skipped")] if count
-    ]
-    return f"Stations: {', '.join(counts)}."
 
 
 def costs(stations: int) -> str:

@@ -12,7 +12,7 @@ from bridgebeats import db
 from bridgebeats.db import writing
 from bridgebeats.lookups import Caller, LookupRequest, PageView
 from bridgebeats.lookups.admission import DAY, MOST_WAITING, AdmissionQueue, room, start_discovered
-from bridgebeats.music.models import Query
+from bridgebeats.music.models import Music, Query
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.radio.enrichment import inbox
@@ -82,12 +82,17 @@ class SongQueue:
     def _look_up(self, song_ids: list[str], names: tuple[str, ...]) -> int:
         """Returns how many of these songs still needed a lookup."""
         songs = [song for song in db.select(Song, "id", song_ids) if not self._looked_up_lately(song)]
-        queries = [Query("text", artist=song.artist, title=song.title) for song in songs]
         requests = [
             LookupRequest(
-                query, names, settings.COUNTRY, Lane.BACKGROUND, discovered=True, caller=self.caller
+                Query("text", artist=song.artist, title=song.title),
+                names,
+                settings.COUNTRY,
+                Lane.BACKGROUND,
+                hint=_hint(song),
+                discovered=True,
+                caller=self.caller,
             )
-            for query in queries
+            for song in songs
         ]
         for song, saga_id in zip(songs, start_discovered(requests), strict=True):
             if saga_id:  # or else its next play queues it again
@@ -127,6 +132,10 @@ def admit_round() -> None:
             client.set(PACED_UNTIL, since + admitted / rate, ex=DAY)
     if has_waiting_songs():
         wake_admission(ROUND_SECONDS / 2)
+
+
+def _hint(song: Song) -> Music | None:
+    return Music(code=song.isrc, album=song.album) if song.isrc or song.album else None
 
 
 def _lead(candidates: Collection[str]) -> str | None:

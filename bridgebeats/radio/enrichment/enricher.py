@@ -11,7 +11,7 @@ from bridgebeats import db, lookups
 from bridgebeats.db import writing
 from bridgebeats.lookups.models import Saga
 from bridgebeats.queueing.broker import get_broker
-from bridgebeats.radio import cache
+from bridgebeats.radio import cache, webhooks
 from bridgebeats.radio.enrichment import admission, inbox
 from bridgebeats.radio.events import LISTENERS
 from bridgebeats.radio.models import NowPlaying, Song
@@ -57,6 +57,7 @@ def _enrich(plays: Mapping[str, int]) -> None:
     states = db.select(NowPlaying, "song_id", plays)
     links = {song.id: links_of(pages[song.page_id]) for song in songs if song.page_id}
     cache.show_links((state for state in states if state.song_id in links), links)
+    webhooks.add_links({song.id: links[song.id] for song in songs if song.page_id and not song.saga_id})
 
     audience = _stations_with_listeners()
     listened_to = {state.song_id for state in states if state.pk in audience}

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from bridgebeats.lookups.models import Saga
+from bridgebeats.music.models import Music
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.radio.events import ENRICHMENT_QUEUE
@@ -34,8 +35,8 @@ def add(song_ids: Collection[str]) -> None:
 
 def add_from_lookups(sagas: Iterable[Saga], **_: object) -> None:
     """Receives `sagas_changed`, so that a song's links show as soon as they are found."""
-    queries = [saga.query for saga in sagas if saga.discovered and saga.page_id]
-    add({song_id(query.artist, query.title) for query in queries if query.artist and query.title})
+    asked = [(saga.query, saga.hint or Music()) for saga in sagas if saga.discovered and saga.page_id]
+    add({song_id(it.artist, it.title, hint.code, hint.album) for it, hint in asked if it.artist and it.title})
 
 
 def add_all_playing(**_: object) -> None:

@@ -5,16 +5,14 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import blake2b
-from typing import cast
 
-from django.db.models import Count, Max, Q
+from django.db.models import Count, Max
 from redis.asyncio import Redis
 
-from bridgebeats.radio.models import Station
+from bridgebeats.radio.models import PROBED, Station, rules_from
 from bridgebeats.radio.streams.addresses import Address
 from bridgebeats.radio.streams.results import ProbeFailed
-from bridgebeats.radio.titles.text import alphabet_of_languages
-from bridgebeats.radio.titles.types import Order, Rules, is_charset
+from bridgebeats.radio.titles.types import Rules
 
 RELOAD_SECONDS = 300
 """A full reload this often finds edits that did not set `edited_at`, or were committed out of order."""
@@ -42,7 +40,7 @@ class Assignment:
 
 
 class StationList:
-    """The enabled stations, as the database has them."""
+    """The stations to probe, as the database has them."""
 
     def __init__(self) -> None:
         self.stations: list[Assignment] = []
@@ -51,12 +49,10 @@ class StationList:
 
     def refresh(self) -> None:
         """`stations` is the same object for as long as nothing changes. This blocks: use a thread."""
-        version = Station.objects.aggregate(
-            edited=Max("edited_at"), count=Count("id", filter=Q(enabled=True))
-        )
+        version = Station.objects.aggregate(edited=Max("edited_at"), count=Count("id", filter=PROBED))
         if version == self._version and time.monotonic() < self._reload_at:
             return
-        rows = Station.objects.filter(enabled=True).order_by("id")
+        rows = Station.objects.filter(PROBED).order_by("id")
         fields = "id", "url", "name", "order", "charset", "ignore", "language"
         stations = [_assignment(*row) for row in rows.values_list(*fields)]
         self._version, self._reload_at = version, time.monotonic() + RELOAD_SECONDS
@@ -64,15 +60,11 @@ class StationList:
             self.stations = stations
 
 
-def _assignment(
-    id: int, url: str, name: str, order: str, charset: str, ignore: str, language: str
-) -> Assignment:
+def _assignment(id: int, url: str, *settings: str) -> Assignment:
     server = ""
     with suppress(ProbeFailed):  # each probe will say what is wrong with the address
         server = Address.parse(url).server.netloc
-    charset = charset if charset and is_charset(charset) else ""
-    phrases, alphabet = tuple(ignore.splitlines()), alphabet_of_languages(language)
-    return Assignment(id, url, server, Rules((name,), cast(Order, order), charset, phrases, alphabet))
+    return Assignment(id, url, server, rules_from(*settings))
 
 
 class Membership:

@@ -9,7 +9,7 @@ import re
 import socket
 import ssl
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, lru_cache
 from ipaddress import ip_address
@@ -30,6 +30,7 @@ MAX_REQUESTS = 12
 MAX_HEAD_LINES = 100
 # With "Mozilla" in it, SHOUTcast would answer with its web page.
 USER_AGENT = "BridgeBeats/1.0 (now-playing reader)"
+WEBHOOK_AGENT = "BridgeBeats/1.0 (webhook)"
 
 _REDIRECTS = frozenset({301, 302, 303, 307, 308})
 _STATUS_LINE = re.compile(rb"(?:ICY|HTTP/\d(?:\.\d)?) +(\d{3})\b", re.IGNORECASE)
@@ -113,6 +114,11 @@ class ProbeConnection:
             raise ProbeFailed("offline", f"The server answered with status {response.status}.")
         return response
 
+    async def post(self, address: Address, headers: Mapping[str, str], body: bytes) -> int:
+        """Returns the status. No redirect is followed."""
+        lines = {**headers, "Content-Length": len(body), "User-Agent": WEBHOOK_AGENT}
+        return (await self._send(address, _request_head("POST", address, lines) + body)).status
+
     def reset_counts(self) -> None:
         """Starts the counts of bytes and requests again, for a connection that is held open."""
         self._requests = self.bytes_read = 0
@@ -124,6 +130,10 @@ class ProbeConnection:
             self._writer = None
 
     async def _request(self, address: Address, agent: str) -> "Response":
+        headers = {"User-Agent": agent, "Accept": "*/*", "Accept-Encoding": "identity", "Icy-MetaData": 1}
+        return await self._send(address, _request_head("GET", address, headers))
+
+    async def _send(self, address: Address, request: bytes) -> "Response":
         self.close()
         self._requests += 1
         if self._requests > MAX_REQUESTS:
@@ -134,7 +144,7 @@ class ProbeConnection:
         except OSError as error:
             raise _offline(error) from None
         self.round_trip = time.monotonic() - started
-        self._writer.write(_request_head(address, agent))
+        self._writer.write(request)
         response = Response(self, reader, address)
         await response.read_head()
         return response
@@ -220,12 +230,11 @@ class Response:
             raise ProbeFailed("no_metadata", f"No title in the first {MAX_BYTES // 1024} KiB.")
 
 
-def _request_head(address: Address, agent: str) -> bytes:
-    login = f"Authorization: Basic {address.credentials}\r\n" if address.credentials else ""
-    return (
-        f"GET {address.target} HTTP/1.1\r\nHost: {address.server.netloc}\r\nUser-Agent: {agent}\r\n"
-        f"Accept: */*\r\nAccept-Encoding: identity\r\nIcy-MetaData: 1\r\n{login}Connection: close\r\n\r\n"
-    ).encode()
+def _request_head(method: str, address: Address, headers: Mapping[str, object]) -> bytes:
+    login = {"Authorization": f"Basic {address.credentials}"} if address.credentials else {}
+    every = {"Host": address.server.netloc, **headers, **login, "Connection": "close"}
+    lines = "".join(f"{name}: {value}\r\n" for name, value in every.items())
+    return f"{method} {address.target} HTTP/1.1\r\n{lines}\r\n".encode()
 
 
 def _offline(error: OSError) -> ProbeFailed:

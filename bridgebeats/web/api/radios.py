@@ -1,28 +1,34 @@
+from datetime import date
 from functools import partial
 from typing import Annotated
 
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
-from ninja import P, QueryEx
+from ninja import P, QueryEx, Router
+from ninja.decorators import decorate_view
 from pydantic import Field, TypeAdapter, ValidationError
 from typing_extensions import TypedDict
 
 from bridgebeats.db import in_thread
-from bridgebeats.radio import reads
+from bridgebeats.radio import reads, reports
 from bridgebeats.radio.cache import OnAir
 from bridgebeats.radio.responses import PastPlay, TopSong, Track
 from bridgebeats.web import streams
-from bridgebeats.web.access import caller_of, is_still_let_in
+from bridgebeats.web.access import caller_of, is_still_let_in, requires
 from bridgebeats.web.api.base import Problem, new_router
 from bridgebeats.web.errors import HttpError
-from bridgebeats.web.radio import hub, push
+from bridgebeats.web.radio import hub, push, pushed_titles
+from bridgebeats.web.radio.reports import TYPES, download
 from bridgebeats.web.responses import event_stream, json_response
 
 router = new_router("Radio", scope="radio")
+now_playing_router = Router(tags=["Radio"])
+"""Its one address is read with an API key, and written with the station's own secret."""
 
 MOST_PER_PAGE = 200
 MOST_PER_STREAM = 100
 NO_STATION = "There is no enabled station with this id."
 PROBLEMS = {frozenset({401, 403, 404, 422, 429, 503}): Problem}
+FILE = {"responses": {200: {"description": "A table", "content": {kind: {} for kind in TYPES.values()}}}}
 
 Limit = Annotated[int, Field(ge=1, le=MOST_PER_PAGE)]
 Natural = Annotated[int, Field(ge=0, le=reads.GREATEST_ID)]
@@ -114,12 +120,42 @@ async def events(request: HttpRequest, id: int, since: Natural | None = None) ->
     return event_stream(stream.events([*missed, current]))
 
 
-@router.get("/radios/{int:id}/now-playing", response={200: Track, **PROBLEMS}, summary="Now playing")
+@now_playing_router.get(
+    "/radios/{int:id}/now-playing", response={200: Track, **PROBLEMS}, summary="Now playing"
+)
+@decorate_view(requires("radio"))
 async def now_playing(request: HttpRequest, id: int) -> HttpResponse:
     """`status` is `track` for a song. Otherwise it is `ad`, `station`, `other`, `expired`, `no_metadata`,
     `unsupported`, `offline`, `refused` or `unknown`.
     """
     return json_response((await _on_air(id)).track)
+
+
+@now_playing_router.post(
+    "/radios/{int:id}/now-playing", response={202: None, **PROBLEMS}, summary="Push a title"
+)
+async def push_title(request: HttpRequest, id: int) -> HttpResponse:
+    """Takes the station's own secret in place of an API key.
+
+    Send `title` as `Artist - Title`, or `artist` and `title`, in the query, a form or JSON. `album`, `isrc`,
+    `label` and `play_id` are optional. AzuraCast's webhook is understood as it is.
+    """
+    await in_thread(pushed_titles.accept, request, id)
+    return HttpResponse(status=202)
+
+
+@router.get("/radios/{int:id}/report", response=PROBLEMS, openapi_extra=FILE, summary="Play report")
+def report(
+    request: HttpRequest,
+    id: int,
+    first: QueryEx[date, P(alias="from", description="The first day, in the station's time zone.")],
+    last: QueryEx[date, P(alias="to", description="The last day.")],
+    format: reports.Format = "csv",
+) -> StreamingHttpResponse:
+    """If retention has cut the period short, the last row and the header `Report-Notice` say so."""
+    if not (station := reads.stations().filter(id=id).first()):
+        raise HttpError(404, NO_STATION)
+    return download(station, first, last, format)
 
 
 @router.get("/radios/{int:id}/history", response={200: History, **PROBLEMS}, summary="Recent plays")

@@ -1,20 +1,28 @@
-"""The wall of stations, and each station's page."""
+"""The wall of stations, each station's page, and its widget."""
+
+from functools import partial
 
 from django.core.paginator import Paginator
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.http import require_safe
 
+from bridgebeats.db import in_thread
 from bridgebeats.music.services import LABELS
 from bridgebeats.radio import reads
 from bridgebeats.radio.models import NowPlaying, Song
 from bridgebeats.radio.responses import GONE
 from bridgebeats.web import access
+from bridgebeats.web.middleware import CONTENT_SECURITY_POLICY
+from bridgebeats.web.radio import push
+from bridgebeats.web.responses import event_stream
 
 STATIONS_PER_PAGE = 36
 PLAYS_SHOWN = 20
 TOP_SHOWN = 10
 TOP_DAYS = 7
+THEMES = ("light", "dark")
 WORDS = {"services": LABELS, "statuses": {**dict(NowPlaying.Status.choices), GONE: "This station has gone"}}
 """For the templates and the script alike."""
 
@@ -46,6 +54,39 @@ def station(request: HttpRequest, id: int) -> HttpResponse:
         "words": WORDS,
     }
     return render(request, "web/radio/station.html", context)
+
+
+@require_safe
+@xframe_options_exempt
+def widget(request: HttpRequest, id: int) -> HttpResponse:
+    """Open to anyone once an operator has turned it on. It shows only what is on air."""
+    access.let_in_anonymously(request)
+    found = get_object_or_404(reads.stations(), id=id, widget=True)
+    if not (on_air := reads.on_air([id]).get(id)):
+        raise Http404
+    theme = request.GET.get("theme")
+    context = {
+        "station": found,
+        "track": on_air.track,
+        "theme": theme if theme in THEMES else "",
+        "words": WORDS,
+    }
+    response = render(request, "web/radio/widget.html", context)
+    response["Content-Security-Policy"] = CONTENT_SECURITY_POLICY.replace("; frame-ancestors 'none'", "")
+    return response
+
+
+@require_safe
+async def widget_events(request: HttpRequest, id: int) -> StreamingHttpResponse:
+    caller = await in_thread(access.let_in_anonymously, request)
+    is_on = partial(_widget_is_on, id)
+    if not await is_on():
+        raise Http404
+    return event_stream(push.Stream(push.subscription_for(caller, [id], follows=True), is_on).events())
+
+
+async def _widget_is_on(station_id: int) -> bool:
+    return await in_thread(reads.stations().filter(id=station_id, widget=True).exists)
 
 
 def _lookup_of(song: Song | None) -> str:

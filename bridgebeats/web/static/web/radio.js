@@ -1,4 +1,4 @@
-// Keeps the wall and a station's page live. Both are complete without it.
+// Keeps the wall, a station's page and its widget live. Each is complete without it.
 // What is on air comes from the event stream. A station's lists are read again from the page's own address,
 // so they show what a reload would.
 
