@@ -26,7 +26,7 @@ from bridgebeats.radio.backlog import BadProbe
 from bridgebeats.radio.enrichment import inbox
 from bridgebeats.radio.events import EVENT_FIELD, STREAMS, NowPlayingProbed
 from bridgebeats.radio.models import EPOCH, NowPlaying, Play, Station, milliseconds
-from bridgebeats.radio.plays import PlayTracker, Timing, song_of
+from bridgebeats.radio.plays import PlayTracker, Status, Timing, song_of
 from bridgebeats.radio.reads import current_timing
 from bridgebeats.radio.responses import track_of
 from bridgebeats.redis import script
@@ -74,7 +74,8 @@ class ProbeBatch:
     def settle(self, states: Collection[NowPlaying]) -> Settled:
         """Acknowledge the probes, cache these states and publish those that changed."""
         ids = {stream: [id.decode() for id, _ in entries] for stream, entries in self._entries.items()}
-        ended = self._heard - {(state.pk, state.song_id) for state in states}
+        current = (state for state in states if state.status in (Status.TRACK, Status.EXPIRED))
+        ended = self._heard - {(state.pk, state.airings[0]["song"]) for state in current}
         timing = current_timing()
         settled = self._end(ids, [_cached(state, timing) for state in states], [song for _, song in ended])
         if self._bad:

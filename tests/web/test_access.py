@@ -60,7 +60,8 @@ def test_every_route_of_the_api_needs_a_key_with_its_scope(site):
     for path, methods in paths.items():
         for method in methods:
             seen = [caller.request(method, path.replace("{id}", "1")) for caller in (stranger, holder)]
-            assert [response.status_code for response in seen] == [401, 403], path
+            takes_no_key = (method, path) == ("post", "/api/v1/radios/{id}/now-playing")  # but a secret
+            assert [response.status_code for response in seen] == [401, 401 if takes_no_key else 403], path
 
 
 def test_only_active_staff_get_in_by_their_session(site):
