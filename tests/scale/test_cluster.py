@@ -48,7 +48,7 @@ def check_lookups_are_paced_and_done_once(service, simulator, webs):
         simulator.limit(name, int(PACE * WINDOW * HEADROOM), WINDOW)
     simulator.stall("deezer")
     with ThreadPoolExecutor(8) as callers:
-        begun = list(callers.map(lambda pair: pair[1].begin(pair[0], "deezer"), product(tracks, webs)))
+        begun = list(callers.map(lambda pair: pair[1].start(pair[0], "deezer"), product(tracks, webs)))
     simulator.wait_for_stalled((WORKERS - 1) * HELD_BY_ONE_QUEUE + 1)  # so every worker has a part
     simulator.release()
     job = webs[0].send("POST", "jobs", json={"inputs": [track.url("deezer") for track in tracks]}).json()

@@ -7,7 +7,7 @@ from tests.scale.helpers import Api
 SOURCES = ("spotify", "tidal")
 
 
-def test_a_recording_that_two_services_identify_at_once_is_one_item(hosted, simulator):
+def test_a_recording_that_two_services_identify_at_once_has_one_page(hosted, simulator):
     tracks = list(map(simulator.catalogue.track, range(4)))
     for name in ("web", "worker"):
         hosted.start(name)
@@ -15,7 +15,7 @@ def test_a_recording_that_two_services_identify_at_once_is_one_item(hosted, simu
     for track in tracks:
         for source in SOURCES:
             simulator.stall(source)
-        lookups = [api.begin(track, source) for source in SOURCES]
+        lookups = [api.start(track, source) for source in SOURCES]
         simulator.wait_for_stalled(len(SOURCES))
         simulator.release()
         assert list(map(api.links_of, lookups)) == [truth(track)] * len(SOURCES)

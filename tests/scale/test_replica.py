@@ -19,6 +19,7 @@ PAGES = ("radio/", "radio/1/", "trending/")
 def test_read_routes_follow_a_replica_and_outlast_its_restart(hosted, postgres_server):
     snapshot, primary_url = Snapshot(), hosted.environment["DATABASE_URL"]
     snapshot.write_database(hosted.folder.database)
+    assert hosted.run("migrate", DATABASE_URL="").returncode == 0
     assert hosted.run("transfer").returncode == 0
     headers = {"Authorization": f"Bearer {snapshot.facts['key']}"}
 
