@@ -49,7 +49,8 @@ class Crowd:
             service.up()
             self.url = service.url
             yield service
-            print(f"  calls beyond a provider's limit: {self.simulator.violations()}", flush=True)
+            beyond = {name: self.simulator.violations(name) for name in LIMITS}
+            print(f"  calls beyond a provider's limit: {beyond}", flush=True)
 
     def links(self, count: int, store: str, *, on_every_store: bool = True) -> list[str]:
         def is_wanted(track: Track) -> bool:

@@ -12,7 +12,7 @@ import redis
 from dramatiq import Broker, BrokerConnectionError, Consumer, Message, MessageProxy, Middleware, Retry, Worker
 from pydantic import TypeAdapter, ValidationError
 
-from bridgebeats.queueing.delivery import Delivery, Outcome, StreamEntry
+from bridgebeats.queueing.delivery import Delivery, Outcome, StreamEntry, settlement
 from bridgebeats.queueing.middleware import Lanes
 from bridgebeats.queueing.outcomes import store_pause
 from bridgebeats.queueing.policy import Limits, Policy
@@ -123,10 +123,12 @@ class StreamsConsumer(Consumer):
         finished = self._finished.copy()
         for delivery in finished:
             store_pause(delivery, self._store, self._policy)
+        done, outcomes = settlement(finished)
         now = time.monotonic()
         epoch, wait, empty, bulk_depth, bulk_age, bulk_batch_due, claimed = self._store.run(
             ["settle", "budget", "turns", "claim"],
-            outcomes=self._poison + [outcome for delivery in finished for outcome in delivery.outcomes()],
+            done=done,
+            outcomes=self._poison + outcomes,
             epoch=self._epoch,
             orders=self._order.next(share, limits),
             lower_threads=lower,

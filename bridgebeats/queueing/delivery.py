@@ -1,5 +1,7 @@
 """`Work` is what is added to a queue. A `Delivery` is what an actor is given from it."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -13,7 +15,7 @@ from bridgebeats.queueing.store import Stream
 Outcome = dict[str, Any]
 """One instruction to `lua/settle.lua`."""
 
-DONE: Outcome = {"action": "done"}
+DONE: Outcome = {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +74,10 @@ class Delivery(MessageProxy):
     """
 
     def __init__(self, stream: Stream, entries: list[StreamEntry], receipt: str, claimed_at: float) -> None:
-        super().__init__(entries[0].message)
+        super().__init__(message := entries[0].message)
+        # Copied, because the proxy's own way to them is slow and every message needs them.
+        self.actor_name, self.message_id = message.actor_name, message.message_id
+        self.args, self.kwargs, self.options = message.args, message.kwargs, message.options
         self.queue_name = stream.queue
         self.stream = stream
         self.entries = entries
@@ -90,14 +95,22 @@ class Delivery(MessageProxy):
     def undecided(self) -> list[StreamEntry]:
         return [entry for entry in self.entries if entry.outcome is None]
 
-    def outcomes(self) -> list[Outcome]:
-        """The instructions for Redis. An entry with no outcome is put back unchanged."""
-        for entry in self.undecided:
-            entry.put_back(None)
-        stream = str(self.stream)
-        outcomes = [{"stream": stream, "id": entry.id, **(entry.outcome or {})} for entry in self.entries]
-        if self.receipt and not self.made_call:
-            outcomes.append({"action": "refund", "receipt": self.receipt})
-        elif self.receipt and self.answered:
+
+def settlement(deliveries: Iterable[Delivery]) -> tuple[dict[str, list[str]], list[Outcome]]:
+    """For Redis: by stream the ids that are done, and the other outcomes. An entry with none is put back."""
+    done: dict[str, list[str]] = defaultdict(list)
+    outcomes: list[Outcome] = []
+    for delivery in deliveries:
+        stream = str(delivery.stream)
+        for entry in delivery.entries:
+            if entry.outcome is None:
+                entry.put_back(None)
+            if entry.outcome is DONE:
+                done[stream].append(entry.id)
+            else:
+                outcomes.append({"stream": stream, "id": entry.id, **(entry.outcome or {})})
+        if delivery.receipt and not delivery.made_call:
+            outcomes.append({"action": "refund", "receipt": delivery.receipt})
+        elif delivery.receipt and delivery.answered:
             outcomes.append({"action": "answered", "stream": stream})
-        return outcomes
+    return done, outcomes

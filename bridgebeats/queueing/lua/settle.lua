@@ -2,6 +2,7 @@
 -- successor is written, and only if it is still pending, so a repeated or late outcome changes nothing.
 
 local MOST_CRASHES = 5
+local MOST_ARGUMENTS = 1000
 local MOST_DEAD = '100000'
 
 allow_writes_when_full()
@@ -60,10 +61,16 @@ local function refund(receipt)
   count('values', -receipt.values)
 end
 
+for stream, ids in pairs(request.done) do
+  for first = 1, #ids, MOST_ARGUMENTS do
+    local last = math.min(#ids, first + MOST_ARGUMENTS - 1)
+    redis.pcall('XACK', stream, GROUP, unpack(ids, first, last))
+    count('done', redis.call('XDEL', stream, unpack(ids, first, last)))
+  end
+end
+
 for _, outcome in ipairs(request.outcomes) do
-  if outcome.action == 'done' then
-    if remove(outcome.stream, outcome.id) then count('done') end
-  elseif outcome.action == 'answered' then
+  if outcome.action == 'answered' then
     redis.call('DEL', prefix .. 'streak')
     redis.call('HDEL', prefix .. 'strikes', outcome.stream, 'outage')
     redis.call('HDEL', prefix .. 'cooldowns', outcome.stream)
