@@ -41,7 +41,8 @@ class Job(models.Model):
     """Those that its rows are looked up in, if there are several. `country` is for rows that name none."""
     notes = models.JSONField(default=list)
     costs = models.JSONField(default=dict)
-    """For each provider, a link's source included: the `calls`, `values` and `reads` of an average row."""
+    """For each provider, a link's source included: the `calls`, `values` and `reads` of an average row,
+    and in `may_miss` the share of rows that need another call if the first finds nothing."""
     total = models.IntegerField(default=0)
     done = models.IntegerField(default=0)
     kept = models.IntegerField(default=0)

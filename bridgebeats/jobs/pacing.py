@@ -28,10 +28,11 @@ def costs_of(sample: Sequence[LookupRequest]) -> dict[str, dict[str, float]]:
         for name, steps in _first_steps(request) if request.supported else ():
             if steps:
                 batch_size = get_broker().policy.limits(name).batch_sizes.get(steps[0].operation, 1)
-                cost = costs.setdefault(name, {"calls": 0, "values": 0, "reads": 0})
+                cost = costs.setdefault(name, {"calls": 0, "values": 0, "reads": 0, "may_miss": 0})
                 cost["calls"] += 1 / batch_size / len(sample)
                 cost["values"] += 1 / len(sample)
                 cost["reads"] += (steps[0].by == "source") / len(sample)
+                cost["may_miss"] += (steps[0].by != "source" and len(steps) > 1) / len(sample)
     return costs
 
 

@@ -17,6 +17,7 @@ from bridgebeats.queueing.policy import Cause
 from bridgebeats.runtime.provider_status import Blocker, ProviderStatus
 
 DAY = 86_400
+SUPPOSED_MISSES = 0.08  # of first tries, until the job has shown otherwise
 SUPPOSED_ROWS = 30  # the supposed cost of a row weighs as much as this many rows that were measured
 
 
@@ -62,9 +63,10 @@ def _readers(job: Job) -> list[str]:
 def _end_at_pace(job: Job, name: str, others: Sequence[Job], blocker: Blocker | None) -> float:
     if blocker and blocker.cause in (Cause.OPERATOR, Cause.DENIED):
         return math.inf
-    pace = get_broker().policy.limits(name).requests_per_second or math.inf
+    limits = get_broker().policy.limits(name)
     start = math.ceil(blocker.until) if blocker and blocker.until else time.time()
-    return start + _with_turns(job, others, lambda one: _calls_left(one, name)) / pace
+    calls = _with_turns(job, others, lambda one: _calls_left(one, name))
+    return start + limits.background_linger + calls / (limits.requests_per_second or math.inf)
 
 
 def _end_within_budget(job: Job, queue: QueueState, others: Sequence[Job]) -> float:
@@ -97,7 +99,8 @@ def _calls_left(job: Job, name: str) -> float:
     """The supposed cost of a row gives way to what the job's rows have really cost."""
     if name not in job.costs:
         return 0
-    rows, supposed = _rows_left(job)[name], float(job.costs[name]["calls"])
+    rows, cost = _rows_left(job)[name], job.costs[name]
+    supposed: float = cost["calls"] + cost.get("may_miss", 0) * SUPPOSED_MISSES
     with suppress(redis.RedisError):
         if answered := job.total - rows:
             made = get_broker().store(name).calls_made_for(job.caller)

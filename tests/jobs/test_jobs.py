@@ -133,7 +133,7 @@ def test_estimates_follow_each_providers_pace_batch_size_and_budget(idle_engine)
             name: (one.finishes_at - timezone.now()).total_seconds() for name, one in outlooks(job).items()
         }
 
-    assert seconds() == pytest.approx({"spotify": 0, "deezer": 1000, "tidal": 50}, abs=10)
+    assert seconds() == pytest.approx({"spotify": 0, "deezer": 1080, "tidal": 130}, abs=10)
     idle_engine.tune(spotify_daily_budget=400)
     assert all(2 * 86_400 <= wait <= 3 * 86_400 for wait in seconds().values())
 
