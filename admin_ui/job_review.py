@@ -98,7 +98,8 @@ def _row(job: Job, number: int, row: Answered) -> dict[str, Any]:
 
 
 def _line(result: Result, service: str, reason: str, editable: bool) -> ServiceLine:
-    if link := result["links"].get(service):
+    outcome = outcome_of(result, service)
+    if outcome == "found" and (link := result["links"].get(service)):
         if link["matched_by"] == ACCEPTED:
             return ServiceLine(service, "accepted", "", link["url"], can_turn_down=editable)
         if is_doubtful(link):
@@ -113,4 +114,4 @@ def _line(result: Result, service: str, reason: str, editable: bool) -> ServiceL
         return ServiceLine(
             service, "missing", reason or near["reason"], near["url"], candidate, can_accept=editable
         )
-    return ServiceLine(service, outcome_of(result, service), reason)
+    return ServiceLine(service, outcome, reason)

@@ -19,7 +19,10 @@ from bridgebeats.tables import Expansion, LimitError, TableError
 
 MAX_BYTES = 200 * 1024 * 1024
 _SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".json", ".jspf", ".xml", ".xspf", ".nml", ".m3u", ".m3u8"}
-_HISTORY = re.compile(r"history|activity|endsong|recently played|comments", re.IGNORECASE)
+_HISTORY = re.compile(
+    r"Streaming_?History|endsong_[0-9]|^(watch|search)-history|"
+    r"^Apple Music.*(History|Activity|Recently Played)"
+)
 _OTHER_FORMATS = {
     "a PLS playlist: save it as M3U or XSPF": re.compile(r"^\[playlist\]\s*$", re.IGNORECASE | re.MULTILINE),
     "a cue sheet: export the tracks as CSV or M3U": re.compile(r"^\s*TRACK [0-9]+ AUDIO\s*$", re.MULTILINE),
@@ -134,16 +137,10 @@ class _FileReader:
         if songs := exports.read_json(document):
             yield sheet_of_songs(songs)
             return
-        lists = (
-            [document]
-            if isinstance(document, list)
-            else document.values()
-            if isinstance(document, dict)
-            else ()
-        )
+        lists = document.values() if isinstance(document, dict) else [document]
         items = next((one for one in lists if isinstance(one, list) and one), [])
         if items and all(isinstance(item, str) for item in items):
-            yield sheet_of(items)
+            yield replace(sheet_of(items), is_guess=True)
         elif not self._apple.take(records := exports.objects(items)):
             # Only the fields about music are kept: a listening history also has addresses and devices.
             keys = list(dict.fromkeys(chain.from_iterable(records)))

@@ -32,10 +32,13 @@ class Counts(NamedTuple):
 
 
 def outcome_of(result: Result, service: str) -> Outcome:
-    """A service that was not asked, since the music stayed unknown, shares the row's status."""
-    if service in result["links"]:
-        return "found"
+    """A service that was not asked, since the music stayed unknown, shares the row's status.
+
+    A row's own link is no find where it does not play.
+    """
     standing = result["providers"].get(service)
+    if service in result["links"] and not (standing and standing["state"] == "not_found"):
+        return "found"
     return _BY_STATE.get(standing["state"] if standing else result["status"], "unfinished")
 
 

@@ -186,4 +186,8 @@ def _title(job: Job) -> str:
 
 
 def _urls(job: Job, result: Result) -> list[str]:
-    return [result["links"][name]["url"] for name in job.providers if name in result["links"]]
+    return [
+        result["links"][name]["url"]
+        for name in job.providers
+        if name in result["links"] and outcome_of(result, name) == "found"
+    ]

@@ -8,7 +8,7 @@ from itertools import chain
 from bridgebeats.db import release_connection, writing
 from bridgebeats.jobs import output
 from bridgebeats.jobs.models import Block, Job, pack, unpack
-from bridgebeats.jobs.outcomes import has_failed, tally_of
+from bridgebeats.jobs.outcomes import has_failed, outcome_of, tally_of
 from bridgebeats.jobs.output import Answered, Format
 from bridgebeats.jobs.rows import read_row
 from bridgebeats.lookups import (
@@ -159,12 +159,19 @@ def _marked(by_country: Mapping[str, Answered]) -> Iterator[Answered]:
     for country, row in by_country.items():
         standings = row.result["providers"] = dict(row.result["providers"])
         for name, was in standings.items():
-            if was["state"] == "not_found" and was.get("reason") != TURNED_DOWN:
-                links = {code: one.result["links"].get(name) for code, one in by_country.items()}
-                if sold := [code for code, link in links.items() if link and link["matched_by"] != "row"]:
-                    reason = f"not sold in {country}, though it is in {', '.join(sold)}"
-                    standings[name] = {**was, "reason": reason, "not_sold_here": True}
+            missing = was["state"] == "not_found" and was.get("reason") != TURNED_DOWN
+            if missing and (sold := [code for code, one in by_country.items() if _is_sold(one.result, name)]):
+                reason = f"not sold in {country}, though it is in {', '.join(sold)}"
+                standings[name] = {**was, "reason": reason, "not_sold_here": True}
         yield row
+
+
+def _is_sold(result: Result, service: str) -> bool:
+    """On the service's own word: an unread link or a person's choice proves nothing."""
+    link = result["links"].get(service)
+    return (
+        bool(link and link["matched_by"] not in ("row", ACCEPTED)) and outcome_of(result, service) == "found"
+    )
 
 
 def _awaiting(result: Result, names: list[str], blockers: Mapping[str, Blocker]) -> Result:

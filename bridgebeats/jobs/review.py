@@ -7,7 +7,7 @@ from itertools import islice
 from bridgebeats.db import writing
 from bridgebeats.jobs import results
 from bridgebeats.jobs.models import BLOCK_ROWS, Job, unpack
-from bridgebeats.jobs.outcomes import Trouble, troubles_of
+from bridgebeats.jobs.outcomes import Trouble, outcome_of, troubles_of
 from bridgebeats.jobs.output import Answered
 from bridgebeats.jobs.results import ACCEPTED, TURNED_DOWN
 from bridgebeats.lookups import LinkResult, NearMiss, ProviderResult, Result
@@ -48,7 +48,7 @@ def accept(job: Job, row: int, service: str) -> Result:
     """Take the service's nearest candidate, or its doubtful link, as right. Raises ValueError."""
     with _editing(job, row) as result:
         standing = result["providers"].get(service)
-        if service in result["links"]:
+        if service in result["links"] and outcome_of(result, service) == "found":
             link = result["links"][service]
         elif near := standing and standing.get("near"):
             query = read_link(near["url"])

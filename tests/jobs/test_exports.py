@@ -211,14 +211,14 @@ def test_a_zip_gives_its_playlists_and_says_what_it_left_out():
     history = json.dumps([{"trackName": "A", "artistName": "B", "ip_addr": "192.0.2.1"}])
     others = {
         "StreamingHistory0.json": history,
-        "Userdata.json": '{"a": 1}',
+        "Inferences.json": '{"inferences": ["Likes - Cars"]}',
         "Read me.pdf": "",
         "ads.csv": "a,b\nc,d",
     }
     data = zipped(
-        {"Mix.csv": "Artist,Title\nLow,A", "Playlist1.json": export("spotify-Playlist1.json"), **others}
+        {"History.csv": "Artist,Title\nLow,A", "Playlist1.json": export("spotify-Playlist1.json"), **others}
     )
-    assert [row.playlist for row in read(data)] == ["Mix", *["Road songs"] * 4]
+    assert [row.playlist for row in read(data)] == ["History", *["Road songs"] * 4]
     [note] = [note for sheet in read_files([("a.zip", BytesIO(data))]) for note in sheet.notes]
     assert all(name in note for name in others)
 

@@ -19,17 +19,17 @@ from tests.jobs.helpers import finish, links, results, submit, table, with_near_
 
 def test_each_country_gets_a_result_and_a_share_page(engine):
     track = engine.simulator.use(Catalogue.tidy(regional=1)).track(1)
-    job = submit([track.code, "Nobody - Nothing"], to=["tidal"], country="jp, US")
+    job = submit([track.code, track.url("tidal"), "Nobody - Nothing"], to=["tidal"], country="jp, US")
     finish(job)
     rows = table(b"".join(export(job, "csv")))
     assert [(row["country"], row["tidal_availability"]) for row in rows] == [
-        ("JP", "available"),
-        ("US", "not sold here"),
+        *[("JP", "available"), ("US", "not sold here")] * 2,
         ("JP", "not found"),
         ("US", "not found"),
     ]
     assert rows[1]["reason"] == "tidal: not sold in US, though it is in JP"
     assert review.rows_of(job, "missing", 0, 1)[0][1].result["providers"]["tidal"]["not_sold_here"]
+    assert job.tally["tidal:found"] == 2
     assert rows[0]["page_url"].endswith("?country=JP")
 
 
