@@ -102,7 +102,7 @@ def test_an_answer_that_a_throttle_cut_short_is_not_cacheable(engine, links, tra
 
     assert set(short.json()["linksByPlatform"]) == PLATFORMS - {"tidal"}
     assert short.headers["Cache-Control"] == unknown.headers["Cache-Control"] == "no-store"
-    assert unknown.status_code == unknown.json()["statusCode"] == 503
+    assert unknown.status_code == unknown.json()["statusCode"] == 429
     assert 500 < int(unknown.headers["Retry-After"]) < 700
 
 
@@ -112,7 +112,7 @@ def test_errors_have_odeslis_form(engine, site, links, track):
         (links(url="https://example.com/"), 400, "could_not_resolve_entity"),
         (links(platform="pandora", type="song", id="TR:1"), 400, "could_not_resolve_entity"),
         (links(platform="deezer", type="song", id="1/../../album/2"), 400, "could_not_resolve_entity"),
-        (links(platform="deezer", type="song", id="7"), 400, "could_not_fetch_entity_data"),
+        (links(platform="deezer", type="song", id="7"), 404, "could_not_fetch_entity_data"),
         (links(url=track.url("tidal"), userCountry="Narnia"), 400, "invalid_user_country"),
         (site.anonymous().get("/v1-alpha.1/links"), 401, "unauthorized"),
     ]:

@@ -84,8 +84,13 @@ def _error_for(result: lookups.Result) -> HttpError:
             return HttpError(400, reason, code="could_not_resolve_entity")
         case "not_found" | "complete":
             return HttpError(
-                400, reason or "It is on none of the platforms.", code="could_not_fetch_entity_data"
+                404, reason or "It is on none of the platforms.", code="could_not_fetch_entity_data"
             )
     times = [at for state in result["providers"].values() if (at := state.get("retry_at"))]
     delay = datetime.fromisoformat(min(times)).timestamp() - time.time() if times else OUTAGE_RETRY
-    return HttpError(503, reason or "The music's own service has not answered yet.", retry_after=delay)
+    # Real clients ask again after a 429 and give up at a 503, so a wait that will end is the former.
+    is_queued = result["status"] == "pending" and not any(
+        "reason" in it for it in result["providers"].values()
+    )
+    reason = reason or "The music's own service has not answered yet."
+    return HttpError(429 if is_queued else 503, reason, retry_after=delay)
