@@ -8,7 +8,9 @@ from bridgebeats.simulator.bluesky import Bluesky, Jetstream
 from bridgebeats.simulator.control import Control
 from bridgebeats.simulator.deezer import Deezer
 from bridgebeats.simulator.itunes import ITunes
+from bridgebeats.simulator.listenbrainz import ListenBrainz
 from bridgebeats.simulator.musicbrainz import MusicBrainz
+from bridgebeats.simulator.previews import SoundCloud, SpotifyPages, TidalPages
 from bridgebeats.simulator.service import Service, answer_refusals
 from bridgebeats.simulator.short_links import ShortLinks
 from bridgebeats.simulator.spotify import Spotify
@@ -27,10 +29,14 @@ SERVICES: list[type[Service]] = [
     Deezer,
     ITunes,
     Jetstream,
+    ListenBrainz,
     MusicBrainz,
     ShortLinks,
+    SoundCloud,
     Spotify,
+    SpotifyPages,
     Tidal,
+    TidalPages,
     YouTube,
 ]
 

@@ -30,7 +30,8 @@ Share = float | Mapping[str, float]
 TIDY_SHARES: dict[str, Any] = {
     **dict.fromkeys(QUIRKS, 0.0),
     **dict.fromkeys(("older_only", "newer_only", "newer_in_search", "clean_in_search", "shuffled"), 0.0),
-    **dict.fromkeys(("musicbrainz_knows", "musicbrainz_links"), 1.0),
+    "namesake_first": 0.0,
+    **dict.fromkeys(("musicbrainz_knows", "musicbrainz_links", "listenbrainz_knows"), 1.0),
 }
 """Every field of `Catalogue` that is a share, with its value in a tidy one."""
 
@@ -84,6 +85,10 @@ class Catalogue:
     """Recordings and albums that MusicBrainz has."""
     musicbrainz_links: float = 0.3
     """Those that it has links for, as a share of all. They are among the ones that it knows."""
+    listenbrainz_knows: Share = 0.85
+    """Songs for which ListenBrainz has a provider's ids."""
+    namesake_first: Share = 0.1
+    """Of those, the ones for which another recording of that name comes first."""
 
     def __post_init__(self) -> None:
         if not 0 < self.size <= LARGEST_CATALOGUE:
@@ -130,9 +135,9 @@ class Catalogue:
         if provider is None:
             track = self._numbered("track", identifiers.read_isrc(text))
             return track or self._numbered("album", identifiers.read_barcode(text))
-        if provider == "bandcamp":
+        if provider in ("bandcamp", "soundcloud"):
             named = (*self._named("track", text), *self._named("album", text))
-            return next((it for it in named if it.bandcamp_id == text), None)
+            return next((it for it in named if text in (it.bandcamp_id, it.soundcloud_id)), None)
         return self._with_id(provider, "track", text) or self._with_id(provider, "album", text)
 
     def by_id(self, provider: str, kind: Kind, id: str) -> Track | Album | None:
@@ -164,6 +169,14 @@ class Catalogue:
         provider = identifiers.provider_of(service)
         found = [it for it in self._named(kind, text) if it.is_on(provider)]
         return self._ranked(service, [it for it in found if not it.is_hidden_from_search(service)])
+
+    def titled(self, title: str, album: str) -> list[Track]:
+        """Every track of this title. One that is listed untitled is found only by way of its album."""
+        albums = (
+            it for it in self._named("album", album) if isinstance(it, Album) and title.startswith("Track ")
+        )
+        tracks = [*self._named("track", title), *(track for it in albums for track in it.tracks)]
+        return [track for track in tracks if isinstance(track, Track)]
 
     def falls_in(self, share: Share, provider: str, purpose: str, index: int) -> bool:
         """A repeatable draw."""

@@ -10,7 +10,13 @@ from bridgebeats.simulator.stations_schedule import Schedule
 from bridgebeats.simulator.stations_server import Transmitters
 from bridgebeats.simulator.world import RateLimit, World
 
-DOCUMENTED_LIMITS = {"deezer": (50, 5.0), "itunes": (20, 60.0), "musicbrainz": (1, 1.0), "tidal": (4, 1.0)}
+DOCUMENTED_LIMITS = {
+    "deezer": (50, 5.0),
+    "itunes": (20, 60.0),
+    "musicbrainz": (1, 1.0),
+    "tidal": (4, 1.0),
+    "youtube search": (100, 86_400.0),
+}
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -22,6 +22,10 @@ PATHS = {
     "MUSICBRAINZ_API_URL": "/musicbrainz/ws/2",
     "YOUTUBE_API_URL": "/youtube/v3",
     "YOUTUBE_OEMBED_URL": "/youtube/oembed",
+    "SPOTIFY_PAGES_URL": "/spotify_pages",
+    "TIDAL_PAGES_URL": "/tidal_pages",
+    "SOUNDCLOUD_OEMBED_URL": "/soundcloud/oembed",
+    "LISTENBRAINZ_LABS_URL": "/listenbrainz",
     "SHORT_LINK_GATEWAY_URL": "/links",
     "BLUESKY_API_URL": "/bluesky",
 }

@@ -30,6 +30,7 @@ _URLS = {
     "deezer": ("https://www.deezer.com/track/{}", "https://www.deezer.com/album/{}"),
     "musicbrainz": ("https://musicbrainz.org/recording/{}", "https://musicbrainz.org/release/{}"),
     "youtube": ("https://music.youtube.com/watch?v={}", "https://music.youtube.com/playlist?list={}"),
+    "soundcloud": ("https://soundcloud.com/{}", "https://soundcloud.com/{}"),
     "qobuz": ("https://open.qobuz.com/track/{}", "https://open.qobuz.com/album/{}"),
 }
 _ID_IN_URL = {
@@ -40,13 +41,14 @@ _ID_IN_URL = {
     "musicbrainz": r"musicbrainz\.org/(?:recording|release)/([\w-]+)",
     "youtube": r"(?:youtu\.be/|\w+\.youtube\.com/\w+\?(?:v|list)=)(\w+)",
     "qobuz": r"open\.qobuz\.com/(?:track|album)/(\d+)",
+    "soundcloud": r"soundcloud\.com/([\w/-]+)",
     "bandcamp": r"([\w-]+\.bandcamp\.com/(?:track|album)/[\w-]+)",
 }
 
 
 def provider_of(service: str) -> str:
     """The provider whose ids a service uses."""
-    return "applemusic" if service == "itunes" else service
+    return "applemusic" if service == "itunes" else service.removesuffix("_pages")
 
 
 def make_id(provider: str, sort: Sort, number: int) -> str:

@@ -174,6 +174,8 @@ class TrackOrAlbum(ABC):
 
     def wire_id(self, provider: str) -> str:
         """The id that it has or would have on a provider."""
+        if provider == "soundcloud":
+            return self.soundcloud_id or ""
         return identifiers.make_id(provider, self.kind, self.number)
 
     def id(self, provider: str) -> str | None:
@@ -193,6 +195,11 @@ class TrackOrAlbum(ABC):
         if self.traits.share or self.is_untitled:
             return None
         return f"simulated-artist-{self.credits[0].index}.bandcamp.com/{self.kind}/{self.slug}"
+
+    @property
+    def soundcloud_id(self) -> str | None:
+        folder = "sets/" if self.kind == "album" else ""
+        return self.bandcamp_id and f"simulated-artist-{self.credits[0].index}/{folder}{self.slug}"
 
     def _album_falls_in(self, share: str, provider: str = "") -> bool:
         fraction = getattr(self.catalogue, share)

@@ -119,7 +119,10 @@ class Service:
             raise self.refuse("no_store")
         if fault := world.take_fault(call):
             return await self._misbehave(request, fault, answer)
-        return json_response(answer(), content_type=self.content_type)
+        return web.Response(body=self.encode(answer()), content_type=self.content_type)
+
+    def encode(self, body: Any) -> bytes:
+        return orjson.dumps(body)
 
     async def _misbehave(
         self, request: web.Request, fault: Fault, answer: Callable[[], Json]
@@ -128,7 +131,7 @@ class Service:
             return replace(reply, retry_after=fault.retry_after or reply.retry_after).response()
         if fault.name == "stall":
             await self.world.stall(fault)
-        body = orjson.dumps(_damage(answer(), fault))
+        body = self.encode(_damage(answer(), fault))
         if fault.name == "disconnect" and request.transport:
             request.transport.abort()
         elif fault.name == "truncated":

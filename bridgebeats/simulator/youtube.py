@@ -1,6 +1,7 @@
 """YouTube's oEmbed and Data API. Every fourth track is an artist's own video, and the rest Topic uploads."""
 
 from collections.abc import Iterable
+from html import escape
 from urllib.parse import parse_qs, urlsplit
 
 from aiohttp import web
@@ -34,6 +35,7 @@ class YouTube(MusicService):
         return [
             web.get("/oembed", self.oembed),
             web.get("/v3/videos", self.videos),
+            web.get("/v3/search", self.search),
             web.get("/v3/playlistItems", self.playlist),
         ]
 
@@ -76,6 +78,20 @@ class YouTube(MusicService):
 
         return await self.serve(request, "track-id", ids, answer)
 
+    async def search(self, request: web.Request) -> web.StreamResponse:
+        text = request.query.get("q", "")
+
+        def answer() -> Json:
+            if request.query.get("type") != "video" and "videoCategoryId" in request.query:
+                raise self.refuse("bad_request")
+            if (allowance := self.world.limits.get("youtube search")) and allowance.wait():
+                raise self.refuse("quota")
+            found = (item for item in self.find("track-search", text) if isinstance(item, Track))
+            hits = [_hit(track) for track in found if not track.is_unplayable(self.name)]
+            return _page(hits[: int(request.query.get("maxResults", 5))])
+
+        return await self.serve(request, "track-search", [text], answer)
+
     async def playlist(self, request: web.Request) -> web.StreamResponse:
         id = request.query.get("playlistId", "")
 
@@ -93,6 +109,13 @@ def _page(items: list[Json]) -> Json:
 
 def _video(track: Track) -> Json:
     return {"id": track.wire_id("youtube"), "snippet": _snippet(track)}
+
+
+def _hit(track: Track) -> Json:
+    """Its text is escaped as HTML, and its description is cut short."""
+    snippet = {name: escape(text) for name, text in _snippet(track).items()}
+    snippet["description"] = snippet["description"][:60] + "..."
+    return {"id": {"kind": "youtube#video", "videoId": track.wire_id("youtube")}, "snippet": snippet}
 
 
 def _duration(track: Track) -> str:
