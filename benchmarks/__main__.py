@@ -17,7 +17,18 @@ NAMES = (
     "prober",
     "radio",
 )
-NAMES += ("stations", "crowd", "commands", "files", "scale_out", "disk", "histories", "fuzz", "soak")
+NAMES += (
+    "stations",
+    "crowd",
+    "keyless",
+    "commands",
+    "files",
+    "scale_out",
+    "disk",
+    "histories",
+    "fuzz",
+    "soak",
+)
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"Only these, of: {', '.join(NAMES)}.")

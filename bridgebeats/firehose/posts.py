@@ -14,6 +14,7 @@ from typing_extensions import TypedDict
 from bridgebeats.music.links import find_links, read_link
 from bridgebeats.music.models import Query
 
+STORES = ("spotify", "applemusic", "tidal", "deezer")
 MOST_LINKS = 10  # taken from one post
 LONGEST_TEXT = 3000  # the lexicon's limit, in bytes
 
@@ -126,4 +127,4 @@ def _bare_addresses(text: str, facets: list[Facet] | None) -> str:
 
 def _is_music(link: Query) -> bool:
     """Most of what is shared from YouTube is not, so only YouTube Music's own links count."""
-    return link.provider != "youtube" or "//music." in (link.url or "")
+    return link.provider in STORES or (link.provider == "youtube" and "//music." in (link.url or ""))

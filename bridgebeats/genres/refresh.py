@@ -56,7 +56,7 @@ def _waiting() -> AdmissionQueue:
 def _queue_artists(started_at: datetime) -> Run:
     """The run is stored last, so after a crash it simply starts again."""
     run = Run(pk=1, started_at=started_at, epoch=get_broker().epoch())
-    due = artists.due(started_at) if PROVIDER in providers.music_services() else {}
+    due = artists.due(started_at) if PROVIDER in providers.catalogues() else {}
     _waiting().replace({id: -cached_at for id, cached_at in due.items()})  # the stalest weigh most
     with writing():
         run.save()

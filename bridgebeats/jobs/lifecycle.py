@@ -49,7 +49,7 @@ def create(
     job = Job(
         owner=owner,
         name=tidy(name)[:200],
-        providers=list(read_providers(to)),
+        providers=list(read_providers(to, for_job=True)),
         country=read_country_or_default(next(iter(countries), None)),
     )
     if not job.providers:

@@ -2,18 +2,23 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import redis
 
 from bridgebeats.lookups.machine import SagaState
 from bridgebeats.lookups.requests import LookupRequest
-from bridgebeats.lookups.results import Answer, answers_of, refusal_of
+from bridgebeats.lookups.results import Answer, answers_of, get_page, refusal_of
 from bridgebeats.lookups.store import UnitOfWork, transact
+from bridgebeats.music.inputs import identify
+from bridgebeats.music.models import Query
 from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.callers import LOCAL, Caller
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.runtime import providers, tunables
 from bridgebeats.runtime.provider_status import ProviderStatus
+
+NO_SUCH_PAGE = Query("unsupported", reason="this installation has no share page at that address")
 
 
 class QueueFullError(Exception):
@@ -34,6 +39,7 @@ def start(requests: Sequence[LookupRequest]) -> list[Answer]:
 
     Raises `TooManyLookupsError`, and accepts none, if they need calls and their caller has too much waiting.
     """
+    requests = list(map(_without_share_page, requests))
     if (answers := already_started(requests)) is not None:
         return answers
     refusal = _refusal({request.caller for request in requests if request.lane is Lane.INTERACTIVE} - {LOCAL})
@@ -53,7 +59,7 @@ def start(requests: Sequence[LookupRequest]) -> list[Answer]:
 
 def already_started(requests: Sequence[LookupRequest]) -> list[Answer] | None:
     """The answers, if `start` would change nothing. Takes no write lock and needs no Redis."""
-    work = UnitOfWork()
+    work, requests = UnitOfWork(), list(map(_without_share_page, requests))
     states = _load(work, requests)
     if any(request.supported and request.key not in states for request in requests):
         return None
@@ -79,6 +85,21 @@ def _refusal(callers: Collection[Caller]) -> TooManyLookupsError | None:
 
 def _needs_a_turn(state: SagaState) -> bool:
     return any(state.saga.steps[name]["lane"] == Lane.INTERACTIVE for name in state.new_steps)
+
+
+def _without_share_page(request: LookupRequest) -> LookupRequest:
+    """A share page stands for the surest of its links that can be read, or else for its code."""
+    if request.query.kind != "share_page":
+        return request
+    if not ((page := get_page(request.query.id or "", request.country)) and page.page_id):
+        return replace(request, query=NO_SUCH_PAGE)
+    enabled, result = providers.music_services(), page.result
+    links = [
+        link for name, link in result["links"].items() if name in enabled and not enabled[name].has_uploads
+    ]
+    best = max(links, key=lambda link: link["confidence"], default=None)
+    text = best["url"] if best else result["isrc"] or result["upc"]
+    return replace(request, query=identify(text or f"{', '.join(result['artists'])} - {result['title']}"))
 
 
 def _load(work: UnitOfWork, requests: Sequence[LookupRequest]) -> dict[str, SagaState]:

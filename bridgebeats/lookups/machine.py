@@ -125,7 +125,7 @@ class SagaState:
 
     def seek_stand_ins(self) -> None:
         """A provider that it waits for is paused or late."""
-        self.needs_plan = self.saga.is_open and not self.saga.progress.get("final")
+        self.needs_plan = self.saga.is_open
 
     def postpone_expiry(self) -> None:
         self._set(due_at=self.now + REPRIEVE)

@@ -84,22 +84,32 @@ def give_up(saga_ids: Collection[str], reason: str, *, on_lane: Lane) -> None:
 
 
 def ask_stand_ins(provider: str) -> None:
-    """This provider has been paused. Others may identify the music of the people who wait for it."""
-    waiting = Saga.objects.filter(status=Saga.Status.OPEN, lane=Lane.INTERACTIVE, awaited__contains=provider)
-    seek_stand_ins(list(waiting.order_by("-due_at").values_list("id", flat=True)[: db.PAGE]))
+    """This provider has been paused. Others may identify the music of the people who wait for it.
+
+    There may be another way round a bridge or a preview at any stage of a lookup, and for a job too.
+    """
+    waiting = Saga.objects.filter(status=Saga.Status.OPEN, awaited__contains=provider).order_by("-due_at")
+    if (paused := providers.music_services().get(provider)) and paused.source_only:
+        for ids in in_groups(list(waiting.values_list("id", flat=True)), db.PAGE):
+            _plan_again(ids)
+    else:
+        seek_stand_ins(list(waiting.filter(lane=Lane.INTERACTIVE).values_list("id", flat=True)[: db.PAGE]))
 
 
 def seek_stand_ins(saga_ids: Collection[str]) -> None:
     """Plan again those of these sagas whose music is still unknown, or known only from a stand-in."""
-
-    def change(work: UnitOfWork) -> None:
-        for state in work.load(ids):
-            state.seek_stand_ins()
-
     if ids := [
         id for id, progress in db.column(Saga, "progress", saga_ids).items() if not progress.get("final")
     ]:
-        transact(change)
+        _plan_again(ids)
+
+
+def _plan_again(saga_ids: Collection[str]) -> None:
+    def change(work: UnitOfWork) -> None:
+        for state in work.load(saga_ids):
+            state.seek_stand_ins()
+
+    transact(change)
 
 
 def look_up_again(saga: Saga) -> None:

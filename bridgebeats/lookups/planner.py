@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from bridgebeats.lookups.bridges import BridgedSearch
 from bridgebeats.lookups.catalogue import Catalogue, Question
 from bridgebeats.lookups.models import Saga, ref_of
 from bridgebeats.lookups.requests import subject_of
@@ -20,6 +21,7 @@ from bridgebeats.music.matching import same_details
 from bridgebeats.music.models import Music, Query
 from bridgebeats.music.services import LABELS
 from bridgebeats.providers.base import Provider
+from bridgebeats.providers.registry import NAMES
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.runtime import providers
 from bridgebeats.runtime.provider_status import ProviderStatus
@@ -120,6 +122,8 @@ class _Planner:
             self._identify_link(hint)
         elif identity.query.kind in ("isrc", "upc", "text"):
             identity.anchor = self._find(hint or subject_of(identity.query))
+            if identity.query.or_album and not (identity.anchor or hint or self._is_waiting or self._failed):
+                identity.anchor = self._find(replace(subject_of(identity.query), kind="album"))
         return self._settle_on(identity.anchor) if identity.anchor else None
 
     def _follow_short_link(self) -> None:
@@ -134,9 +138,10 @@ class _Planner:
         """A row that says enough spares the call that reads its link, unless its music is in doubt."""
         identity, link = self._identity, self._identity.query
         own = self._services.get(link.provider or "")
-        is_readable = bool(own and not own.source_only)
-        hint_first = hint and (not is_readable or (hint.code and hint.title))
-        guess = self._find(hint, wanted_only=is_readable) if hint and hint_first else None
+        is_cheap = bool(own and not own.source_only)
+        says_enough = hint and hint.title and (hint.code or (hint.album and not is_cheap))
+        hint_first = says_enough or not own or own.has_uploads
+        guess = self._find(hint, wanted_only=is_cheap) if hint and hint_first else None
         if hint and guess and same_details(hint, guess.record):
             identity.anchor, identity.source = guess, _unread(link)
             return
@@ -144,8 +149,8 @@ class _Planner:
             return
         if read := self._read_link():
             identity.source = _source(link, read)
-            identity.anchor = self._find(read.record) if read.provider.source_only else read
-            if hint and not (read.provider.source_only or same_details(hint, read.record)):
+            identity.anchor = self._find(read.record) if read.provider.has_uploads else read
+            if hint and not (read.provider.has_uploads or same_details(hint, read.record)):
                 identity.note = LINK_WINS
         elif hint and not self._is_waiting:
             identity.link_is_dead = bool(own and not identity.searches[own.name].failure)
@@ -153,7 +158,10 @@ class _Planner:
             identity.anchor = guess or self._find(hint)
 
     def _read_link(self) -> Search | None:
-        """A bridge stands in if the link's own provider is off, fails, or keeps a person waiting."""
+        """A bridge stands in if the link's own provider is off, fails, or keeps a person waiting.
+
+        Previews can stay blocked for good, so a job does not wait for them either.
+        """
         link = self._identity.query
         for reader in sorted(self._services.values(), key=lambda one: one.name != link.provider):
             if not (steps := reader.read(link)):
@@ -161,7 +169,8 @@ class _Planner:
             search = self._note(self._searcher.read(reader, steps))
             if search.hit:
                 return search
-            if not (search.failure or (self._person_waits and self._is_held(search))):
+            cannot_wait = self._person_waits or reader.source_only
+            if not (search.failure or (cannot_wait and self._is_held(search))):
                 break
         return None
 
@@ -194,7 +203,9 @@ class _Planner:
             if others_help and not (slow and subject.title):
                 yield [one for one in candidates if one.slow == slow and one not in wanted]
 
-    def _first_hit(self, subject: Music, group: Sequence[Provider], *, by_code: bool) -> Search | None:
+    def _first_hit(
+        self, subject: Music, group: Sequence[Provider], *, by_code: bool, strict: bool = False
+    ) -> Search | None:
         """A hit counts once each provider before it has missed, has failed, is paused or is late.
 
         A name goes to one provider at a time, because the code that a hit brings can be asked of the rest
@@ -206,7 +217,7 @@ class _Planner:
             if must_wait and not together:
                 break
             steps = provider.by_code(subject) if by_code else provider.by_name(subject)
-            search = self._note(self._searcher.find(provider, steps, subject, need_code=True))
+            search = self._note(self._searcher.find(provider, steps, subject, need_code=True, strict=strict))
             if search.hit and not must_wait:
                 return search
             must_wait |= search.is_pending and not (self._is_held(search) or provider.name in self._late)
@@ -249,7 +260,9 @@ class _Planner:
             lenders = [
                 one for one in group if one.states_codes and not one.slow and one is not anchor.provider
             ]
-            if not self._must_wait and (hit := self._first_hit(anchor.record, lenders, by_code=False)):
+            if not self._must_wait and (
+                hit := self._first_hit(anchor.record, lenders, by_code=False, strict=True)
+            ):
                 return hit if hit.record.code else None
         return None
 
@@ -281,6 +294,10 @@ class _Planner:
             return Saga.Status.NOT_FOUND, next(near_misses, "no service that was asked has it")
         if query.kind == "short_link":
             return Saga.Status.NOT_FOUND, next(iter(searches)).reason or "the short link leads nowhere"
+        if source not in NAMES:
+            if bridge := next((search.provider for search in searches), None):
+                return Saga.Status.NOT_FOUND, f"{bridge.label} does not know this {LABELS[source]} link"
+            return Saga.Status.UNSUPPORTED, f"{LABELS[source]} links are read by MusicBrainz, which is off."
         if source not in self._services:
             advice = f"To read this {LABELS[source]} link, {providers.how_to_enable(source)}."
             return Saga.Status.UNSUPPORTED, advice
@@ -298,16 +315,24 @@ class _Planner:
             if name in source or (name in findings and (findings[name]["final"] or not progress["final"])):
                 continue
             music = music or music_from_json(progress["music"])
-            provider = self._services[name]
-            search = self._searcher.find(provider, provider.find(music), music)
-            self._need(search)
+            search, asking = self._search(self._services[name], music)
+            for one in asking:
+                self._need(one)
             if search.by != "search":
                 search.confidence = min(search.confidence, progress.get("code_confidence", 1))
             if search.is_pending:
                 findings.pop(name, None)
             else:
-                findings[name] = search.finding(progress["music"], progress["final"] and not search.next)
+                findings[name] = search.finding(progress["music"], progress["final"] and not asking)
         return {**progress, "findings": findings}
+
+    def _search(self, provider: Provider, music: Music) -> tuple[Search, list[Search]]:
+        """How it stands, and the searches whose next questions are to be asked."""
+        if provider.bridges and (provider.serves_jobs or not self._saga.discovered):
+            return BridgedSearch(self._searcher, provider, self._services, self._is_held).run(music)
+        strict = provider.supplementary or not music.code
+        search = self._searcher.find(provider, provider.find(music), music, strict=strict)
+        return search, [search] if search.next else []
 
     def _turned_off(self) -> dict[str, Finding]:
         return {
@@ -338,6 +363,10 @@ class _Planner:
         return bool(search.next and self._status.blocker(search.provider.name, search.next.operation))
 
     @property
+    def _failed(self) -> bool:
+        return any(search.failure for search in self._identity.searches.values())
+
+    @property
     def _is_waiting(self) -> bool:
         return any(not need.refresh for need in self._needs.values())
 
@@ -351,7 +380,7 @@ class _Planner:
 
 def _source(link: Query, read: Search) -> LinkResult:
     """The provider's own address is the better one, if the record is that of this very id."""
-    own = None if read.provider.source_only else read.record.link
+    own = None if read.provider.has_uploads else read.record.link
     url = own.url if own and own.id == link.id else link.url
     return {"id": link.id or "", "url": url or "", "matched_by": "source", "confidence": 1.0}
 

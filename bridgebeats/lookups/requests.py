@@ -62,7 +62,7 @@ class LookupRequest:
         """Holds all that an answer depends on, so that nobody gets an answer to another's request."""
         query, hint = self.query, self.useful_hint
         rest = (self.country, query.storefront, query.url, sorted(self.providers), self.discovered)
-        name = query_key(query)
+        name = query_key(query) + ("\talbum too" if query.or_album else "")
         digest = hashlib.blake2b(orjson.dumps([name, rest, hint and music_to_json(hint)]), digest_size=12)
         return key_prefix(name) + digest.hexdigest()
 
@@ -87,12 +87,15 @@ def key_prefix(query_key: str) -> str:
 def subject_of(query: Query) -> Music:
     """What a code or a name says about the music."""
     if query.kind == "text":
-        return Music(title=query.title or "", artists=(query.artist or "",))
+        return Music(title=query.title or "", artists=(query.artist,) if query.artist else ())
     return Music(kind="album" if query.kind == "upc" else "track", code=query.id)
 
 
-def read_providers(names: str | Iterable[str] | None) -> tuple[str, ...]:
-    """The providers that a caller names, or all that can be searched."""
+def read_providers(names: str | Iterable[str] | None, *, for_job: bool = False) -> tuple[str, ...]:
+    """The providers that a caller names, or else all that can be searched.
+
+    A job's default leaves out the slow bridges, unless there is nothing else.
+    """
     listed = [names or ""] if names is None or isinstance(names, str) else names
     wanted = {name for text in listed for name in text.lower().replace(",", " ").split()}
     for name in sorted(wanted - set(providers.searchable())):
@@ -101,9 +104,19 @@ def read_providers(names: str | Iterable[str] | None) -> tuple[str, ...]:
                 f"Unknown provider {name[:40]!r}. Choose from {', '.join(providers.searchable())}."
             )
         if name in providers.music_services():
-            raise BadRequestError(f"{LABELS[name]} cannot be searched. Its links come by way of musicbrainz.")
+            raise BadRequestError(f"{LABELS[name]} cannot be searched. Any links come by way of musicbrainz.")
         raise BadRequestError(f"{LABELS[name]} is not enabled: {providers.how_to_enable(name)}.")
-    return tuple(name for name in providers.searchable() if name in wanted or not wanted)
+    chosen = [
+        providers.music_services()[name] for name in providers.searchable() if name in wanted or not wanted
+    ]
+    if for_job:
+        if refused := next((one for one in chosen if one.name in wanted and not one.serves_jobs), None):
+            raise BadRequestError(
+                f"{refused.label} allows too few searches for a job. Any links come by way of musicbrainz."
+            )
+        chosen = [one for one in chosen if one.serves_jobs]
+        chosen = [one for one in chosen if wanted or not one.supplementary] or chosen
+    return tuple(one.name for one in chosen)
 
 
 def read_country_or_default(country: str | None) -> str:

@@ -221,6 +221,10 @@ def _answer(
         result["page_url"] = page_path(saga.page_id, saga.country)
         result["links"] = _links(saga, wanted, corrected)
         result["search_urls"] = search_urls(music, saga.country, result["links"])
+        for name in standings.keys() & result["links"].keys():
+            is_bridged = result["links"][name]["matched_by"] in providers.music_services()
+            if is_bridged and standings[name]["state"] == "not_found":  # by the service's own search
+                standings[name] = {"state": "found"}
         if "note" in saga.progress:
             result["reason"] = saga.progress["note"]
     elif saga.is_open:
@@ -289,12 +293,12 @@ def _standing(
 
 def _links(saga: Saga, wanted: Sequence[str], corrected: Mapping[str, Correction]) -> dict[str, LinkResult]:
     """The source first. No link is surer than the match that identified the music."""
-    progress, searchable = saga.progress, providers.searchable()
+    progress, catalogues = saga.progress, providers.catalogues()
     source, ceiling = progress.get("source", {}), progress["confidence"]
     found: dict[str, LinkResult] = {}
     for name in wanted:
         if finding := progress["findings"].get(name):
-            found |= finding.get("elsewhere", {})
+            found = finding.get("elsewhere", {}) | found
             if "link" in finding:
                 found[name] = finding["link"]
     for name, link in found.items():
@@ -306,7 +310,7 @@ def _links(saga: Saga, wanted: Sequence[str], corrected: Mapping[str, Correction
     return {
         name: _with_code(links[name], progress["findings"].get(name))
         for name in (*source, *LABELS)
-        if name in links and (name in source or name in wanted or name not in searchable)
+        if name in links and (name in source or name in wanted or name not in catalogues)
     }
 
 
@@ -323,7 +327,7 @@ def _video_link(saga: Saga) -> dict[str, LinkResult]:
     return {
         name: link
         for name, link in source.items()
-        if name in enabled and enabled[name].source_only and link["matched_by"] == "source"
+        if name in enabled and enabled[name].has_uploads and link["matched_by"] == "source"
     }
 
 
@@ -340,7 +344,7 @@ def _callable_at(saga: Saga, step: QueuedStep, status: ProviderStatus) -> float 
 def _normal_input(saga: Saga) -> str:
     query = saga.target
     if query.kind == "text":
-        return f"{query.artist} - {query.title}"
+        return " - ".join(filter(None, (query.artist, query.title)))
     return query.url or query.id or ""
 
 

@@ -1,19 +1,25 @@
 """One provider's steps for some music, taken as far as the stored replies go."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from math import inf
 from typing import NamedTuple, Self
 
 from bridgebeats.lookups.catalogue import Catalogue, Question
 from bridgebeats.lookups.models import Saga
 from bridgebeats.lookups.stored import Finding, Json, LinkResult, music_to_json
-from bridgebeats.music.matching import Decision, choose, name_key
+from bridgebeats.music.matching import Decision, choose, name_key, same_album
 from bridgebeats.music.models import Link, Music
 from bridgebeats.providers.base import Provider, Step
 from bridgebeats.runtime import providers
 
 BRIDGED_CONFIDENCE = 0.9  # people entered these links, and we cannot check them at their service
+UPLOAD_LENGTH_MS = 3000  # the most by which an upload may differ; more is an intro or another cut
+EXACT_LENGTH_MS = 1000  # some services round a length to seconds, and others cut it
+UNCONFIRMED = "only a recording of another length, with no code or album in common"
+TWINS = "only listings that cannot be told apart, such as an explicit and a clean edition"
 BORROWED_DETAILS = ("code", "album", "duration_ms", "artwork_url", "genres", "artist_ids")
 """What a description takes from another provider's record if its own has none."""
 
@@ -48,6 +54,10 @@ class Search:
     checked_at: float = inf
     next: Question | None = None
     """The first question that has no fresh reply. With a hit, it is asked as a refresh."""
+    records: Sequence[Music] = ()
+    """Those of the last reply."""
+    searched: Container[str] = ()
+    """The services that the saga searches itself, for which it passes on none of its hit's other links."""
 
     @property
     def record(self) -> Music:
@@ -75,7 +85,7 @@ class Search:
         if not ((hit := self.hit) and self.plays_here):
             return self._miss(at, final)
         finding: Finding = {"state": "found", "checked_at": at, "final": final}
-        if hit.link and not self.provider.source_only:
+        if hit.link and not (self.provider.has_uploads and self.by == "source"):
             finding["link"] = _link_result(hit.link, self.by, self.confidence)
             if self.reasons:
                 finding["link"]["reasons"] = list(self.reasons)
@@ -85,7 +95,7 @@ class Search:
             stated = music_to_json(hit)
             if details := {name: stated[name] for name in gaps if name in stated}:
                 finding["details"] = details
-        if links := [link for link in hit.elsewhere if link.provider not in providers.searchable()]:
+        if links := [link for link in hit.elsewhere if link.provider not in self.searched]:
             confidence = min(self.confidence, BRIDGED_CONFIDENCE)
             finding["elsewhere"] = {
                 it.provider: _link_result(it, self.provider.name, confidence) for it in links
@@ -115,28 +125,72 @@ class Searcher:
         self.unanswered: list[str] = []
         self._saga = saga
         self._catalogue = catalogue
+        self._searched = {
+            name
+            for name, one in providers.music_services().items()
+            if not one.source_only or (name in saga.providers and set(one.bridges) - {name})
+        }
 
     def read(self, provider: Provider, steps: Iterable[Step]) -> Search:
         """What a link is. There is nothing to compare the reply with."""
         return self.find(provider, steps, None, need_code=True)
 
+    def candidates(self, bridge: Provider, steps: Iterable[Step]) -> Search:
+        """The first reply that proposes any."""
+        search = Search(bridge)
+        for step in steps:
+            decision = self._judge(search, step, _take_first)
+            if decision is None or decision.match:
+                return search.accept(step, decision) if decision else search
+        return search
+
+    def check(self, provider: Provider, ids: Sequence[str], subject: Music) -> Search:
+        """Read all these candidates at their own service, and choose among them."""
+        search = Search(provider)
+        records: list[Music] = []
+
+        def choose_among_all(more: Sequence[Music]) -> Decision:
+            records.extend(one for one in more if not provider.has_uploads or _is_as_long(subject, one))
+            return _choose_unless_twin(subject, records)
+
+        for step in provider.read_candidates(subject.kind, ids):
+            search.is_near = False
+            if (decision := self._judge(search, step, choose_among_all)) is None:
+                return search
+        if decision and decision.match:
+            if not decision.match.unplayable:
+                return search.accept(step, decision)
+            search.is_near, search.reason = True, f"it does not play in {self._saga.country}"
+        return search
+
     def find(
-        self, provider: Provider, steps: Iterable[Step], subject: Music | None, *, need_code: bool = False
+        self,
+        provider: Provider,
+        steps: Iterable[Step],
+        subject: Music | None,
+        *,
+        need_code: bool = False,
+        strict: bool = False,
     ) -> Search:
         """The first hit of these steps that plays here, or else the first that does not.
 
-        With `need_code`, a hit that states no code is read in full.
+        With `need_code`, a hit that states no code is read in full. For `strict`, see `_choose_strictly`.
         """
-        search, country = Search(provider), self._saga.country
+        search, country = Search(provider, searched=self._searched), self._saga.country
         elsewhere: tuple[Step, Decision] | None = None
         for step in steps:
-            decision = self._judge(search, step, subject)
+            decide = (
+                partial(_choose_strictly if strict else _choose_playable, subject)
+                if subject
+                else partial(_take_on_trust, step)
+            )
+            decision = self._judge(search, step, decide)
             if (
                 decision
                 and decision.match
                 and (detail := provider.detail(step, decision.match, need_code=need_code))
             ):
-                decision = self._judge(search, detail, subject)
+                decision = self._judge(search, detail, decide)
             if decision is None or search.destination:
                 return search
             if decision.match and not decision.match.unplayable and step.country in (None, country):
@@ -150,7 +204,9 @@ class Searcher:
             search.accept(*elsewhere)
         return search
 
-    def _judge(self, search: Search, step: Step, subject: Music | None) -> Decision | None:
+    def _judge(
+        self, search: Search, step: Step, decide: Callable[[Sequence[Music]], Decision]
+    ) -> Decision | None:
         """None if there is no reply, fresh or stale."""
         saga, name = self._saga, search.provider.name
         question = Question(name, step.operation, step.country or saga.country, step.value)
@@ -159,9 +215,7 @@ class Searcher:
             self.unanswered.append(question.key)
             self._ask(search, question)
             return None
-        decision = (
-            _choose_playable(subject, reply.records) if subject else _take_on_trust(step, reply.records)
-        )
+        decision, search.records = decide(reply.records), reply.records
         hit, fetched_at = bool(decision.match or reply.destination), reply.fetched_at.timestamp()
         if fetched_at + self._catalogue.lifetime(name, hit=hit) > saga.opened_at.timestamp():
             self.judgements.append(Judgement(question, step.by, decision))
@@ -183,9 +237,60 @@ class Searcher:
 
 
 def _choose_playable(subject: Music, records: Sequence[Music]) -> Decision:
+    """If the subject does not say which it is, a tie goes to the explicit original and not to its edit."""
+    if subject.explicit is None:
+        records = sorted(records, key=lambda record: not record.explicit)
     playable = [record for record in records if not record.unplayable]
     decision = choose(subject, playable)
     return decision if decision.match or len(playable) == len(records) else choose(subject, records)
+
+
+def _choose_strictly(subject: Music, records: Sequence[Music]) -> Decision:
+    """Between catalogues that cannot be matched by code, a song recorded again differs only in its length."""
+
+    def is_confirmed(record: Music) -> bool:
+        if subject.kind != "track" or not (subject.duration_ms and record.duration_ms):
+            return True
+        return bool(
+            abs(subject.duration_ms - record.duration_ms) <= EXACT_LENGTH_MS
+            or (subject.code and subject.code == record.code)
+            or (subject.album and record.album and same_album(subject, record))
+        )
+
+    decision = _choose_playable(subject, records)
+    if not (doubtful := decision.match) or is_confirmed(doubtful):
+        return decision
+    decision = _choose_playable(subject, list(filter(is_confirmed, records)))
+    return (
+        decision
+        if decision.match
+        else Decision(None, 0, (UNCONFIRMED,), ((doubtful, UNCONFIRMED),), doubtful)
+    )
+
+
+def _choose_unless_twin(subject: Music, records: Sequence[Music]) -> Decision:
+    """Previews and uploads do not say what is explicit, so a clean edition looks just like the original."""
+    decision = _choose_strictly(subject, records)
+    playable = [one for one in records if not (one.unplayable or one.explicit is not None)]
+    alike = Counter(map(_appearance, playable))
+    if (match := decision.match) and alike[_appearance(match)] > 1:
+        return Decision(None, 0, (TWINS,), tuple((one, TWINS) for one in records), match)
+    return decision
+
+
+def _appearance(record: Music) -> tuple[object, ...]:
+    return record.title, record.artists, record.album, record.duration_ms
+
+
+def _is_as_long(subject: Music, upload: Music) -> bool:
+    """With no length to compare, only a label's upload, which names its album, is trusted."""
+    if subject.duration_ms and upload.duration_ms:
+        return abs(subject.duration_ms - upload.duration_ms) <= UPLOAD_LENGTH_MS
+    return bool(upload.album)
+
+
+def _take_first(records: Sequence[Music]) -> Decision:
+    return Decision(records[0] if records else None, 0, (), ())
 
 
 def _take_on_trust(step: Step, records: Sequence[Music]) -> Decision:

@@ -148,6 +148,7 @@ def query_to_json(query: Query) -> Json:
         "artist": query.artist,
         "title": query.title,
         "reason": query.reason,
+        "or_album": query.or_album or None,
     }
     return {name: value for name, value in fields.items() if value is not None}
 
@@ -163,4 +164,5 @@ def query_from_json(stored: Json) -> Query:
         artist=field("artist"),
         title=field("title"),
         reason=field("reason"),
+        or_album=field("or_album", False),
     )

@@ -55,6 +55,7 @@ class BaseCommand(DjangoCommand):
         parser.add_argument(
             "--demo", action="store_true", default=in_demo, help="Use the demo's simulator and data."
         )
+        parser.add_argument("--keyless", action="store_true", help="With --demo: as it is with no keys.")
         return parser
 
     def execute(self, *args: Any, **options: Any) -> str | None:

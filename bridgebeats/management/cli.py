@@ -41,14 +41,18 @@ def main() -> None:
 
 
 def _enter_demo_if_asked(arguments: list[str]) -> list[str]:
-    """`--demo` changes the settings, so it is taken out, wherever it stands, before Django starts."""
+    """The demo's flags change the settings, so they are taken out before Django starts."""
     end = arguments.index("--") if "--" in arguments else len(arguments)
+    keyless = "--keyless" in arguments[:end]
     if "--demo" in arguments[:end]:
-        from bridgebeats.simulator.credentials import environment
+        from bridgebeats.simulator.credentials import environment, keyless_environment
 
-        overrides = demo.overrides(read_environment())
-        os.environ.update({**environment(overrides[demo.SIMULATOR_URL]), **overrides})
-    return [word for word in arguments[:end] if word != "--demo"] + arguments[end:]
+        overrides = demo.overrides(read_environment(), keyless=keyless)
+        services = keyless_environment if keyless else environment
+        os.environ.update({**services(overrides[demo.SIMULATOR_URL]), **overrides})
+    elif keyless:
+        raise SetupError("--keyless goes with --demo.")
+    return [word for word in arguments[:end] if word not in ("--demo", "--keyless")] + arguments[end:]
 
 
 def _run(arguments: list[str]) -> None:

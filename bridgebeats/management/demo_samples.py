@@ -36,9 +36,13 @@ def links_to_try(simulator: SimulatorClient, address: str) -> Iterator[str]:
         tracks[2].code,
         f"{tracks[3].artists[0]} - {tracks[3].title}",
     ]
-    yield "The music is invented. Try these on the page, or with `lookup --demo`:"
+    yield f"The music is invented. Try these on the page, or with `lookup {_flags()}`:"
     yield from (f"  {text}" for text in inputs)
     yield f"Once signed in: {address}/api/v1/lookup?{urlencode({'q': tracks[2].code})}"
+
+
+def _flags() -> str:
+    return settings.ENVIRONMENT.get(demo.FLAGS, "--demo")
 
 
 def _is_everywhere(album: Album) -> bool:
@@ -58,7 +62,7 @@ def playlist_file(simulator: SimulatorClient, address: str) -> Iterator[str]:
             for it in song.editions
             if (url := it.url("spotify"))
         )
-    yield f"A playlist of harder songs: lookup --demo --file {shlex.quote(str(path))}"
+    yield f"A playlist of harder songs: lookup {_flags()} --file {shlex.quote(str(path))}"
 
 
 def radio_stations(simulator: SimulatorClient, address: str) -> Iterator[str]:

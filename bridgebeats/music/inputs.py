@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from dataclasses import replace
 
 from bridgebeats.music.codes import compact, read_barcode, read_isrc
 from bridgebeats.music.links import find_links, read_link
@@ -21,6 +22,8 @@ _LIKE_AN_ISRC = re.compile(r"[A-Za-z]{2}[A-Za-z0-9]{3}[0-9]{3}[A-Za-z0-9]{1,7}")
 _LIKE_A_BARCODE = re.compile(r"[0-9]{6,}")
 _ROUNDED_NUMBER = re.compile(r"[0-9][.,][0-9]+[Ee]\+?1[0-3]")
 _WEB_ADDRESS = re.compile(r"https?://\S*", re.IGNORECASE)
+_SHARE_PAGE = re.compile(r"https?://[^/?#\s]+/m/([0-9A-Za-z]{8,32})/?(?:[?#]\S*)?")
+_ADDRESS = re.compile(r"://|\w\.\w+/|@\w+\.\w")
 # In order of trust: a dash with no space around it may be part of a name.
 _DASHES = (re.compile(r" (?:--?|[\u2010-\u2015\u2212]) "), re.compile(r"[\u2013\u2014]"))
 
@@ -35,6 +38,25 @@ def identify(text: str) -> Query:
     if not text:
         return _unsupported("the input is empty")
     return _link(text) or _code(text) or _names(text) or _NOTHING
+
+
+def identify_typed(text: str) -> Query:
+    """What a person asks for, which can be more than a line of a file or chat is taken to mean.
+
+    Names may be an album's, they need no dash, and the address of a share page stands for its music.
+    """
+    query = identify(text)
+    if query.kind == "text":
+        return replace(query, or_album=True)
+    if query.kind != "not_music":
+        return query
+    text = tidy(text)
+    if page := _SHARE_PAGE.fullmatch(text):
+        return Query("share_page", id=page[1])
+    words = [word for word in text.split() if any(map(str.isalnum, word))]
+    if len(words) < 2 or len(text) > MAX_NAME_LENGTH or _ADDRESS.search(text):
+        return query
+    return Query("text", title=text, or_album=True)
 
 
 def tidy(text: str) -> str:

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from bridgebeats.music.countries import COUNTRIES
 from bridgebeats.music.models import Kind, Link, Query
-from bridgebeats.music.services import LABELS, SERVICES, site_name
+from bridgebeats.music.services import SERVICES, site_name
 
 NOT_MUSIC = Query("not_music", reason="not a link to a music service")
 
@@ -26,8 +26,40 @@ _OTHER_SITES = {
     "napster.com": "Napster",
     "shazam.com": "Shazam",
     "music.yandex.": "Yandex Music",
+    "last.fm": "Last.fm",
+    "discogs.com": "Discogs",
+    "genius.com": "Genius",
+    "allmusic.com": "AllMusic",
+    "rateyourmusic.com": "Rate Your Music",
+    "listenbrainz.org": "ListenBrainz",
+    "audius.co": "Audius",
+    "jiosaavn.com": "JioSaavn",
+    "gaana.com": "Gaana",
+    "iheart.com": "iHeartRadio",
+    "kkbox.com": "KKBOX",
+    "joox.com": "JOOX",
+    "melon.com": "Melon",
+    "zvuk.com": "Zvuk",
+    "7digital.com": "7digital",
+    "traxsource.com": "Traxsource",
+    "junodownload.com": "Juno Download",
+    "jamendo.com": "Jamendo",
+    "music.163.com": "NetEase Cloud Music",
+    "y.qq.com": "QQ Music",
 }
-_LINK_PAGES = frozenset({"song.link", "album.link", "odesli.co", "lnk.to", "ffm.to"})
+_LINK_PAGES = frozenset({"lnk.to", "ffm.to", "orcd.co", "fanlink.tv", "bfan.link", "hyperfollow.com"})
+
+_ODESLI_DOMAINS = ("song.link", "album.link", "odesli.co")
+_ODESLI_PREFIXES = {"s": "spotify", "i": "applemusic", "d": "deezer", "t": "tidal", "y": "youtube"}
+
+# The redirectors whose addresses hold their destination: host and path, and the parameters that may hold it.
+_REDIRECTORS = (
+    (re.compile(r"(?:www\.)?google\.(?:com?\.)?(?:com|[a-z]{2})/url"), ("q", "url")),
+    (re.compile(r"(?:l|lm|m|www)\.facebook\.com/l\.php"), ("u",)),
+    (re.compile(r"l\.instagram\.com"), ("u",)),
+    (re.compile(r"(?:www\.|m\.)?youtube\.com/redirect"), ("q",)),
+)
+MOST_WRAPPERS = 3
 
 _PAGES = {
     "artist": "an artist",
@@ -78,7 +110,15 @@ def link_to(provider: str, kind: Kind, id: str, storefront: str | None = None) -
 
 def read_link(url: str) -> Query:
     """What an address or app URI points at. Never raises."""
-    url = url.strip()
+    for _ in range(MOST_WRAPPERS + 1):
+        if isinstance(read := _read_or_unwrap(url.strip()), Query):
+            return read
+        url = read
+    return NOT_MUSIC
+
+
+def _read_or_unwrap(url: str) -> Query | str:
+    """Text is the address that this one wraps."""
     scheme = url[:8].lower()
     if scheme == "spotify:":
         return _spotify("open.spotify.com", _segments(url[8:].replace(":", "/")), url)
@@ -91,23 +131,25 @@ def read_link(url: str) -> Query:
     if host in SHORT_LINK_HOSTS:
         return _short_link(SHORT_LINK_HOSTS[host], host, _segments(rest))
     domain = ".".join(host.rsplit(".", 2)[-2:])
-    reader = _READERS.get(_DOMAINS.get(domain, ""))
-    return reader(host, _segments(rest), rest) if reader else _other_site(host, domain)
+    if domain in _ODESLI_DOMAINS:
+        return _odesli(domain, rest)
+    if "=" in rest and (wrapped := _wrapped_address(host, rest)):
+        return wrapped
+    service = _DOMAINS.get(domain) or _DOMAINS.get(_start_of(host))
+    if service is None:
+        return _other_site(host, domain)
+    reader = _READERS.get(service)
+    return reader(host, _segments(rest), rest) if reader else _by_pattern(service, url, _segments(rest))
 
 
 def read_service_link(url: str, kind: Kind) -> Link | None:
-    """The link for a track's or album's address on any service, also one whose links cannot be looked up."""
+    """The link for a track's or album's address on any service, if it can be of this kind."""
     query = read_link(url)
-    if query.kind == kind and query.provider and query.id:
-        return link_to(query.provider, kind, query.id, query.storefront)
-    address = _bare_address(url)
-    for name, service in SERVICES.items():
-        if kind in service.patterns and (match := re.fullmatch(service.patterns[kind], address, re.ASCII)):
-            if service.addresses:
-                return link_to(name, kind, match[1])
-            link = Link(name, match[1], f"https://{address}")
-            return link if len(link.url) <= LONGEST_ADDRESS else None
-    return None
+    if not (query.provider and query.id):
+        return None
+    if SERVICES[query.provider].patterns:
+        return _matching(query.provider, kind, query.url or "")
+    return link_to(query.provider, kind, query.id, query.storefront) if query.kind == kind else None
 
 
 def find_links(text: str) -> list[Query]:
@@ -262,11 +304,57 @@ def _youtube(host: str, path: list[str], rest: str) -> Query:
     return link
 
 
+def _matching(provider: str, kind: Kind, url: str) -> Link | None:
+    service, address = SERVICES[provider], _bare_address(url)
+    if len(address) > LONGEST_ADDRESS - len("https://"):
+        return None
+    if not (match := re.fullmatch(service.patterns[kind], address, re.ASCII)):
+        return None
+    return (
+        link_to(provider, kind, match[1])
+        if service.addresses
+        else Link(provider, match[1], f"https://{address}")
+    )
+
+
+def _by_pattern(provider: str, url: str, path: list[str]) -> Query:
+    for kind in SERVICES[provider].patterns:
+        if link := _matching(provider, kind, url):
+            return Query(kind, provider, link.id, link.url)
+    return _other_page(provider, path)
+
+
+def _wrapped_address(host: str, rest: str) -> str | None:
+    address = "/".join([host, *_segments(rest)])
+    names = (name for pattern, names in _REDIRECTORS if pattern.fullmatch(address) for name in names)
+    return next(filter(None, (_parameter(rest, name) for name in names)), None)
+
+
+def _odesli(domain: str, rest: str) -> Query | str:
+    """Its pages are not fetched. Most of their addresses hold a service's id, or a whole link."""
+    if (wrapped := unquote(rest[1:])).lower().startswith(("http:", "https:", "spotify:")):
+        return re.sub("^(https?:)/+", r"\1//", wrapped)
+    match _segments(rest):
+        case [*before, prefix, id] if prefix in _ODESLI_PREFIXES and len(before) <= 2:
+            kind: Kind = "album" if domain == "album.link" or "album" in before else "track"
+            storefront = next((part for part in before if part.upper() in COUNTRIES), None)
+            return link_to(_ODESLI_PREFIXES[prefix], kind, id, storefront).url
+    return Query(
+        "unsupported",
+        reason=f"this {domain} address names no id that we can read: use one service's own link",
+    )
+
+
+def _start_of(host: str) -> str:
+    """Such as `music.amazon.`, whose ending differs by country."""
+    return host[: host.find(".", len("music.")) + 1]
+
+
 def _other_site(host: str, domain: str) -> Query:
     if domain in _LINK_PAGES:
         return Query("unsupported", reason=f"{domain} pages cannot be read: use one service's own link")
-    for key in (domain, host[: host.find(".", len("music.")) + 1]):
-        if label := LABELS[_DOMAINS[key]] if key in _DOMAINS else _OTHER_SITES.get(key):
+    for key in (domain, host, _start_of(host)):
+        if label := _OTHER_SITES.get(key):
             return Query("unsupported", reason=f"{label} is not covered")
     return NOT_MUSIC
 

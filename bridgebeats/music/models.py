@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 Kind = Literal["track", "album"]
-QueryKind = Literal["track", "album", "short_link", "isrc", "upc", "text", "unsupported", "not_music"]
+QueryKind = Literal[
+    "track", "album", "short_link", "share_page", "isrc", "upc", "text", "unsupported", "not_music"
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +58,7 @@ class Query:
     kind: QueryKind
     provider: str | None = None
     id: str | None = None
-    """The provider's id, a short link's token, or the code itself."""
+    """The provider's id, a short link's token, a share page's id, or the code itself."""
     url: str | None = None
     """The canonical address of a track or album, or the address to follow for a short link."""
     storefront: str | None = None
@@ -65,3 +67,5 @@ class Query:
     title: str | None = None
     reason: str | None = None
     """Why an `unsupported` or `not_music` input cannot be looked up."""
+    or_album: bool = False
+    """These names may be an album's, if no track has them."""

@@ -84,6 +84,7 @@ _TABLE = (
     Service(
         "musicbrainz",
         "MusicBrainz",
+        domains=("musicbrainz.org",),
         addresses={
             "track": "https://musicbrainz.org/recording/{id}",
             "album": "https://musicbrainz.org/release/{id}",
@@ -118,6 +119,7 @@ _TABLE = (
         "bandcamp",
         "Bandcamp",
         domains=("bandcamp.com",),
+        addresses={"track": "https://{id}", "album": "https://{id}"},
         patterns={
             "track": rf"({_WORD}\.bandcamp\.com/track/{_WORD})",
             "album": rf"({_WORD}\.bandcamp\.com/(?:album|track)/{_WORD})",  # a single is a track's page
@@ -127,6 +129,8 @@ _TABLE = (
         "soundcloud",
         "SoundCloud",
         domains=("soundcloud.com",),
+        short_link_hosts=("on.soundcloud.com",),
+        addresses={"track": "https://soundcloud.com/{id}", "album": "https://soundcloud.com/{id}"},
         patterns={
             "track": rf"{_SOUNDCLOUD}({_WORD}/(?!(?:{_SOUNDCLOUD_TABS})$){_WORD})",
             "album": rf"{_SOUNDCLOUD}({_WORD}/sets/{_WORD})",
@@ -141,6 +145,7 @@ _TABLE = (
             "album": rf"{_AMAZON}/albums/(\w+)",
         },
     ),
+    Service("listenbrainz", "ListenBrainz"),
 )
 
 SERVICES = {service.name: service for service in _TABLE}

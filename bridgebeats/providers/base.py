@@ -11,6 +11,8 @@ MatchedBy = Literal["source", "isrc", "upc", "search", "musicbrainz", "manual"]
 
 MAX_SEARCHES = 2
 SEARCH_HITS = 10
+MOST_CANDIDATES = 4
+"""Of those that a bridge proposes, since each must be read."""
 MAX_TERM_LENGTH = 120
 """Of a title or an artist, so that both fit the shortest limit on a query: Tidal's 256 characters."""
 
@@ -110,11 +112,19 @@ class Provider(ABC):
     slow: ClassVar[bool] = False
     """Allows so few calls that nothing else should wait for it."""
     supplementary: ClassVar[bool] = False
-    """Once the other providers have answered, a caller waits only briefly for this one."""
+    """It adds other services' links. A caller waits only briefly for it, and a job only if it names it."""
     states_codes: ClassVar[bool] = True
     """A full record holds its ISRC or barcode."""
     source_only: ClassVar[bool] = False
-    """Its links are read but never searched for, and its answers are names to look up, not listings."""
+    """It has no catalogue search. It reads links or proposes candidates, and identifies no name or code."""
+    has_uploads: ClassVar[bool] = False
+    """Its titles are uploaders' words: names to look up, not listings."""
+    bridges: ClassVar[Sequence[str]] = ()
+    """The providers, best first, that can tell where music is on this one. See `lookups/bridges.py`."""
+    serves_jobs: ClassVar[bool] = True
+    """A job may ask for its links. Otherwise only a person's lookup may."""
+    switch: ClassVar[str] = ""
+    """A variable that turns it off when it is false."""
     serves_feeds: bool = True
     """The firehose and radio may call it. Otherwise only people's lookups and jobs do."""
     advice: str = ""
@@ -143,6 +153,16 @@ class Provider(ABC):
     def find(self, subject: Music) -> Iterator[Step]:
         yield from self.by_code(subject)
         yield from self.by_name(subject)  # worked out only if the code misses
+
+    def propose(self, subject: Music, service: str) -> Sequence[Step]:
+        """As a bridge, the steps whose records hold the links of candidates on that service."""
+        return ()
+
+    def read_candidates(self, kind: Kind, ids: Sequence[str]) -> Sequence[Step]:
+        """The steps that read all these ids. An operation `track-ids` takes them as one value."""
+        if f"{kind}-ids" in self.batch_sizes:
+            return [Step(f"{kind}-ids", ",".join(ids), "search")]
+        return [Step(f"{kind}-id", id, "search") for id in ids]
 
     @abstractmethod
     def detail(self, step: Step, hit: Music, *, need_code: bool) -> Step | None:

@@ -13,6 +13,7 @@ from threading import Lock
 from typing import TYPE_CHECKING, Annotated
 from urllib.parse import quote, urlencode
 
+import orjson
 from pydantic import AliasChoices, Field, ValidationError
 
 from bridgebeats.providers.base import (
@@ -134,6 +135,12 @@ def collect_responses() -> Iterator[list[HttpResponse]]:
         _collected.reset(before)
 
 
+def _collect(response: HttpResponse) -> HttpResponse:
+    if (responses := _collected.get()) is not None:
+        responses.append(response)
+    return response
+
+
 class Transport:
     """Calls one service. It follows no redirect, so credentials reach no other host.
 
@@ -141,19 +148,20 @@ class Transport:
     than the call itself. Here they are read once and requests go straight to the adapter.
     """
 
-    def __init__(self, label: str, address: str) -> None:
+    def __init__(self, label: str, address: str, first_bytes: int | None = None) -> None:
         import requests  # slow to import, and only a process that makes a call needs it
 
         from bridgebeats.providers.timed_http import TimedAdapter
 
         self._label = label
+        self._first_bytes = first_bytes
         self._adapter = TimedAdapter(pool_connections=1, pool_maxsize=KEPT_CONNECTIONS)
         with requests.Session() as session:
             environment = session.merge_environment_settings(address, {}, None, None, None)
         self._proxies = environment["proxies"]
         self._verify = environment["verify"] or True
 
-    def send(self, url: str, headers: Mapping[str, str], form: str | None = None) -> HttpResponse:
+    def send(self, url: str, headers: Mapping[str, str], form: str | bytes | None = None) -> HttpResponse:
         """GET an encoded address, or POST a form to it."""
         import requests
         import urllib3
@@ -164,7 +172,7 @@ class Transport:
         request.method, request.url, request.body = "POST" if form else "GET", url, form
         request.headers = requests.structures.CaseInsensitiveDict({"Accept-Encoding": "gzip", **headers})
         if form:
-            request.headers["Content-Type"] = "application/x-www-form-urlencoded"
+            request.headers.setdefault("Content-Type", "application/x-www-form-urlencoded")
             request.prepare_content_length(form)
         # The libraries' own messages quote the address and headers, which can hold a secret.
         try:
@@ -195,6 +203,8 @@ class Transport:
         body = bytearray()
         while chunk := stream.read1(CHUNK_BYTES, decode_content=True):
             body += chunk
+            if self._first_bytes and len(body) >= self._first_bytes:
+                return bytes(body[: self._first_bytes])
             if len(body) > MAX_BYTES:
                 raise UnavailableError(f"{self._label} sent more than {MAX_BYTES // 2**20} MB")
         return bytes(body)
@@ -231,8 +241,15 @@ class Endpoint:
     """A service's address, with the headers and token that every call to it carries."""
 
     def __init__(
-        self, label: str, url: str, headers: Mapping[str, str] | None = None, token: Token | None = None
+        self,
+        label: str,
+        url: str,
+        headers: Mapping[str, str] | None = None,
+        token: Token | None = None,
+        first_bytes: int | None = None,
     ) -> None:
+        """With `first_bytes`, no more of a body is read."""
+        self._first_bytes = first_bytes
         self._label = label
         self.url = url.rstrip("/")
         self._headers = {"User-Agent": USER_AGENT, "Accept": "application/json", **(headers or {})}
@@ -240,17 +257,18 @@ class Endpoint:
 
     @cached_property
     def _transport(self) -> Transport:
-        return Transport(self._label, self.url)
+        return Transport(self._label, self.url, self._first_bytes)
 
     def get(self, *path: str, query: Parameters | None = None) -> HttpResponse:
         """One call, repeated once with a new token if the old one is refused."""
         url = "/".join([self.url, *(quote(part, safe=":", errors="ignore") for part in path)])
         if query:
             url += "?" + urlencode(query, doseq=True, safe=",:/", errors="ignore", quote_via=quote)
-        response = self._get(url)
-        if (responses := _collected.get()) is not None:
-            responses.append(response)
-        return response
+        return _collect(self._get(url))
+
+    def post_json(self, *path: str, body: object) -> HttpResponse:
+        headers = {**self._headers, "Content-Type": "application/json"}
+        return _collect(self._transport.send("/".join([self.url, *path]), headers, orjson.dumps(body)))
 
     def _get(self, url: str) -> HttpResponse:
         if self._token is None:

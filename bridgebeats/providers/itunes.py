@@ -7,7 +7,7 @@ from dataclasses import replace
 from bridgebeats.music.codes import canonical_barcode
 from bridgebeats.music.models import Kind, Music
 from bridgebeats.providers.applemusic import ARTWORK_PIXELS, AppleProvider, apple_link, split_album_name
-from bridgebeats.providers.base import ID_OPERATIONS, Replies, kind_of
+from bridgebeats.providers.base import ID_OPERATIONS, MOST_CANDIDATES, Missing, Replies, kind_of
 from bridgebeats.providers.http import Endpoint, HttpResponse
 from bridgebeats.providers.wire import (
     CamelWire,
@@ -15,13 +15,16 @@ from bridgebeats.providers.wire import (
     Items,
     Wire,
     hits,
+    ids_in,
     pair,
+    regroup,
     sift,
     web_address,
     with_version,
 )
 
 THROTTLE_SECONDS = 120.0
+MOST_IDS = 200
 SEARCH_HITS = "25"
 """More than elsewhere: there is no code to try first, and a second call is dear."""
 
@@ -106,17 +109,30 @@ class Rows(Wire):
 
 class ITunes(AppleProvider):
     defaults = {"ITUNES_API_URL": "https://itunes.apple.com"}
-    batch_sizes = {"track-id": 200, "album-id": 200, "upc": 1, "track-search": 1, "album-search": 1}
+    samples = {**AppleProvider.samples, "track-ids": AppleProvider.samples["track-id"]}
+    batch_sizes = {
+        "track-id": MOST_IDS,
+        "track-ids": MOST_IDS // MOST_CANDIDATES,
+        "album-id": MOST_IDS,
+        "upc": 1,
+        "track-search": 1,
+        "album-search": 1,
+    }
     requests_per_second = 0.3
     burst = 2  # its limit is about 20 calls a minute
     slow = True
     states_codes = False
+    bridges = ("listenbrainz",)
 
     def __init__(self, environment: Mapping[str, str]) -> None:
         super().__init__(environment)
         self._api = Endpoint("iTunes", self.settings["ITUNES_API_URL"])
 
     def fetch(self, operation: str, values: Sequence[str], country: str) -> Replies:
+        if operation == "track-ids":
+            by_id = self.fetch("track-id", ids_in(values), country)
+            has_no_store = any(isinstance(answer, Missing) for answer in by_id.values())
+            return self.no_store(values, country) if has_no_store else regroup(values, by_id)
         kind = kind_of(operation)
         reply = self._call(operation, values, country)
         if reply.says(400, r"\[country\]"):

@@ -47,6 +47,7 @@ NO_CONTACT = (
     "MusicBrainz asks for a contact: set MUSICBRAINZ_CONTACT to your e-mail or web address. "
     "Until then, the firehose and radio do not use it."
 )
+CONTACT_ADVICE = "; set MUSICBRAINZ_CONTACT to your e-mail address"
 LOCAL_DOMAINS = ("localhost", "local", "lan", "home", "internal", "arpa", "test")
 RATINGS = {"explicit": True, "clean": False}
 LONGEST_RESET_SECONDS = 600.0
@@ -181,12 +182,12 @@ class MusicBrainz(StandardProvider):
 
     def __init__(self, environment: Mapping[str, str]) -> None:
         super().__init__(environment)
-        contact = self.settings["MUSICBRAINZ_CONTACT"] or _public(environment.get("BRIDGEBEATS_BASE_URL", ""))
+        contact = read_contact(environment)
         if not contact:  # heavy use with none can get the operator's address blocked
             self.serves_feeds, self.advice = False, NO_CONTACT
-        contact = quote(contact, safe=":/@+?=&")
-        user_agent = f"{USER_AGENT} ( {contact} )" if contact else USER_AGENT
-        self._api = Endpoint(self.label, self.settings["MUSICBRAINZ_API_URL"], {"User-Agent": user_agent})
+        self._api = Endpoint(
+            self.label, self.settings["MUSICBRAINZ_API_URL"], {"User-Agent": user_agent(contact)}
+        )
 
     def read(self, link: Query) -> Sequence[Step]:
         if link.provider != self.name and link.kind in ("track", "album") and link.url:
@@ -211,7 +212,7 @@ class MusicBrainz(StandardProvider):
         if reply.status == 503:
             raise _throttled(reply)
         if reply.status != 200:
-            raise reply.failure(THROTTLE_SECONDS, "; set MUSICBRAINZ_CONTACT to your e-mail address")
+            raise reply.failure(THROTTLE_SECONDS, CONTACT_ADVICE)
         if operation == "link":
             return _by_link(values, reply)
         if operation in ID_OPERATIONS:
@@ -277,6 +278,16 @@ def service_links(kind: Kind, urls: Iterable[str]) -> tuple[Link, ...]:
             links.setdefault(link.provider, link)
     links.pop(MusicBrainz.name, None)
     return tuple(links.values())
+
+
+def read_contact(environment: Mapping[str, str]) -> str:
+    """How MetaBrainz, which also runs ListenBrainz, can reach the operator. Empty if there is no way."""
+    stated = environment.get("MUSICBRAINZ_CONTACT", "").strip()
+    return stated or _public(environment.get("BRIDGEBEATS_BASE_URL", ""))
+
+
+def user_agent(contact: str) -> str:
+    return f"{USER_AGENT} ( {quote(contact, safe=':/@+?=&')} )" if contact else USER_AGENT
 
 
 def _public(base_url: str) -> str:

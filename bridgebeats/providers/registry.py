@@ -2,12 +2,16 @@
 
 from collections.abc import Mapping
 
+from pydantic import TypeAdapter, ValidationError
+
 from bridgebeats.music.services import LABELS
 from bridgebeats.providers.applemusic import AppleMusic
 from bridgebeats.providers.base import Provider
 from bridgebeats.providers.deezer import Deezer
 from bridgebeats.providers.itunes import ITunes
+from bridgebeats.providers.listenbrainz import ListenBrainz
 from bridgebeats.providers.musicbrainz import MusicBrainz
+from bridgebeats.providers.previews import SoundCloudOEmbed, SpotifyPreviews, TidalPreviews
 from bridgebeats.providers.spotify import Spotify
 from bridgebeats.providers.tidal import Tidal
 from bridgebeats.providers.youtube import YouTubeData, YouTubeOEmbed
@@ -18,10 +22,14 @@ CLIENTS: tuple[type[Provider], ...] = (
     ITunes,
     Deezer,
     Tidal,
+    TidalPreviews,
     Spotify,
+    SpotifyPreviews,
     MusicBrainz,
     YouTubeData,
     YouTubeOEmbed,
+    SoundCloudOEmbed,
+    ListenBrainz,
 )
 """Where two serve one service, the one that needs credentials comes first."""
 
@@ -32,7 +40,7 @@ NAMES = tuple(dict.fromkeys(client.name for client in CLIENTS))
 def missing_settings(name: str, environment: Mapping[str, str]) -> list[str]:
     """The variables that must still be set before a provider can be asked."""
     client = _client_for(name, environment) or next(client for client in CLIENTS if client.name == name)
-    return _unset(client, environment)
+    return _unset(client, environment) if _is_on(client, environment) else [f"{client.switch}=true"]
 
 
 def enabled_providers(environment: Mapping[str, str]) -> dict[str, Provider]:
@@ -58,9 +66,17 @@ def _client_for(name: str, environment: Mapping[str, str]) -> type[Provider] | N
     """A service's first client for which the operator has set any credential, or which needs none."""
     for client in CLIENTS:
         is_begun = len(_unset(client, environment)) < len(client.credentials)
-        if client.name == name and (is_begun or not client.credentials):
+        if client.name == name and (is_begun or not client.credentials) and _is_on(client, environment):
             return client
     return None
+
+
+def _is_on(client: type[Provider], environment: Mapping[str, str]) -> bool:
+    value = environment.get(client.switch, "").strip()
+    try:
+        return not value or TypeAdapter(bool).validate_python(value)
+    except ValidationError:
+        raise SetupError(f"{client.switch} must be true or false.") from None
 
 
 def _unset(client: type[Provider], environment: Mapping[str, str]) -> list[str]:

@@ -98,3 +98,18 @@ def with_version(title: str, version: str | None) -> str:
     ):
         return title
     return f"{title} {version}" if version[0] in "([" else f"{title} ({version})"
+
+
+def ids_in(values: Sequence[str]) -> list[str]:
+    """The distinct ids in the values of a `track-ids` call."""
+    return list(dict.fromkeys(id for value in values for id in value.split(",")))
+
+
+def regroup(values: Sequence[str], by_id: Replies) -> Replies:
+    """Give each value of a `track-ids` call the records of all its ids, if each of them has an answer."""
+    groups = {value: [by_id.get(id) for id in value.split(",")] for value in values}
+    return {
+        value: [record for answer in answers if isinstance(answer, Sequence) for record in answer]
+        for value, answers in groups.items()
+        if None not in answers
+    }

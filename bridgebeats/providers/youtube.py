@@ -1,8 +1,10 @@
-"""YouTube as an input: what a video or album playlist is called, by oEmbed or, with a key, the Data API."""
+"""YouTube: what a video or an album's playlist is called, by oEmbed. With a key, it is searched too."""
 
+import re
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from html import unescape
 
 from pydantic import Field
 
@@ -10,11 +12,14 @@ from bridgebeats.music.links import link_to
 from bridgebeats.music.models import Music
 from bridgebeats.music.services import site_name
 from bridgebeats.providers.base import (
+    MOST_CANDIDATES,
+    SEARCH_HITS,
     AccessDeniedError,
     Missing,
     ProviderError,
     Replies,
     StandardProvider,
+    Step,
     ThrottledError,
 )
 from bridgebeats.providers.http import Endpoint, HttpResponse
@@ -22,11 +27,15 @@ from bridgebeats.providers.wire import (
     CamelWire,
     Count,
     Duration,
+    Id,
     Items,
     Name,
     Wire,
+    hits,
+    ids_in,
     milliseconds,
     pair,
+    regroup,
     sift,
 )
 
@@ -34,7 +43,10 @@ THROTTLE_SECONDS = 60.0
 DAY_SECONDS = 86400
 QUOTA_RESET_SECONDS = 8 * 3600
 """After midnight UTC. That is midnight Pacific, or an hour past it in summer."""
+MOST_IDS = 50
+MUSIC_CATEGORY = 10
 TOPIC = " - Topic"
+OWN_CHANNEL_ENDINGS = ("", "vevo", "official")
 SHARED_TOPICS = ("Release", "Various Artists")
 
 UNKNOWN = "this YouTube {what} is private, was deleted or never existed"
@@ -66,6 +78,7 @@ class YouTube(StandardProvider):
     requests_per_second = 1.0
     slow = True
     source_only = True
+    has_uploads = True
 
 
 class Embed(Wire):
@@ -107,8 +120,17 @@ class Snippet(CamelWire):
     description: str = ""
 
 
-class Details(Wire):
+class Regions(Wire):
+    allowed: tuple[str, ...] | None = None
+    blocked: tuple[str, ...] = ()
+
+    def exclude(self, country: str) -> bool:
+        return country in self.blocked or (self.allowed is not None and country not in self.allowed)
+
+
+class Details(CamelWire):
     duration: Duration | None = None
+    region_restriction: Regions = Field(default_factory=Regions)
 
 
 class Video(CamelWire):
@@ -124,6 +146,29 @@ class Video(CamelWire):
         )
         return replace(music, duration_ms=milliseconds(self.content_details.duration))
 
+    def listing(self, country: str) -> Music | None:
+        """The track, if this is its label's upload or a video on the artist's own channel."""
+        music = replace(self.music(), unplayable=self.content_details.region_restriction.exclude(country))
+        if music.album:
+            return music
+        artist, _, title = music.title.partition(" - ")
+        channel = _letters(self.snippet.channel_title)
+        is_own = title and channel in [_letters(artist) + ending for ending in OWN_CHANNEL_ENDINGS]
+        return replace(music, title=title, artists=(artist,)) if is_own else None
+
+
+class VideoId(CamelWire):
+    video_id: Id
+
+
+class SearchHit(Wire):
+    id: VideoId
+    snippet: Snippet
+
+
+class SearchHits(Wire):
+    items: Items[SearchHit]
+
 
 class PageInfo(CamelWire):
     total_results: Count
@@ -137,7 +182,19 @@ class VideoList(CamelWire):
 class YouTubeData(YouTube):
     credentials = ("YOUTUBE_API_KEY",)
     defaults = {"YOUTUBE_API_URL": "https://www.googleapis.com/youtube/v3"}
-    batch_sizes = {"track-id": 50, "album-id": 1}
+    samples = {
+        **YouTube.samples,
+        "track-ids": YouTube.samples["track-id"],
+        "track-search": ("Die With A Smile",),
+    }
+    batch_sizes = {
+        "track-id": MOST_IDS,
+        "track-ids": MOST_IDS // MOST_CANDIDATES,
+        "album-id": 1,
+        "track-search": 1,
+    }
+    bridges = ("youtube",)  # a search gives no lengths, so its hits are only candidates
+    serves_jobs = False  # a key has 100 searches a day
 
     def __init__(self, environment: Mapping[str, str]) -> None:
         super().__init__(environment)
@@ -145,13 +202,39 @@ class YouTubeData(YouTube):
         key = {"X-Goog-Api-Key": self.settings["YOUTUBE_API_KEY"]}
         self._api = Endpoint(self.label, self.settings["YOUTUBE_API_URL"], key)
 
+    def by_name(self, subject: Music) -> list[Step]:
+        return []
+
+    def propose(self, subject: Music, service: str) -> Sequence[Step]:
+        return super().by_name(subject)[:1]
+
     def fetch(self, operation: str, values: Sequence[str], country: str) -> Replies:
         if operation == "album-id":
             return self._album(values[0])
-        reply = self._api.get("videos", query={"part": "snippet,contentDetails", "id": ",".join(values)})
+        if operation == "track-search":
+            return self._search(values[0])
+        ids = ids_in(values)
+        reply = self._api.get("videos", query={"part": "snippet,contentDetails", "id": ",".join(ids)})
         videos, unreadable = sift(_video_list(reply).items, Video)
+        if operation == "track-ids":
+            listings = ((video.id, music) for video in videos if (music := video.listing(country)))
+            return regroup(values, pair(ids, listings, unreadable))
         replies = pair(values, ((video.id, video.music()) for video in videos), unreadable)
         return {id: found or Missing(UNKNOWN.format(what="video")) for id, found in replies.items()}
+
+    def _search(self, text: str) -> Replies:
+        """Labels' uploads come first. Searches have an allowance of their own, so links are still read."""
+        query = {"part": "snippet", "type": "video", "videoCategoryId": str(MUSIC_CATEGORY), "q": text}
+        reply = self._api.get("search", query={**query, "maxResults": SEARCH_HITS})
+        if reply.status != 200:
+            raise _failure(reply, whole_provider=False)
+        found, unreadable = sift(reply.parse(SearchHits).items, SearchHit)
+        found.sort(key=lambda hit: not hit.snippet.channel_title.endswith(TOPIC))
+        records = [
+            describe_video(hit.id.video_id, unescape(hit.snippet.title), unescape(hit.snippet.channel_title))
+            for hit in found[:MOST_CANDIDATES]
+        ]
+        return hits("track-search", text, records, unreadable)
 
     def _album(self, id: str) -> Replies:
         """A playlist does not name its artist, but the label's uploads in it name both."""
@@ -182,10 +265,14 @@ def _video_list(reply: HttpResponse) -> VideoList:
     return reply.parse(VideoList)
 
 
-def _failure(reply: HttpResponse) -> ProviderError:
+def _letters(name: str) -> str:
+    return re.sub(r"\W", "", name.casefold())
+
+
+def _failure(reply: HttpResponse, *, whole_provider: bool = True) -> ProviderError:
     if b"quotaExceeded" in reply.body or b"dailyLimitExceeded" in reply.body:
         wait = DAY_SECONDS - (time.time() - QUOTA_RESET_SECONDS) % DAY_SECONDS
-        return ThrottledError("YouTube's daily quota is spent", wait)
+        return ThrottledError("YouTube's daily quota is spent", wait, whole_provider=whole_provider)
     if b"ateLimitExceeded" in reply.body:
         return ThrottledError("YouTube is limiting our requests", reply.wait(THROTTLE_SECONDS))
     if b"keyInvalid" in reply.body or b"API_KEY_" in reply.body:

@@ -34,9 +34,15 @@ def for_feeds() -> Mapping[str, Provider]:
     return {name: provider for name, provider in music_services().items() if provider.serves_feeds}
 
 
-def searchable() -> tuple[str, ...]:
-    """The services on which music is looked for unless the caller names some."""
+def catalogues() -> tuple[str, ...]:
+    """The services that have a search of their own. A bridge's word about them is never passed on."""
     return tuple(name for name, provider in music_services().items() if not provider.source_only)
+
+
+def searchable() -> tuple[str, ...]:
+    """Those, and the ones that a bridge leads to. Music is looked for on all unless the caller names some."""
+    enabled = music_services()
+    return tuple(name for name, one in enabled.items() if not one.source_only or enabled.keys() & one.bridges)
 
 
 def how_to_enable(name: str) -> str:

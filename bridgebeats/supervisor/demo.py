@@ -6,6 +6,7 @@ from bridgebeats.supervisor import ports
 from bridgebeats.supervisor.folder import DataFolder
 
 SIMULATOR_URL = "BRIDGEBEATS_SIMULATOR_URL"  # set only in the demo's processes
+FLAGS = "BRIDGEBEATS_DEMO_FLAGS"  # what brings another command into the same demo
 
 # The demo must never reach, or link to, the real installation.
 REAL_INSTALLATION = (
@@ -24,12 +25,13 @@ DEMO_DEFAULTS = {
 }
 
 
-def overrides(environment: Mapping[str, str]) -> dict[str, str]:
+def overrides(environment: Mapping[str, str], *, keyless: bool = False) -> dict[str, str]:
     """The variables that move a process from the real data folder to the demo's."""
-    folder = DataFolder(DataFolder.named_in(environment).path / "demo")
+    folder = DataFolder(DataFolder.named_in(environment).path / ("demo-keyless" if keyless else "demo"))
     return {
         **dict.fromkeys(REAL_INSTALLATION, ""),
         **{name: environment.get(name, value) for name, value in DEMO_DEFAULTS.items()},
+        FLAGS: "--demo --keyless" if keyless else "--demo",
         "BRIDGEBEATS_DATA_DIR": str(folder.path),
         "BRIDGEBEATS_ALLOWED_NETWORKS": f"{ports.LOOPBACK}/32",
         SIMULATOR_URL: f"http://{ports.LOOPBACK}:{_simulator_port(folder)}",

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from bridgebeats.music.codes import canonical_barcode, read_isrc
 from bridgebeats.music.countries import read_country
-from bridgebeats.music.inputs import identify
+from bridgebeats.music.inputs import identify, identify_typed
 from bridgebeats.music.models import Query
 
 
@@ -91,3 +91,12 @@ def test_a_country_is_read_in_any_case():
 def test_an_unknown_country_names_its_cause(text, cause):
     with pytest.raises(ValueError, match=cause):
         read_country(text)
+
+
+def test_words_with_no_dash_are_a_query_only_when_a_person_types_them():
+    assert identify_typed(" bohemian  rhapsody queen") == Query(
+        "text", title="bohemian rhapsody queen", or_album=True
+    )
+    assert identify("bohemian rhapsody queen").kind == "not_music"
+    for text in ("queen", "see https://example.com/a", "see example.com/a", "? !"):
+        assert identify_typed(text).kind == "not_music"

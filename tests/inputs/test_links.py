@@ -76,7 +76,7 @@ def test_a_link_is_found_whatever_surrounds_it(frame):
         ("https://www.deezer.com/search/track/1979", "unsupported", None),
         ("https://tidal.com/track/12٣", "track", "12"),
         ("spotify:local:Artist:Album:Title:200", "unsupported", None),
-        ("https://music.amazon.co.uk/albums/B01", "unsupported", None),
+        ("https://music.amazon.co.uk/albums/B01", "album", "B01"),
         (f"https://open.spotify.com.example.com/track/{ID}", "not_music", None),
         (f"https://example.com\\@open.spotify.com/track/{ID}", "not_music", None),
         (f"https://example.com/?next={SPOTIFY}", "not_music", None),
@@ -154,7 +154,7 @@ def test_an_address_on_any_service_gives_its_clean_link(service, kind, pasted, c
 
 
 def test_the_links_of_every_service_in_the_table_are_read():
-    assert {service for service, *_ in SERVICE_LINKS} == set(SERVICES)
+    assert {service for service, *_ in SERVICE_LINKS} == set(SERVICES) - {"listenbrainz"}  # which has none
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ from bridgebeats.lookups import corrections, maintenance, store
 from bridgebeats.lookups.catalogue import Question, reply_to
 from bridgebeats.lookups.models import Correction, Listing, Page, Reply, Saga
 from bridgebeats.lookups.worker import AnsweredStep, apply_replies
-from bridgebeats.music.inputs import identify
+from bridgebeats.music.inputs import identify, identify_typed
 from bridgebeats.queueing.lanes import Lane
 from bridgebeats.queueing.policy import EVERY_OPERATION, Cause
 from bridgebeats.runtime import providers
@@ -38,6 +38,8 @@ CATALOGUE = Catalogue(
     **dict.fromkeys(("missing", "refiled", "unplayable"), 0.08),
     japanese_ids=0.3,
     musicbrainz_links=0.5,
+    listenbrainz_knows=0.7,
+    namesake_first=0.4,
 )
 """The default one, with far more songs that have several copies and versions, or that a service lacks."""
 SERVICES = (*STORES, "youtube")
@@ -180,8 +182,9 @@ class History:
         everyone = providers.searchable()
         wanted = draw.choice([everyone, lookups.read_providers(draw.sample(everyone, draw.randint(1, 2)))])
         country = draw.choice(["US", "US", "JP"])
+        query = identify(text) if hint or discovered else identify_typed(text)
         request = lookups.LookupRequest(
-            identify(text), wanted, country, Lane.BULK if discovered else lane, hint, discovered
+            query, wanted, country, Lane.BULK if discovered else lane, hint, discovered
         )
         self.requests.append(request)
         return request
@@ -191,7 +194,7 @@ class History:
         for _ in range(draw.randint(1, 4)):
             request = self.request()
             if draw.random() < 0.15:
-                engine.throttle(draw.choice(providers.searchable()))
+                engine.throttle(draw.choice(list(providers.music_services())))
             postponed = request.providers[draw.randint(1, 4) :] if request.lane == Lane.BACKGROUND else ()
             saga_id = engine.start(replace(request, postponed=postponed))
             engine.deliver(draw, draw.choice([0, 1, 2, 3, ALL, ALL, ALL]))
@@ -222,7 +225,7 @@ class History:
         draw = self.draw
         match draw.randrange(20):
             case 0 | 1:
-                engine.throttle(draw.choice(providers.searchable()))
+                engine.throttle(draw.choice(list(providers.music_services())))
                 engine.deliver(draw)
             case 2 | 3:
                 engine.fail_a_step(draw)
@@ -249,8 +252,12 @@ class History:
         link = music.url(draw.choice(SERVICES)) or music.code
         short = short_link(music) if music.id("spotify") else link
         plain = [(link, None, False), (link, None, False), (link, None, True), (short, None, False)]
+        plain += [
+            (music.url("soundcloud") or link, None, False),
+            (name_of(music).replace(" - ", " "), None, False),
+        ]
         if music.kind == "album":
-            return [*plain, (music.code, None, False)]
+            return [*plain, (music.code, None, False), (name_of(music), None, False)]
         return [
             *plain,
             (music.code, None, False),

@@ -25,7 +25,7 @@ def test_with_no_service_running_tracks_and_albums_of_every_service_resolve_in_o
     music = [*map(catalogue.track, range(4)), *map(catalogue.album, range(4))]
     inputs = [one.url(source) for one, source in zip(music, STORES * 2, strict=True)]
 
-    run = service.run("lookup", "--json", *inputs, "just some words")
+    run = service.run("lookup", "--json", *inputs, "gibberish")
 
     assert (run.returncode, run.stderr) == (0, "")
     *found, words = results(run)

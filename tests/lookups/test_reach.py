@@ -35,8 +35,11 @@ def test_with_no_credentials_links_resolve_through_itunes_musicbrainz_and_oembed
     assert result["links"]["qobuz"]["matched_by"] == "musicbrainz"
 
 
-def test_a_spotify_link_that_musicbrainz_does_not_know_names_the_settings(keyless):
-    result = keyless.look_up("spotify:track:2plbrEY59IikOBgBGLjaoe")
+def test_with_previews_off_a_link_that_musicbrainz_does_not_know_names_the_settings(idle_engine, monkeypatch):
+    monkeypatch.setenv("BRIDGEBEATS_LINK_PREVIEWS", "false")
+    idle_engine.enable(keyless=True)
+
+    result = idle_engine.start().look_up("spotify:track:2plbrEY59IikOBgBGLjaoe")
 
     assert (result["status"], "SPOTIFY_CLIENT_ID" in result["reason"]) == ("unsupported", True)
 

@@ -164,7 +164,7 @@ def test_without_credentials_deezer_works_and_a_spotify_link_names_its_settings(
     assert ids(engine.look_up(track.url("deezer"))) == truth(track, enabled)
     result = engine.look_up(track.url("spotify"))
     assert result["status"] == "unsupported"
-    assert "SPOTIFY_CLIENT_ID and SPOTIFY_CLIENT_SECRET" in result["reason"]
+    assert "add spotify to BRIDGEBEATS_PROVIDERS" in result["reason"]
 
 
 def test_a_row_with_names_but_no_code_asks_its_source_and_falls_back_on_them_if_the_link_is_dead(engine):

@@ -10,7 +10,9 @@ from bridgebeats.providers.applemusic import AppleMusic
 from bridgebeats.providers.base import AccessDeniedError, RejectedError, ThrottledError, UnavailableError
 from bridgebeats.providers.deezer import Deezer
 from bridgebeats.providers.itunes import ITunes
+from bridgebeats.providers.listenbrainz import ListenBrainz
 from bridgebeats.providers.musicbrainz import MusicBrainz
+from bridgebeats.providers.previews import SoundCloudOEmbed, SpotifyPreviews, TidalPreviews
 from bridgebeats.providers.spotify import Spotify
 from bridgebeats.providers.tidal import Tidal
 from bridgebeats.providers.youtube import YouTubeData, YouTubeOEmbed
@@ -31,7 +33,7 @@ class Row:
 
 def recorded(service, file):
     folder = os.environ.get("BRIDGEBEATS_PUBLIC_DATA") or pytest.skip("BRIDGEBEATS_PUBLIC_DATA is unset")
-    return (Path(folder) / "recorded" / service / f"{file}.json").read_bytes()
+    return (Path(folder) / "recorded" / (file if "/" in file else f"{service}/{file}.json")).read_bytes()
 
 
 REFUSALS = {"bad_request": RejectedError, "forbidden": AccessDeniedError}
@@ -197,7 +199,81 @@ ROWS = [
                 "track-id",
                 {"D-lhorsDlUQ": {"artists": ("Google Developers",)}, "x" * 11: None},
             ),
+            ("search_page1", "track-search", {"surfing": {"kind": "track"}}),
         ),
     ),
     Row(YouTubeOEmbed, "youtube", faults={"blocked": ThrottledError}),
+    Row(
+        SpotifyPreviews,
+        "spotify_pages",
+        ("album", "duration_ms", "artwork_url", "release_date"),
+        faults={"blocked": ThrottledError, "shell": ThrottledError},
+        recorded=(
+            (
+                "previews/spotify/track-3AhXZa8sUQht0UEdBJgpGc.html",
+                "track-id",
+                {
+                    "3AhXZa8sUQht0UEdBJgpGc": {
+                        "title": "Like a Rolling Stone",
+                        "artists": ("Bob Dylan",),
+                        "album": "Highway 61 Revisited",
+                        "duration_ms": 372_000,
+                        "unplayable": False,
+                    }
+                },
+            ),
+            (
+                "previews/spotify/track-2024-66opmIXhZIaPtyiSH3Ucix.html",
+                "track-id",
+                {"66opmIXhZIaPtyiSH3Ucix": {"title": "Canon (Live / AAA)", "album": None}},
+            ),
+            (
+                "previews/spotify/album-7dqftJ3kas6D0VAdmt3k3V.html",
+                "album-id",
+                {
+                    "7dqftJ3kas6D0VAdmt3k3V": {
+                        "title": "Stories",
+                        "artists": ("Avicii",),
+                        "track_count": 14,
+                        "album_type": "album",
+                    }
+                },
+            ),
+        ),
+    ),
+    Row(
+        TidalPreviews,
+        "tidal_pages",
+        ("duration_ms", "artwork_url", "release_date"),
+        faults={"blocked": ThrottledError, "shell": ThrottledError},
+        recorded=(
+            (
+                "previews/tidal/track-240175608.html",
+                "track-id",
+                {"240175608": {"title": "DESPECHÁ", "artists": ("ROSALÍA",), "duration_ms": 157_000}},
+            ),
+        ),
+    ),
+    Row(
+        SoundCloudOEmbed,
+        "soundcloud",
+        faults={"blocked": ThrottledError},
+        recorded=(
+            (
+                "previews/soundcloud/oembed-track.json",
+                "track-id",
+                {"zedsdead/lost-you": {"title": "Zeds Dead feat. Twin Shadow & D'Angelo Lacy - Lost You"}},
+            ),
+            (
+                "previews/soundcloud/oembed-track-2021.json",
+                "track-id",
+                {"ididthat-1/lowe": {"title": "LOWE CT Cape Times - World Cup", "artists": ("IDIDTHAT.co",)}},
+            ),
+        ),
+    ),
 ]
+
+LISTENBRAINZ = Row(
+    ListenBrainz, "listenbrainz", faults={"bad_request": UnavailableError, "forbidden": AccessDeniedError}
+)
+"""It has no music of its own, so only the tests of faults apply. `test_keyless.py` has the rest."""

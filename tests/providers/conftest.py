@@ -14,7 +14,9 @@ class Replay(BaseHTTPRequestHandler):
 
     def do_POST(self):
         self.rfile.read(int(self.headers["Content-Length"]))
-        self.answer(200, b'{"access_token": "token", "expires_in": 3600}', {})
+        if not self.path.endswith("/token"):
+            return self.do_GET()
+        return self.answer(200, b'{"access_token": "token", "expires_in": 3600}', {})
 
     def answer(self, status, body, headers):
         self.send_response(status)

@@ -20,7 +20,7 @@ from bridgebeats.providers.base import (
 )
 from bridgebeats.simulator.catalogue import Catalogue
 from bridgebeats.simulator.music import JAPAN
-from tests.providers.clients import ROWS, recorded
+from tests.providers.clients import LISTENBRAINZ, ROWS, recorded
 
 CATALOGUE = Catalogue.tidy()
 BEYOND = Catalogue.tidy(size=10 * CATALOGUE.size)
@@ -51,7 +51,9 @@ def item_for(operation, index, catalogue=CATALOGUE):
 def value_for(provider, operation, item):
     if operation == "artist-id":
         return item.credits[0].id(provider.name)
-    if operation in ID_OPERATIONS:
+    if provider.name == "listenbrainz":
+        return provider.propose(Music(title=item.title, artists=item.artists), "spotify")[0].value
+    if operation in (*ID_OPERATIONS, "track-ids"):
         return item.id(provider.name)
     if operation.endswith("-search"):
         return provider.search_text(item.kind, item.title, item.artists[0])
@@ -96,7 +98,7 @@ def test_a_full_call_gives_each_value_its_own_music(simulator, provider, operati
     for item, value in zip(items, values, strict=True):
         assert replies[value][-1].link.id == item.id(provider.name)
         assert item.title in replies[value][-1].title
-    assert simulator.calls() == simulator.calls(operation=operation) == 1
+    assert simulator.calls() == simulator.calls(operation=operation.removesuffix("s")) == 1
 
 
 @every_operation
@@ -249,7 +251,7 @@ def test_a_country_with_no_store_is_an_answer_and_a_link_is_still_identified(pro
     ("row", "fault", "error"),
     [
         (row, fault, error)
-        for row in ROWS
+        for row in (*ROWS, LISTENBRAINZ)
         for fault, error in {
             **dict.fromkeys(BROKEN, UnavailableError),
             "throttle": ThrottledError,
@@ -284,14 +286,14 @@ def test_a_recorded_reply_is_read(replay, row, file, operation, expected):
 
 def check_recording(replay, folder):
     """Serve each reply that `doctor --record` saved to its client again. Returns how many there are."""
-    clients = {row.client.__name__: row.client for row in ROWS}
+    clients = {row.client.__name__: row.client for row in (*ROWS, LISTENBRAINZ)}
     calls = [json.loads(line) for line in (folder / INDEX).read_text().splitlines()]
     for call in calls:
         body = (folder / call["file"]).read_bytes()
         provider = replay.serving(clients[call["client"]], body, call["status"])
         question = call["operation"], call["values"], call["country"]
         with suppress(BatchRefusedError):  # the single call follows it
-            is_music = call["operation"] != "artist-id"
+            is_music = call["operation"] != "artist-id" and provider.name != "listenbrainz"
             replies = checked_fetch(provider, *question) if is_music else provider.titles(*question)
             assert set(replies) == set(call["values"])
     return len(calls)

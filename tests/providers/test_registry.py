@@ -11,15 +11,33 @@ from bridgebeats.providers.short_links import ShortLinks
 from bridgebeats.providers.tidal import Tidal
 from bridgebeats.supervisor.environment import SetupError, read_environment
 from tests.fixtures.environment import provider_classes, provider_variables
-from tests.providers.clients import ROWS
+from tests.providers.clients import LISTENBRAINZ, ROWS
+
+NO_PREVIEWS = {"BRIDGEBEATS_LINK_PREVIEWS": "false"}
 
 
 def test_with_no_credentials_the_keyless_providers_are_on_and_itunes_serves_apple_music(keyless_settings):
     providers = enabled_providers(keyless_settings)
-    assert list(providers) == ["applemusic", "deezer", "musicbrainz", "youtube"]
+    assert tuple(providers) == NAMES
+    assert [name for name, one in providers.items() if not one.source_only] == [
+        "applemusic",
+        "deezer",
+        "musicbrainz",
+    ]
     assert providers["applemusic"].slow
     assert missing_settings("applemusic", {}) == []
-    assert missing_settings("spotify", {}) == ["SPOTIFY_CLIENT_ID", "SPOTIFY_CLIENT_SECRET"]
+
+
+def test_with_previews_off_no_services_pages_are_read():
+    assert list(enabled_providers(NO_PREVIEWS)) == [
+        "applemusic",
+        "deezer",
+        "musicbrainz",
+        "youtube",
+        "listenbrainz",
+    ]
+    assert missing_settings("spotify", NO_PREVIEWS) == ["SPOTIFY_CLIENT_ID", "SPOTIFY_CLIENT_SECRET"]
+    assert missing_settings("soundcloud", NO_PREVIEWS) == ["BRIDGEBEATS_LINK_PREVIEWS=true"]
 
 
 def test_with_all_credentials_every_provider_is_on(provider_settings):
@@ -38,7 +56,8 @@ def test_a_choice_of_providers_is_read_loosely_and_keeps_our_order():
     ("given", "message"),
     [
         ({"BRIDGEBEATS_PROVIDERS": "deezer,napster"}, "unknown provider: napster"),
-        ({"BRIDGEBEATS_PROVIDERS": "tidal"}, "TIDAL_CLIENT_ID and TIDAL_CLIENT_SECRET"),
+        ({"BRIDGEBEATS_LINK_PREVIEWS": "perhaps"}, "must be true or false"),
+        ({"BRIDGEBEATS_PROVIDERS": "tidal", **NO_PREVIEWS}, "TIDAL_CLIENT_ID and TIDAL_CLIENT_SECRET"),
         ({"SPOTIFY_CLIENT_ID": "id"}, "needs SPOTIFY_CLIENT_SECRET"),
         ({"APPLEMUSIC_KEY_ID": "id"}, "needs APPLEMUSIC_TEAM_ID and APPLEMUSIC_PRIVATE_KEY"),
     ],
@@ -69,7 +88,7 @@ assert not {"requests", "jwt", "django"} & set(sys.modules)
 
 
 def test_every_provider_that_is_written_is_registered_and_held_to_the_contract():
-    assert provider_classes() - {ShortLinks} == set(CLIENTS) == {row.client for row in ROWS}
+    assert provider_classes() - {ShortLinks} == set(CLIENTS) == {row.client for row in (*ROWS, LISTENBRAINZ)}
 
 
 def test_the_simulator_stands_in_for_every_address_and_credential(simulator):

@@ -121,7 +121,15 @@ def test_no_damage_to_a_reply_escapes_as_another_kind_of_error(provider_settings
     @settings(max_examples=150)
     @given(st.sampled_from(list(asked)), st.data())
     def check(operation, data):
-        body = json.dumps(mutated(json.loads(bodies[operation]), data.draw)).encode()
+        if (body := bodies[operation]).startswith(b"<"):
+            start = data.draw(st.integers(0, len(body)))
+            body = (
+                body[:start]
+                + data.draw(st.binary(max_size=5))
+                + body[start + data.draw(st.integers(0, 80)) :]
+            )
+        else:
+            body = json.dumps(mutated(json.loads(body), data.draw)).encode()
         monkeypatch.setattr(Endpoint, "get", lambda *_, **__: HttpResponse(provider.label, 200, body))
         try:
             replies = provider.fetch(operation, [asked[operation]], "US")

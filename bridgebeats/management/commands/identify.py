@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from bridgebeats.management.base import BaseCommand
-from bridgebeats.music.inputs import identify, tidy
+from bridgebeats.music.inputs import identify_typed, tidy
 from bridgebeats.music.models import Query
 
 
@@ -19,7 +19,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         for text in options["inputs"]:
-            query = identify(text)
+            query = identify_typed(text)
             if options["json"]:
                 self.write_json(_record(text, query))
             else:
@@ -35,5 +35,6 @@ def _record(text: str, query: Query) -> dict[str, str | None]:
 
 def _sentence(text: str, query: Query) -> str:
     what = " ".join(filter(None, [query.provider, query.kind.replace("_", " ")]))
-    detail = query.id or query.reason or f"{query.title!r} by {query.artist!r}"
+    names = " by ".join(repr(name) for name in (query.title, query.artist) if name)
+    detail = query.id or query.reason or names
     return f"{tidy(text)[:200]}\n  {what}: {detail}"

@@ -7,7 +7,7 @@ from django.core.management.base import CommandParser
 from bridgebeats import lookups
 from bridgebeats.management.base import BaseCommand, Unfinished, UsageError
 from bridgebeats.management.printing import describe_result
-from bridgebeats.music.inputs import identify
+from bridgebeats.music.inputs import identify_typed
 
 UNFINISHED = ("partial", "pending", "failed")
 
@@ -42,7 +42,7 @@ class Command(BaseCommand):
         if options["file"] and inputs:
             raise UsageError("Give either inputs or --file, not both.")
         try:
-            providers = lookups.read_providers(options["to"])
+            providers = lookups.read_providers(options["to"], for_job=not inputs)
             if options["file"]:
                 from bridgebeats.management.file_lookup import look_up_files
 
@@ -64,7 +64,7 @@ class Command(BaseCommand):
             raise UsageError("--output goes with --file.")
         if not inputs:
             raise UsageError("Give a link, an ISRC, a UPC or 'Artist - Title'.")
-        requests = [lookups.LookupRequest(identify(text), providers, country) for text in inputs]
+        requests = [lookups.LookupRequest(identify_typed(text), providers, country) for text in inputs]
         unfinished = 0
         for text, answer in zip(inputs, _answers(requests, options["wait"]), strict=True):
             result = answer.shown(text.encode(errors="replace").decode())  # stray bytes arrive as surrogates

@@ -13,6 +13,7 @@ from bridgebeats.management.commands.release import USERNAME, create_admin
 from bridgebeats.runtime.providers import music_services
 from bridgebeats.supervisor import local_servers, ports, processes
 from bridgebeats.supervisor.child import python_module
+from bridgebeats.supervisor.demo import FLAGS
 from bridgebeats.supervisor.folder import DataFolder
 
 
@@ -41,6 +42,7 @@ class Command(BaseCommand):
 
     def introduce(self, host: str, *, demo: bool) -> None:
         address = f"http://{ports.in_url(ports.reached_at(host))}:{settings.PORT}"
+        flags = f" {settings.ENVIRONMENT[FLAGS]}" if demo else ""
         self.stdout.write(f"Starting {'the demo' if demo else 'BridgeBeats'} on {address}/")
         self.stdout.write(f"  Data folder: {settings.DATA_DIR}")
         self.stdout.write(f"  Console:     {address}/admin/")
@@ -49,9 +51,7 @@ class Command(BaseCommand):
         if create_admin(password) and not chosen:
             self.stdout.write(f"  User:        {USERNAME}")
             self.stdout.write(f"  Password:    {password}")
-            self.stdout.write(
-                f"  Shown only now. `changepassword {USERNAME}{' --demo' if demo else ''}` sets another."
-            )
+            self.stdout.write(f"  Shown only now. `changepassword {USERNAME}{flags}` sets another.")
         if host in ports.EVERY_INTERFACE and not (
             settings.BASE_URL or "ALLOWED_HOSTS" in settings.ENVIRONMENT
         ):

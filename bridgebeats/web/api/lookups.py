@@ -4,7 +4,7 @@ from ninja import P, QueryEx
 
 from bridgebeats import lookups
 from bridgebeats.db import in_thread
-from bridgebeats.music.inputs import identify
+from bridgebeats.music.inputs import identify_typed
 from bridgebeats.web import access, strangers, streams
 from bridgebeats.web.access import caller_of
 from bridgebeats.web.api.base import Problem, new_router
@@ -29,7 +29,7 @@ async def lookup(
 ) -> HttpResponse:
     """Waits until no provider is pending. 202 means that the music is not known yet."""
     wanted = lookups.LookupRequest(
-        identify(q),
+        identify_typed(q),
         lookups.read_providers(request.GET.getlist("to")),
         lookups.read_country_or_default(country),
         caller=lookups.Caller(caller_of(request)),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bridgebeats import lookups
-from bridgebeats.music.inputs import identify, identify_barcode, identify_isrc
+from bridgebeats.music.inputs import identify_barcode, identify_isrc, identify_typed
 from bridgebeats.music.links import link_to, read_link
 from bridgebeats.music.models import Kind, Query
 from bridgebeats.web.pages.cards import ARTWORK_PIXELS
@@ -36,7 +36,7 @@ _CODES = {"isrc": identify_isrc, "upc": identify_barcode}
 
 def read_query(parameters: Mapping[str, Any], country: str) -> Query:
     if url := parameters.get("url"):
-        return identify(url)
+        return identify_typed(url)
     platform, type, id = (parameters.get(name, "").strip() for name in ("platform", "type", "id"))
     if id and platform.lower() in _CODES:
         return _CODES[platform.lower()](id)

@@ -68,7 +68,11 @@ async def home(request: HttpRequest) -> HttpResponse:
         "q": request.GET.get("q", "").strip(),
         "country": request.GET.get("country"),
         "box_length": pasted.BOX_LENGTH,
-        "services": [{"name": name, "label": LABELS[name]} for name in providers.music_services()],
+        "services": [
+            {"name": name, "label": LABELS[name]}
+            for name, one in providers.music_services().items()
+            if "track-id" in one.batch_sizes
+        ],
     }
     if context["q"]:
         search = await _read_search(request)

@@ -1,0 +1,174 @@
+"""With no keys: previews in, bridges out, and what a person may type. Also YouTube's search."""
+
+from dataclasses import replace
+
+import pytest
+
+from bridgebeats import lookups
+from bridgebeats.music.inputs import identify_typed
+from bridgebeats.simulator.catalogue import Catalogue
+from tests.lookups.truth import ids, name_of, row_of, truth
+
+OUT = ("applemusic", "deezer", "spotify")
+
+
+@pytest.fixture
+def keyless(idle_engine):
+    idle_engine.enable(keyless=True)
+    return idle_engine.start()
+
+
+def song(engine, **shares):
+    """Unless the shares say otherwise, MusicBrainz has no links for it."""
+    return engine.simulator.use(Catalogue.tidy(**{"musicbrainz_links": 0.0} | shares)).track(1)
+
+
+def finished(engine, text, **options):
+    return engine.finish(engine.begin(text, **options))[0]
+
+
+def typed(engine, text):
+    [answer] = lookups.start([replace(engine.ask(text), query=identify_typed(text))])
+    return engine.finish([answer.saga_id])[0] if answer.saga_id else answer.result
+
+
+@pytest.mark.parametrize("source", ["spotify", "tidal", "soundcloud", "deezer", "musicbrainz"])
+def test_a_link_leads_to_the_stores_with_no_search_of_itunes_and_past_a_namesake(keyless, source):
+    track = song(keyless, namesake_first=1.0, rerecorded=1.0 if source in ("spotify", "deezer") else 0.0)
+
+    result = finished(keyless, track.url(source))
+
+    assert (result["status"], result["isrc"]) == ("complete", track.code)
+    assert truth(track, [*OUT, source]).items() <= ids(result).items()
+    assert (keyless.simulator.calls("itunes"), keyless.simulator.calls("itunes", "track-search")) == (1, 0)
+
+
+def test_an_album_is_read_from_its_preview(keyless):
+    album = song(keyless).album
+
+    for source in ("spotify", "tidal"):
+        result = finished(keyless, album.url(source), to="applemusic,deezer")
+        assert ids(result) == truth(album, ["applemusic", "deezer", source])
+
+
+def test_a_candidate_reaches_the_explicit_song_that_itunes_hides_but_twins_on_spotify_give_no_link(keyless):
+    track = song(keyless, clean_twin=1.0, clean_in_search=1.0, namesake_first=1.0)
+
+    result = finished(keyless, track.url("deezer"), to=OUT)
+
+    assert ids(result) == truth(track, ["applemusic", "deezer"])
+    assert "cannot be told apart" in result["providers"]["spotify"]["reason"]
+    assert "spotify" in result["search_urls"]
+
+
+def test_a_candidate_that_does_not_play_is_no_link_even_if_musicbrainz_has_it(keyless):
+    track = song(keyless, unplayable={"spotify": 1.0}, musicbrainz_links=1.0)
+
+    result = finished(keyless, track.url("deezer"))
+
+    assert result["providers"]["spotify"]["reason"] == "it does not play in US"
+    assert "spotify" not in result["links"]
+
+
+@pytest.mark.parametrize("lane", ["interactive", "background"])
+@pytest.mark.parametrize("fault", [None, "server_error", "throttle", "forbidden"])
+def test_without_listenbrainz_itunes_is_searched_and_musicbrainz_gives_spotify(keyless, fault, lane):
+    track = song(keyless, listenbrainz_knows=1.0 if fault else 0.0, musicbrainz_links=1.0)
+    if fault:
+        keyless.simulator.inject("listenbrainz", fault, retry_after=3600 if fault == "throttle" else None)
+
+    result = finished(keyless, track.url("deezer"), to=OUT, lane=lane)
+
+    assert (result["status"], ids(result)) == ("complete", truth(track, OUT))
+    assert result["links"]["spotify"]["matched_by"] == "musicbrainz"
+
+
+@pytest.mark.parametrize("fault", ["shell", "blocked"])
+def test_a_blocked_preview_is_never_not_found_and_musicbrainz_stands_in(keyless, fault):
+    catalogue = keyless.simulator.use(Catalogue.tidy(musicbrainz_links=0.5))
+    linked = catalogue.first(where=lambda it: it.is_linked)
+    unlinked = catalogue.first(where=lambda it: not it.is_linked)
+    keyless.simulator.inject("spotify_pages", fault)
+
+    stood_in, waiting = (keyless.look_up(it.url("spotify"), to="deezer") for it in (linked, unlinked))
+    unread = keyless.look_up(unlinked.url("deezer"), to="spotify")
+
+    assert ids(stood_in) == truth(linked, ["spotify", "deezer"])
+    assert (waiting["status"], waiting["providers"]["spotify"]["state"]) == ("pending", "rate_limited")
+    assert (unread["status"], list(unread["links"])) == ("partial", ["deezer"])
+
+
+def test_feeds_read_no_preview_and_still_reach_spotify_through_musicbrainz(idle_engine, monkeypatch):
+    monkeypatch.setenv("BRIDGEBEATS_BASE_URL", "https://music.example.org")
+    idle_engine.enable(keyless=True)
+    idle_engine.tune(bulk_linger_seconds=0.01, follow_up_linger_seconds=0.01, bulk_gate_size=0)
+    engine, track = idle_engine.start(), song(idle_engine, musicbrainz_links=1.0)
+
+    result = finished(engine, track.url("tidal"), to="deezer,musicbrainz", lane="background", discovered=True)
+
+    assert truth(track, ["deezer", "spotify", "tidal"]).items() <= ids(result).items()
+    assert {call.provider for call in engine.simulator.log()} == {"deezer", "musicbrainz"}
+
+
+def test_an_exported_row_needs_no_page_and_no_slow_bridge(keyless):
+    track = song(keyless)
+    to = lookups.read_providers(None, for_job=True)
+
+    result = finished(keyless, track.url("spotify"), to=to, lane="background", hint=row_of(track))
+
+    assert (to, ids(result)) == (OUT, truth(track, OUT))
+    assert {call.provider for call in keyless.simulator.log()} == {"deezer", "listenbrainz", "itunes"}
+
+
+def test_a_shops_link_is_read_through_musicbrainz(keyless):
+    track = song(keyless, musicbrainz_links=1.0)
+
+    known = finished(keyless, f"https://{track.bandcamp_id}?from=search")
+    unknown = finished(keyless, "https://open.qobuz.com/track/12")
+
+    assert truth(track, OUT).items() <= ids(known).items()
+    assert (unknown["status"], unknown["reason"]) == (
+        "not_found",
+        "MusicBrainz does not know this Qobuz link",
+    )
+
+
+def test_a_person_may_type_an_album_bare_words_or_a_share_page(keyless):
+    track = song(keyless)
+
+    album = typed(keyless, name_of(track.album))
+    words = typed(keyless, f"{track.title} {track.artists[0]}".lower())
+    page = typed(keyless, f"https://music.example.org{words['page_url']}")
+
+    assert (album["kind"], album["upc"]) == ("album", track.album.code)
+    assert (words["isrc"], page["page_url"]) == (track.code, words["page_url"])
+    assert typed(keyless, f"{track.title} by nobody at all")["status"] == "not_found"
+    assert typed(keyless, "https://music.example.org/m/000000000000")["status"] == "unsupported"
+    assert finished(keyless, name_of(track.album))["status"] == "not_found"  # as a file's row
+
+
+def test_youtube_is_searched_for_people_until_the_days_searches_are_spent(idle_engine):
+    idle_engine.enable("deezer", "youtube")
+    engine = idle_engine.start()
+    catalogue = engine.simulator.use(Catalogue.tidy(live_album=1.0, shuffled=1.0))
+    engine.simulator.limit("youtube search", calls=2, seconds=86_400)
+    labels_upload, artists_video, late = map(catalogue.track, (1, 3, 5))
+
+    for track in (labels_upload, artists_video):
+        assert ids(finished(engine, track.url("deezer"))) == truth(track, ["deezer", "youtube"])
+    result = finished(engine, late.url("deezer"))
+
+    assert (result["providers"]["youtube"]["state"], "youtube" in result["search_urls"]) == ("failed", True)
+    assert finished(engine, late.url("youtube"))["isrc"] == late.code
+    assert lookups.read_providers(None, for_job=True) == ("deezer",)
+    with pytest.raises(lookups.BadRequestError, match="too few searches"):
+        lookups.read_providers("youtube", for_job=True)
+
+
+@pytest.mark.parametrize("source", ["spotify", "tidal", "applemusic"])
+def test_with_no_code_to_go_by_a_song_recorded_again_is_not_given_for_the_original(keyless, source):
+    others = {"spotify", "tidal", "applemusic", "deezer", "musicbrainz"} - {source}
+    catalogue = keyless.simulator.use(Catalogue.tidy(rerecorded=1.0, newer_only=dict.fromkeys(others, 1.0)))
+    track = catalogue.track(7)  # whose lengths stay 2 s apart, however they are rounded
+
+    assert ids(finished(keyless, track.url(source))) == truth(track, [source])
