@@ -64,7 +64,8 @@ class Outcomes(Middleware):
     ) -> None:
         delivery = cast(Delivery, message)
         if exception and (delivery.undecided or isinstance(exception, PauseError)):
-            self._failure_handler(delivery).handle(exception)
+            with suppress(redis.RedisError):  # the consumer reports it, and puts back what is undecided
+                self._failure_handler(delivery).handle(exception)
         elif not (exception or delivery.failed):
             delivery.answered = True
             if delivery.unanswered:
