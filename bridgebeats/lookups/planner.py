@@ -217,7 +217,9 @@ class _Planner:
             if must_wait and not together:
                 break
             steps = provider.by_code(subject) if by_code else provider.by_name(subject)
-            search = self._note(self._searcher.find(provider, steps, subject, need_code=True, strict=strict))
+            search = self._searcher.find(provider, steps, subject, need_code=True, strict=strict)
+            if steps or provider.name not in self._identity.searches:  # asking nothing must not hide a miss
+                self._note(search)
             if search.hit and not must_wait:
                 return search
             must_wait |= search.is_pending and not (self._is_held(search) or provider.name in self._late)

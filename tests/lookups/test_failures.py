@@ -192,3 +192,9 @@ def test_a_secret_in_an_unexpected_error_reaches_no_result_or_dead_letter(
 
     assert reason.endswith("sent [hidden] to https://api.example/v1?key=[hidden]'")
     assert DeadLetter.objects.get().reason == reason
+
+
+def test_a_code_that_every_provider_misses_is_not_found(engine):
+    result = engine.look_up("GBAYE0601498")
+
+    assert (result["status"], result["reason"]) == ("not_found", "no service that was asked has it")
