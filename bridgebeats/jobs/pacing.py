@@ -18,6 +18,7 @@ from bridgebeats.runtime import providers
 WINDOW_SECONDS = 10
 SMALLEST_WINDOW = 2 * BLOCK_ROWS  # the next block arrives before the last batch of this one has to leave
 LARGEST_WINDOW = 2000
+BRIDGED_SHARE = 0.85  # of tracks, those for which a bridge is supposed to have a candidate
 _ANY_TRACK = Music(title="Title", artists=("Artist",), code="1")
 
 
@@ -25,30 +26,36 @@ def costs_of(sample: Sequence[LookupRequest]) -> dict[str, dict[str, float]]:
     """Calls and values for an average row, supposing that the catalogue has none and first tries hit."""
     costs: dict[str, dict[str, float]] = {}
     for request in sample:
-        for name, steps in _first_steps(request) if request.supported else ():
+        for name, steps, share in _first_steps(request) if request.supported else ():
             if steps:
                 batch_size = get_broker().policy.limits(name).batch_sizes.get(steps[0].operation, 1)
                 cost = costs.setdefault(name, {"calls": 0, "values": 0, "reads": 0, "may_miss": 0})
-                cost["calls"] += 1 / batch_size / len(sample)
-                cost["values"] += 1 / len(sample)
+                cost["calls"] += share / batch_size / len(sample)
+                cost["values"] += share / len(sample)
                 cost["reads"] += (steps[0].by == "source") / len(sample)
                 cost["may_miss"] += (steps[0].by != "source" and len(steps) > 1) / len(sample)
     return costs
 
 
-def _first_steps(request: LookupRequest) -> Iterator[tuple[str, Sequence[Step]]]:
+def _first_steps(request: LookupRequest) -> Iterator[tuple[str, Sequence[Step], float]]:
+    """Each with the share of such rows that take it."""
     query, with_queues = request.query, providers.with_queues()
     told = request.useful_hint or (subject_of(query) if query.provider is None else None)
     if told is None:
         readers = [one for one in with_queues.values() if one.read(query)]
         if not (reader := min(readers, key=lambda one: one.name != query.provider, default=None)):
             return
-        yield reader.name, reader.read(query)
+        yield reader.name, reader.read(query), 1
     identified = replace(_ANY_TRACK, kind="album") if query.kind == "album" else _ANY_TRACK
     subject = told or identified
     for name in sorted(request.providers, key=lambda name: with_queues[name].slow):
         if name != query.provider:
-            yield name, list(with_queues[name].find(subject))
+            provider = with_queues[name]
+            bridges = (with_queues[one] for one in provider.bridges if one in with_queues)
+            proposed = BRIDGED_SHARE if any(one.propose(subject, name) for one in bridges) else 0
+            if proposed:
+                yield name, provider.read_candidates(subject.kind, ["1"]), proposed
+            yield name, list(provider.find(subject)), 1 - proposed
             subject = replace(subject, code=subject.code or identified.code)  # the first hit brings one
 
 
@@ -63,7 +70,7 @@ def ready_for_more(speeds: Mapping[str, float], busy: Mapping[str, int], held: C
 
     Starting a row twice costs twice, so providers stay together unless one would hold the others back.
     """
-    ready = [name for name, speed in speeds.items() if busy.get(name, 0) + BLOCK_ROWS <= _window(speed)]
+    ready = [name for name in speeds if busy.get(name, 0) + BLOCK_ROWS <= _window(name, speeds[name])]
     fastest = max((speeds[name] for name in ready), default=0)
     full = [name for name in speeds if name not in ready]
     if full and (not fastest or any(speeds[name] * 2 >= fastest and name not in held for name in full)):
@@ -71,5 +78,9 @@ def ready_for_more(speeds: Mapping[str, float], busy: Mapping[str, int], held: C
     return ready
 
 
-def _window(speed: float) -> float:
-    return min(max(speed * WINDOW_SECONDS, SMALLEST_WINDOW), LARGEST_WINDOW) if speed else LARGEST_WINDOW
+def _window(name: str, speed: float) -> float:
+    """The few rows that a bridge does not know are slow, and must not keep the many that it does waiting."""
+    provider = providers.music_services().get(name)
+    if not speed or (provider and provider.bridges and not provider.source_only):
+        return LARGEST_WINDOW
+    return min(max(speed * WINDOW_SECONDS, SMALLEST_WINDOW), LARGEST_WINDOW)

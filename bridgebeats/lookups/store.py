@@ -22,12 +22,15 @@ from bridgebeats.queueing.broker import get_broker
 from bridgebeats.queueing.callers import Caller
 from bridgebeats.queueing.delivery import Work
 from bridgebeats.queueing.lanes import Lane
+from bridgebeats.runtime import providers
 from bridgebeats.runtime.periodic import HOUSEKEEPING
 from bridgebeats.runtime.provider_status import ProviderStatus
 
 logger = logging.getLogger(__name__)
 
 ACTOR = "ask_provider"
+GIVES_WAY_INTERACTIVE = 10  # seconds
+GIVES_WAY_IN_A_JOB = 600
 TRIES = 4  # of a transaction that met another making the same saga, or deadlocked with it
 _FIXED_COLUMNS = ("id", "key", "query", "hint", "country", "discovered")
 _CHANGING_COLUMNS = [
@@ -152,6 +155,19 @@ def _work_for_new_callers(state: SagaState) -> list[Work]:
     return [work_for(state.saga, name, caller) for caller in state.new_callers for name in queued_before]
 
 
+def _gives_way_for(saga: Saga, question: Question) -> float:
+    """The seconds by which a step goes back in its caller's line.
+
+    A service that bridges lead to has few turns. Batches and the links that were asked about get them first.
+    """
+    provider = providers.music_services().get(question.provider)
+    if not (provider and provider.bridges) or saga.discovered:
+        return 0
+    if provider.batch_sizes.get(question.operation, 1) > 1 or question.value == saga.target.id:
+        return 0
+    return GIVES_WAY_INTERACTIVE if saga.lane == Lane.INTERACTIVE else GIVES_WAY_IN_A_JOB
+
+
 def work_for(saga: Saga, provider: str, caller: Caller) -> Work:
     step = saga.steps[provider]
     question, generation = Question.parse(step["question"]), step["generation"]
@@ -165,6 +181,6 @@ def work_for(saga: Saga, provider: str, caller: Caller) -> Work:
         value=question.value,
         follow_up=step["since"] > saga.opened_at.timestamp(),
         caller=caller,
-        began=saga.opened_at.timestamp(),
+        began=saga.opened_at.timestamp() + _gives_way_for(saga, question),
         since=step["since"],
     )

@@ -5,6 +5,8 @@ from dataclasses import replace
 import pytest
 
 from bridgebeats import lookups
+from bridgebeats.lookups.models import Saga
+from bridgebeats.lookups.store import work_for
 from bridgebeats.music.inputs import identify_typed
 from bridgebeats.simulator.catalogue import Catalogue
 from tests.lookups.truth import ids, name_of, row_of, truth
@@ -172,3 +174,15 @@ def test_with_no_code_to_go_by_a_song_recorded_again_is_not_given_for_the_origin
     track = catalogue.track(7)  # whose lengths stay 2 s apart, however they are rounded
 
     assert ids(finished(keyless, track.url(source))) == truth(track, [source])
+
+
+def test_a_later_link_stands_in_line_before_an_earlier_lookups_search(idle_engine):
+    idle_engine.enable("applemusic", keyless=True)
+    track = song(idle_engine)
+
+    sagas = [
+        Saga.objects.get(id=idle_engine.begin(text)[0]) for text in (name_of(track), track.url("applemusic"))
+    ]
+
+    search, read = (work_for(saga, "applemusic", saga.callers[0]) for saga in sagas)
+    assert (search.operation, read.began < search.began) == ("track-search", True)
