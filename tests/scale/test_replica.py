@@ -34,7 +34,7 @@ def test_read_routes_follow_a_replica_and_outlast_its_restart(hosted, postgres_s
         query(replica_url, "SELECT pg_wal_replay_pause()")
         wait_until(lambda: count(replica_url, "pg_get_wal_replay_pause_state() s WHERE s = 'paused'"))
         with psycopg.connect(primary_url) as primary:
-            primary.execute("UPDATE radio_station SET name = 'Renamed' WHERE id = 1")
+            primary.execute("UPDATE radio_station SET search_text = 'renamed' WHERE id = 1")
         assert api.get("radios", q="Renamed")["count"] == 0
         query(replica_url, "SELECT pg_wal_replay_resume()")
         wait_until(lambda: api.get("radios", q="Renamed")["count"], interval=0.1)
