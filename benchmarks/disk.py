@@ -24,7 +24,7 @@ from tests.now_playing import probes
 schedule = Schedule({stations}, catalogue=Catalogue.tidy({songs}))
 stations = [probes.add_station(schedule.name(number)) for number in range(schedule.stations)]
 for turn in range(-{turns}, 0):
-    second = turn * schedule.song_seconds
+    second = probes.seconds_ago(-(turn + 1) * schedule.song_seconds)  # only a recent play is cached
     probes.send(*(probes.probe(one.id, schedule.title(one.id, second), second) for one in stations))
     while any(map(probes.get_broker().client.xlen, probes.get_broker().client.keys("radio:probes:?"))):
         write_batch()

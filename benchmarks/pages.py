@@ -147,6 +147,7 @@ def statements(sql: Dialect, sagas: int) -> Iterator[str]:
         title=" || ' - ' || ".join(names.values()),
         status="CASE WHEN i < 4 THEN 'failed' WHEN i % 20 = 0 THEN 'open' ELSE 'complete' END",
         opened_at=when, due_at=when, failures=nothing, steps=nothing, timeline=empty, generation=1, epoch=1,
+        callers=empty,
     )  # fmt: skip
     yield insert(
         "lookups_deadletter", sagas // 10, queue="CASE WHEN i < 4 THEN 'deezer' ELSE 'tidal' END",
@@ -168,9 +169,9 @@ def statements(sql: Dialect, sagas: int) -> Iterator[str]:
         "firehose_dailyshares", sagas // 10, page_id=page, day=sql.day.format("i % 7"), shares="1 + 1000 / i"
     )
     yield insert(
-        "radio_station", sagas // 100, "charset ignore homepage country language genre codec",
+        "radio_station", sagas // 100, "charset ignore homepage country language genre codec push_digest",
         name="'Station ' || i", url="'http://127.0.0.1/' || i", enabled="TRUE", order="'artist-title'",
-        edited_at=when,
+        edited_at=when, search_text="'station ' || i", time_zone="'UTC'", widget="FALSE",
     )  # fmt: skip
     yield insert(
         "radio_song", 1000, "saga_id", id="'g' || i", played_at=when, page_id=page,
