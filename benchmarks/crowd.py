@@ -175,7 +175,7 @@ def small_job_behind_a_large_one(crowd: Crowd) -> None:
 
 
 def estimates(crowd: Crowd) -> None:
-    rows = 100 if crowd.quick else 200
+    rows = 80 if crowd.quick else 160  # all the jobs together fit the budget
     with crowd.service(keys=True) as service, ThreadPoolExecutor() as threads:
         keys = [service.client(), service.client()]
         for name, sizes, to in [

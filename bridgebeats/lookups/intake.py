@@ -37,19 +37,23 @@ class TooManyLookupsError(Exception):
 def start(requests: Sequence[LookupRequest]) -> list[Answer]:
     """Accept these lookups, and tell how each stands. Once this returns they will reach a final state.
 
-    Raises `TooManyLookupsError`, and accepts none, if they need calls and their caller has too much waiting.
+    Raises `TooManyLookupsError`, and accepts none, if they need a provider that has too many of the caller's.
     """
     requests = list(map(_without_share_page, requests))
     if (answers := already_started(requests)) is not None:
         return answers
-    refusal = _refusal({request.caller for request in requests if request.lane is Lane.INTERACTIVE} - {LOCAL})
+    refusals = _refusals(
+        {request.caller for request in requests if request.lane is Lane.INTERACTIVE} - {LOCAL}
+    )
 
     def change(work: UnitOfWork) -> None:
         _join(work, requests, _load(work, requests))
-        if refusal:
+        if refusals:
             work.plan()
-            if any(map(_needs_a_turn, work.states.values())):
-                raise refusal
+            if needed := refusals.keys() & {
+                name for state in work.states.values() for name in _needed(state)
+            }:
+                raise refusals[min(needed)]
 
     work = transact(change)
     if isinstance(work.enqueue_error, redis.OutOfMemoryError):
@@ -68,8 +72,9 @@ def already_started(requests: Sequence[LookupRequest]) -> list[Answer] | None:
     return None if work.changed else _answers(work, requests)
 
 
-def _refusal(callers: Collection[Caller]) -> TooManyLookupsError | None:
-    """A paused provider does not count, or its pause would keep callers from all the others too."""
+def _refusals(callers: Collection[Caller]) -> dict[str, TooManyLookupsError]:
+    """By provider. A paused one does not count, or its pause would keep callers from the others too."""
+    refusals = {}
     with suppress(redis.RedisError):
         for name in providers.with_queues() if callers else ():
             lines = get_broker().store(name).lines()
@@ -77,14 +82,16 @@ def _refusal(callers: Collection[Caller]) -> TooManyLookupsError | None:
                 most = tunables.MOST_WAITING_ANONYMOUS if caller.is_anonymous else tunables.MOST_WAITING
                 waiting = lines.get((Lane.INTERACTIVE, caller), 0)
                 if waiting >= most.value and name not in ProviderStatus():
-                    rivals = sum(lane is Lane.INTERACTIVE for lane, _ in lines)
-                    calls = (waiting - most.value + 1) * rivals
-                    return TooManyLookupsError(name, waiting, calls / tunables.of_provider(name).pace.value)
-    return None
+                    calls = (waiting - most.value + 1) * sum(lane is Lane.INTERACTIVE for lane, _ in lines)
+                    seconds = calls / tunables.of_provider(name).pace.value
+                    refusals[name] = TooManyLookupsError(name, waiting, seconds)
+    return refusals
 
 
-def _needs_a_turn(state: SagaState) -> bool:
-    return any(state.saga.steps[name]["lane"] == Lane.INTERACTIVE for name in state.new_steps)
+def _needed(state: SagaState) -> list[str]:
+    """The providers that a saga will ask, if this caller has given it more to do and waits for that."""
+    is_more_work = any(state.saga.steps[name]["lane"] == Lane.INTERACTIVE for name in state.new_steps)
+    return state.saga.awaited.split() if is_more_work else []
 
 
 def _without_share_page(request: LookupRequest) -> LookupRequest:

@@ -60,6 +60,7 @@ def test_a_caller_with_too_much_waiting_is_refused_only_new_calls(engine):
     assert (http_error_for(refusal.value).status, http_error_for(refusal.value).retry_after) == (429, 10)
     assert flood(engine, [0, 30])[0] == sagas[0]
     assert flood(engine, [3], KEY)
+    assert engine.begin(TRACKS[5].url("tidal"), to="spotify", caller=VISITOR)
     pause_provider("deezer")
     assert flood(engine, [4])
 
