@@ -87,7 +87,7 @@ class ReportForm(forms.Form):
     format = forms.ChoiceField(choices=[("csv", "CSV"), ("xlsx", "Excel workbook")])
 
 
-class Webhooks(admin.TabularInline):  # type: ignore[type-arg]
+class Webhooks(admin.StackedInline):  # type: ignore[type-arg]
     """Whoever may change a station may manage these. Nobody else sees their addresses or secrets."""
 
     model = Webhook

@@ -75,7 +75,7 @@ def test_killing_the_writer_for_a_minute_loses_no_play_and_doubles_none(processe
     for lease in leases:
         redis_client.pexpire(lease, 1)  # the minute passes
 
-    processes.start("worker")
+    processes.start("worker", "--queues", "radio")
     wait_until(lambda: wake_writer() or not any(map(redis_client.xlen, STREAMS)), timeout=90, interval=0.1)
     for one in stations:
         assert list(one.plays.order_by("id").values_list("title", flat=True)) == [

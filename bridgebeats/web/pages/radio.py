@@ -43,7 +43,7 @@ def station(request: HttpRequest, id: int) -> HttpResponse:
     if not (on_air := reads.on_air([id]).get(id)):
         raise Http404
     track, plays = on_air.track, reads.history(id, PLAYS_SHOWN)
-    songs = reads.songs_of_plays(id, (play["play_id"] for play in plays if not play["links"]))
+    songs = reads.songs_of_plays(id, (play["play_id"] for play in plays))
     context = {
         "station": found,
         "homepage": found.homepage if found.homepage.startswith(("http://", "https://")) else "",
@@ -90,7 +90,7 @@ async def _widget_is_on(station_id: int) -> bool:
 
 
 def _lookup_of(song: Song | None) -> str:
-    """Why a song has no links."""
+    """How far the search for its links has come. `not_found` is shown only for a song with none."""
     if song is None:
         return ""
     if song.saga_id:
