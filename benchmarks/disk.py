@@ -16,17 +16,20 @@ SONGS = 10_000
 
 WRITE_PLAYS = """
 import time
+from bridgebeats.radio.events import STREAMS
 from bridgebeats.radio.writer import write_batch
+from bridgebeats.runtime import tunables
 from bridgebeats.simulator.catalogue import Catalogue
 from bridgebeats.simulator.stations_schedule import Schedule
 from tests.now_playing import probes
 
+tunables.change({{"probe_interval_seconds": str(probes.SLOW_PROBES)}})  # so that they stay cached
 schedule = Schedule({stations}, catalogue=Catalogue.tidy({songs}))
 stations = [probes.add_station(schedule.name(number)) for number in range(schedule.stations)]
 for turn in range(-{turns}, 0):
     second = probes.seconds_ago(-(turn + 1) * schedule.song_seconds)  # only a recent play is cached
     probes.send(*(probes.probe(one.id, schedule.title(one.id, second), second) for one in stations))
-    while any(map(probes.get_broker().client.xlen, probes.get_broker().client.keys("radio:probes:?"))):
+    while any(map(probes.get_broker().client.xlen, STREAMS)):
         write_batch()
 """
 

@@ -53,7 +53,7 @@ def report(service: Service, stations: int) -> None:
     api, period = service.client(), f"from={first.date()}&to={first.date() + timedelta(366)}"
     for format in ("csv", "xlsx"):
         started = time.perf_counter()
-        response = api.get(f"/api/v1/radios/2/report?{period}&format={format}", timeout=300)
+        response = api.get(f"{service.url}/api/v1/radios/2/report?{period}&format={format}", timeout=300)
         seconds, target = time.perf_counter() - started, " (target: under 2 s)" * (format == "csv")
         assert response.ok and (format != "csv" or response.text.count("GBAYE") == PLAYS_A_YEAR)
         print(f"A year's report as {format}, {PLAYS_A_YEAR:,} of {plays:,} plays: {seconds:.2f} s{target}")
