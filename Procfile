@@ -4,3 +4,4 @@ worker: python manage.py worker
 scheduler: python manage.py scheduler
 prober: python manage.py prober
 firehose: python manage.py firehose
+bot: python manage.py bot

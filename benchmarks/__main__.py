@@ -21,6 +21,7 @@ NAMES += (
     "stations",
     "crowd",
     "keyless",
+    "chat",
     "commands",
     "files",
     "scale_out",

@@ -15,6 +15,13 @@ BASE_URL = given.bridgebeats_base_url.rstrip("/")  # empty: use the request's ow
 JETSTREAM_URLS = given.jetstream_url
 BLUESKY_API_URL = given.bluesky_api_url
 
+_tokens = {"discord": given.discord_bot_token, "telegram": given.telegram_bot_token}
+BOT_TOKENS = {platform: token for platform, token in _tokens.items() if token}
+DISCORD_API_URL = given.discord_api_url
+DISCORD_ALLOWED_CHATS = given.discord_allowed_chats
+TELEGRAM_API_URL = given.telegram_api_url
+TELEGRAM_ALLOWED_CHATS = given.telegram_allowed_chats
+
 DEBUG = False
 USE_TZ = True
 TIME_ZONE = "UTC"

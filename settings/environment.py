@@ -98,6 +98,12 @@ class Environment(BaseSettings):
     bridgebeats_log_format: Annotated[Literal["plain", "json"], BeforeValidator(str.lower)] = "plain"
     jetstream_url: Annotated[tuple[Annotated[str, _address("wss", "ws")], ...], Addresses] = JETSTREAM_URLS
     bluesky_api_url: Annotated[str, _address("https", "http")] = "https://public.api.bsky.app"
+    discord_bot_token: str = ""
+    discord_api_url: Annotated[str, _address("https", "http")] = "https://discord.com/api/v10"
+    discord_allowed_chats: Annotated[frozenset[int], CommaSeparated] = frozenset()
+    telegram_bot_token: str = ""
+    telegram_api_url: Annotated[str, _address("https", "http")] = "https://api.telegram.org"
+    telegram_allowed_chats: Annotated[frozenset[int], CommaSeparated] = frozenset()
 
     @classmethod
     def checked(cls, variables: Mapping[str, str]) -> Self:

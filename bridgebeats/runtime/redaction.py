@@ -9,7 +9,7 @@ from django.conf import settings
 HIDDEN = "[hidden]"
 SHORTEST_SECRET = 6  # a shorter one would blank out ordinary words
 
-_SECRET_VARIABLE = re.compile(r"SECRET|PASSWORD|_KEY$")
+_SECRET_VARIABLE = re.compile(r"SECRET|PASSWORD|_KEY$|_TOKEN$")
 _PASSWORD_IN_ADDRESS = re.compile(r"(://[^\s:/@]{0,200}:)([^\s/]{1,500})(?=@)")
 _LABELLED_SECRET = re.compile(
     r"((?:key|token|secret|password)(?:=|%3D)|\bBearer |\bAuthorization\W{1,4}Basic |\bbb_(?=\w{40}))"

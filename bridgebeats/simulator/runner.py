@@ -3,34 +3,48 @@
 import asyncio
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager
 from threading import Thread
-from typing import Self
+from typing import Self, TypeVar
 
 from bridgebeats.simulator.app import start
 from bridgebeats.simulator.catalogue import Catalogue
 from bridgebeats.simulator.client import SimulatorClient
 from bridgebeats.simulator.world import World
 
+T = TypeVar("T")
+
+
+class LoopThread:
+    """An event loop in a background thread."""
+
+    def __init__(self, name: str) -> None:
+        self._loop = asyncio.new_event_loop()
+        self._thread = Thread(target=self._loop.run_forever, name=name, daemon=True)
+        self._thread.start()
+
+    def run(self, work: Coroutine[object, None, T]) -> T:
+        return asyncio.run_coroutine_threadsafe(work, self._loop).result()
+
+    def close(self) -> None:
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
 
 class Simulator(SimulatorClient):
     """Serves from a background thread until it is closed or its `with` block ends."""
 
     def __init__(self, catalogue: Catalogue | None = None, *, port: int = 0, latency: float = 0.0) -> None:
-        self._loop = asyncio.new_event_loop()
-        self._thread = Thread(target=self._loop.run_forever, name="simulator", daemon=True)
-        self._thread.start()
-        starting = start(World(catalogue or Catalogue(), latency), port)
-        self._runner, url = asyncio.run_coroutine_threadsafe(starting, self._loop).result()
+        self._thread = LoopThread("simulator")
+        self._runner, url = self._thread.run(start(World(catalogue or Catalogue(), latency), port))
         super().__init__(url)
 
     def close(self) -> None:
         self._session.close()
-        asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result()
-        self._loop.call_soon_threadsafe(self._loop.stop)
-        self._thread.join()
-        self._loop.close()
+        self._thread.run(self._runner.cleanup())
+        self._thread.close()
 
     def __enter__(self) -> Self:
         return self

@@ -15,6 +15,8 @@ REAL_INSTALLATION = (
     "REDIS_URL",
     "SECRET_KEY",
     "BRIDGEBEATS_BASE_URL",
+    "DISCORD_BOT_TOKEN",
+    "TELEGRAM_BOT_TOKEN",
 )
 
 # A day's linger would show nothing, and Spotify's usual budget would be spent in minutes.

@@ -39,6 +39,7 @@ def test_a_procfile_process_names_the_store_that_it_lacks(name, missing):
         (["up"], {"PORT": "eighty"}, "PORT should be"),
         (["up", "--host", "127.0.0.1:8000"], {}, "with no port"),
         (["status"], {"REDIS_URL_OPTIONS": "none"}, "REDIS_URL_OPTIONS should be"),
+        (["bot"], {}, "Set DISCORD_BOT_TOKEN"),
         (["lokup"], {}, "no command 'lokup'"),
         (["up", "--demmo"], {}, "--demmo"),
     ],

@@ -7,7 +7,7 @@ from tests.supervisor.helpers import alive
 
 
 def test_the_procfile_and_up_run_the_same_commands():
-    names = (processes.RELEASE, *processes.ALWAYS, *processes.ON_REQUEST)
+    names = (processes.RELEASE, *processes.ALWAYS, *processes.ON_REQUEST, processes.BOT)
     lines = (CODE_ROOT / "Procfile").read_text().splitlines()
     assert lines == [f"{name}: python manage.py {name}" for name in names]
 

@@ -25,6 +25,7 @@ def test_up_survives_the_death_of_a_process_and_of_itself_and_leaves_nothing(bar
     assert "set MUSICBRAINZ_CONTACT" in first.output
     assert re.search(r"Password: +\S{16}\n", first.output)
     assert not named(first, "firehose")
+    assert not named(first, "bot")
     listeners = [c.laddr for p in alive(first.family()) for c in p.net_connections() if c.status == "LISTEN"]
     assert listeners == [(ports.LOOPBACK, service.port)]
 
@@ -38,7 +39,8 @@ def test_up_survives_the_death_of_a_process_and_of_itself_and_leaves_nothing(bar
 
     first_run = first.family()
     first.process.kill()  # `up` alone
-    second = service.up("--host", OTHER_LOOPBACK, BRIDGEBEATS_ADMIN_PASSWORD="")
+    second = service.up("--host", OTHER_LOOPBACK, BRIDGEBEATS_ADMIN_PASSWORD="", DISCORD_BOT_TOKEN="a-token")
+    assert named(second, "bot")
     assert ports.http_status(service.port, "/healthz") is None
     assert "Password" not in second.output
     assert "Restarting" not in second.output
@@ -60,10 +62,12 @@ def test_the_demo_prints_links_that_resolve_and_keeps_off_the_real_stores(bare_s
     service.environment |= {
         "DATABASE_URL": f"sqlite:///{real}",
         "REDIS_URL": f"unix://{service.root}/real.sock",
+        "DISCORD_BOT_TOKEN": "a real token",
     }
     up = service.up("--demo")
     link = wait_until(lambda: re.search(r"(https://\S+)\n", up.output), timeout=90)[1]
     assert named(up, "firehose")
+    assert not named(up, "bot")
 
     created = service.run("apikey", "create", "visitor", "--demo")
     reply = requests.get(

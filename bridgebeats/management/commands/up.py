@@ -35,6 +35,7 @@ class Command(BaseCommand):
             check_machine(host)
             self.introduce(host, demo=demo)
             names = processes.ALWAYS + (processes.ON_REQUEST if demo or firehose else ())
+            names += (processes.BOT,) if settings.BOT_TOKENS else ()
             command = python_module("bridgebeats.supervisor.supervisor", host, str(settings.PORT), *names)
             os.set_inheritable(held.fileno(), True)
             allowed = f"{settings.ENVIRONMENT.get('ALLOWED_HOSTS', '')} {ports.in_url(host)}"
