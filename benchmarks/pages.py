@@ -129,9 +129,10 @@ def statements(sql: Dialect, sagas: int) -> Iterator[str]:
         country="'US'", ref=f"'deezer:track:' || {number}", url=url, matched_by="'source'", confidence=1,
         reasons=empty, checked_at=when,
     )  # fmt: skip
+    records = f'[{music[:-1]},"code":"QZ$id","link":["deezer","$id","$url"]}}]'
     yield insert(
-        "lookups_reply", sagas, "reason destination", id=f"'deezer:track-id:US:' || {number}", fetched_at=when,
-        records=json(f'[{music[:-1]},"code":"QZ$id","link":["deezer","$id","$url"]}}]', i="i", id=number, url=url),
+        "lookups_reply", sagas, "reason destination", id=f"'deezer:track-id:US:' || {number}",
+        records=json(records, i="i", id=number, url=url), fetched_at=when,
     )  # fmt: skip
     yield insert(
         "lookups_correction", sagas // 1000, "anchor link_id url", id="i", page_id=page, provider="'tidal'",
