@@ -83,7 +83,8 @@ class BridgedSearch:
         """Once there is an answer, nothing waits for a route that is paused."""
         asking = [one for one in self._tried if one.next and (last.is_pending or not one.is_pending)]
         checked_at = last.checked_at if last.hit else min(one.checked_at for one in self._tried)
-        return replace(last, provider=self._provider, checked_at=checked_at), asking
+        stands_in = any(one.is_pending for one in self._tried)
+        return replace(last, provider=self._provider, checked_at=checked_at, stands_in=stands_in), asking
 
     def _nothing_found(self) -> tuple[Search, list[Search]]:
         if paused := [one for one in self._tried if one.is_pending]:

@@ -218,7 +218,8 @@ class SagaState:
             return not saga.steps
         now = self.now.timestamp()
         return not saga.is_open and any(
-            now - one["checked_at"] > catalogue.lifetime(name, hit=one["state"] == "found")
+            not one["final"]
+            or now - one["checked_at"] > catalogue.lifetime(name, hit=one["state"] == "found")
             for name, one in saga.progress["findings"].items()
         )
 

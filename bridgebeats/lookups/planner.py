@@ -325,7 +325,9 @@ class _Planner:
             if search.is_pending:
                 findings.pop(name, None)
             else:
-                findings[name] = search.finding(progress["music"], progress["final"] and not asking)
+                findings[name] = search.finding(
+                    progress["music"], progress["final"] and not (asking or search.stands_in)
+                )
         return {**progress, "findings": findings}
 
     def _search(self, provider: Provider, music: Music) -> tuple[Search, list[Search]]:

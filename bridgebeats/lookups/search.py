@@ -54,6 +54,8 @@ class Search:
     checked_at: float = inf
     next: Question | None = None
     """The first question that has no fresh reply. With a hit, it is asked as a refresh."""
+    stands_in: bool = False
+    """A better route was paused, so the next caller has it tried again."""
     records: Sequence[Music] = ()
     """Those of the last reply."""
     searched: Container[str] = ()
