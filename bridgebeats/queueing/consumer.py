@@ -26,6 +26,7 @@ RECLAIMS_PER_LEASE = 10
 EMPTY_WAIT = 10  # time-outs between reads of an empty queue, which matter only if a wake-up is lost
 LONGEST_BLOCK = 2.0  # seconds
 LATE_AFTER = 0.25  # seconds between a claim and its call
+CLOSEST_CALLS = 0.95  # intervals between two calls, where there is no burst
 
 _parse_stream = lru_cache(maxsize=256)(Stream.parse)
 
@@ -204,7 +205,11 @@ class LateDeliveryGuard:
             if paused or (late and time.monotonic() - self._last_call < interval):
                 delivery.made_call = False
                 raise Retry("its turn has passed", delay=1)
-            self._last_call = time.monotonic()
+            # The call before may have been a little late, and a limit of one a second has no room for that.
+            early = self._last_call + interval * CLOSEST_CALLS - time.monotonic() if limits.burst == 1 else 0
+            wait = min(max(0, early), LATE_AFTER)
+            self._last_call = time.monotonic() + wait
+        time.sleep(wait)
 
 
 class LeaseRenewer(Middleware):

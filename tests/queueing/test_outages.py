@@ -110,6 +110,20 @@ def test_of_deliveries_that_were_held_up_together_only_one_makes_its_call(rig):
     assert (first.made_call, second.made_call) == (True, False)
 
 
+@pytest.mark.parametrize(("burst", "waits"), [(1, True), (2, False)])
+def test_a_call_that_would_come_too_soon_after_the_last_waits_a_moment(rig, monkeypatch, burst, waits):
+    rig.send(1, 2)
+    deliveries, slept = rig.claim(), []
+    rig.limit(requests_per_second=0.01, burst=burst)
+    monkeypatch.setattr("bridgebeats.queueing.consumer.time.sleep", slept.append)
+
+    for delivery in deliveries:
+        delivery.claimed_at = time.monotonic() + 60
+        rig.broker.confirm_turn(delivery, "one")
+
+    assert slept == [0, 0.25 * waits]
+
+
 def test_a_delivery_that_was_held_up_heeds_a_pause_that_began_meanwhile(rig):
     paused, other = late_deliveries(rig, 2)
     rig.store.merge([Pause("one", time.time() + 60, Cause.RATE_LIMIT, "429")])
