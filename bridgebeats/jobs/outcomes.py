@@ -1,10 +1,13 @@
 """What became of a row, for each service and as a whole, and the counts of that."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from bridgebeats.lookups import LinkResult, Result
+if TYPE_CHECKING:  # every process imports this with the models, and most never need the engine
+    from bridgebeats.lookups import LinkResult, Result
 
 SURE = 0.9  # the confidence of a match by name that gave no cause for doubt
 

@@ -7,13 +7,13 @@ import redis
 from django.db import transaction
 
 from bridgebeats import db
-from bridgebeats.radio import cache
 from bridgebeats.radio.models import IgnoredSong, Play, PlayCount, Song, Station
 from bridgebeats.radio.titles.parsing import is_ignored
 
 
 def announce(enabled_by_id: dict[int, bool]) -> None:
     """Once the edit is committed. While Redis is away, nothing is read from it."""
+    from bridgebeats.radio import cache  # which loads the engine, and every process imports this module
 
     def tell() -> None:
         with suppress(redis.RedisError):

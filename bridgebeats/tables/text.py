@@ -10,8 +10,6 @@ from io import TextIOWrapper
 from itertools import chain, islice
 from typing import IO, NamedTuple, TypeVar
 
-import chardet
-
 MAX_LINE_LENGTH = 100_000
 MAX_LINES_IN_A_ROW = 30
 MAX_COLUMNS = 500
@@ -161,6 +159,8 @@ def _encoding(file: IO[bytes]) -> str:
     blocks = chain([first], iter(lambda: file.read(65536), b""))
     sample = next((block for block in blocks if not block.isascii()), first)
     file.seek(0)
+    import chardet  # only now, since every process imports this module
+
     encoding = chardet.detect(sample, include_encodings=_ENCODINGS.split(), compat_names=False)["encoding"]
     if encoding is None:
         raise TableError("the file is not text: if it is a spreadsheet, save it as .xlsx or CSV")
