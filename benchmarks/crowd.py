@@ -138,7 +138,7 @@ def odesli_without_keys(crowd: Crowd) -> None:
 
 
 def beside_a_flood(crowd: Crowd) -> None:
-    """Each of the visitor's Deezer links needs an iTunes search, which no batch can share."""
+    """Each of the visitor's albums needs an iTunes call that no batch can share."""
     with crowd.service(keys=False) as service:
         key = service.client()
 
@@ -148,7 +148,8 @@ def beside_a_flood(crowd: Crowd) -> None:
             return f"{result['status']} in {seconds:.1f} s"
 
         alone, refused = ask(), 0
-        flood = crowd.links(20 if crowd.quick else 70, "deezer")
+        albums = map(crowd.simulator.catalogue.album, range(20 if crowd.quick else 70))
+        flood = [link for album in albums if (link := album.url("deezer"))]
         for link in flood:
             refused += requests.get(f"{service.url}/api/v1/lookup", {"q": link, "wait": 0}).status_code == 429
             time.sleep(1.02)

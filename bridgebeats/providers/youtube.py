@@ -77,6 +77,7 @@ class YouTube(StandardProvider):
     samples = {"track-id": ("dQw4w9WgXcQ",), "album-id": ("OLAK5uy_lcx2mROj6Pf7bLJzgYWtl73ILCEKjnrKY",)}
     requests_per_second = 1.0
     slow = True
+    supplementary = True
     source_only = True
     has_uploads = True
 
