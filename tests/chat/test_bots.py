@@ -168,6 +168,6 @@ def test_the_command_needs_only_a_token_and_one_bad_token_stops_only_its_own_bot
         track = simulator.catalogue.track(0)
 
         assert reply_to(server, server.say(10, track.url("applemusic")), having="Deezer")
+        wait_until(lambda: "Telegram refused TELEGRAM_BOT_TOKEN" in bot.output)
         assert bot.stop() == 0
-    assert "Telegram refused TELEGRAM_BOT_TOKEN" in bot.output
     assert not [word for word in (wrong, discord.TOKEN, "Traceback") if word in bot.output]
