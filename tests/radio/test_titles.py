@@ -12,7 +12,7 @@ from bridgebeats.radio.prober.poller import ProberContext, StationPoller
 from bridgebeats.radio.streams.results import ProbeResult
 from bridgebeats.radio.streams.tags import read_block
 from bridgebeats.radio.titles.parsing import MAX_NAME_LENGTH, raw_text, read_title
-from bridgebeats.radio.titles.text import alphabet_of_languages
+from bridgebeats.radio.titles.text import alphabet_of_languages, alphabet_of_title
 from bridgebeats.radio.titles.types import Rules, Tag
 
 CASES = [json.loads(line) for line in Path(__file__).with_name("icy-titles.jsonl").read_text().splitlines()]
@@ -211,6 +211,23 @@ def test_legacy_bytes_that_a_server_wrapped_in_utf_8_are_read_in_the_stations_ch
     assert read("Beyoncé - Déjà Vu", Rules(charset="cp1253")).artist == "Beyoncé"
 
 
+@pytest.mark.parametrize(
+    ("charset", "title"),
+    [
+        ("cp1252", "Beyoncé - Déjà Vu"),
+        ("cp1252", "Ninho - Lettre à une femme"),
+        ("cp1252", "LA CAUTION - THÉ À LA MENTHE"),
+        ("cp1252", "Titãs - CORAÇÃO"),
+        ("cp1251", "Би-2 - Я"),
+        ("cp1251", "Zivert - Я тебя не отдам"),
+        ("cp1251", "Океан Ельзи - Вiдпусти"),
+        ("cp1251", "Serebro - Мало тебя (Radio Edit)"),
+    ],
+)
+def test_a_short_title_is_read_with_nothing_known_of_its_station(charset, title):
+    assert raw_text(Tag(title.encode(charset))) == title
+
+
 def test_a_stations_language_settles_a_short_title():
     data = "Çà - Èé".encode("cp1252")
     assert read(data, Rules(alphabet=alphabet_of_languages("French,english"))) == ("track", "Çà", "Èé")
@@ -287,3 +304,8 @@ def test_real_artists_and_titles_come_through_unchanged():
     names = {(song["artists"][0], song["title"]) for case in cases for song in case["candidates"]}
     names = {tuple(" ".join(name.split()) for name in pair) for pair in names if " - " not in pair[0]}
     assert len([pair for pair in names if read(" - ".join(pair))[1:] != pair]) <= len(names) // 1000
+    for line in map(" - ".join, names):
+        for charset in ("cp1252", "cp1251"):
+            is_in_charset = line.encode(charset, "ignore").decode(charset) == line
+            if is_in_charset and alphabet_of_title(line):
+                assert raw_text(Tag(line.encode(charset))) == line

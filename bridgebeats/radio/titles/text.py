@@ -17,6 +17,12 @@ _WESTERN_LANGUAGES = """
     english en german de deutsch french fr français spanish es español portuguese pt português brazilian
     italian it italiano dutch nl nederlands swedish sv norwegian no danish da finnish fi catalan ca
 """
+# In cp1251 every letter of a word is beyond ASCII, while accented letters stand alone or among plain ones.
+# So a Cyrillic title has three such bytes in a row, a word of two, or the word Я.
+_CP1251_LETTER = rb"[\xc0-\xff\xa8\xb8\xaa\xba\xaf\xbf\xb2\xb3]"
+_MAY_BE_CYRILLIC = re.compile(
+    rb"%b{3}|(?<![A-Za-z])(?:%b{2}|[\xdf\xff])(?![A-Za-z])" % (_CP1251_LETTER, _CP1251_LETTER)
+)
 _CYRILLIC_LETTER = re.compile("[\u0400-\u04ff]")
 _ACCENTED_LETTER = re.compile("[À-ÖØ-öø-ÿ]")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -32,7 +38,7 @@ def decode(data: bytes | str, charset: str = "", alphabet: Alphabet = "") -> str
     elif isinstance(data, bytes):
         import chardet
 
-        charsets = _CHARSETS[alphabet]
+        charsets = _CHARSETS[alphabet or ("" if _MAY_BE_CYRILLIC.search(data) else "latin")]
         detected = chardet.detect(data, include_encodings=charsets, no_match_encoding=charsets[1])["encoding"]
         data = data.decode(detected or "cp1252", "replace")
     return _UNSTORABLE.sub("", data)
