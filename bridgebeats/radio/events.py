@@ -61,6 +61,8 @@ class NowPlayingProbed(BaseModel):
     status: Annotated[Status, Field(alias="status")]
     kind: Annotated[TitleKind, Field(alias="kind")] = "empty"
     raw_icy_title: Annotated[str, Field(alias="rawIcyTitle")] = ""
+    tag_digest: Annotated[str | None, Field(alias="tagDigest")] = None
+    """Of the title as it was sent, before it was decoded."""
     parsed_artist: Annotated[str | None, Field(alias="parsedArtist")] = None
     """With `parsed_track`: set if and only if `kind` is `track`, and at most 300 characters."""
     parsed_track: Annotated[str | None, Field(alias="parsedTrack")] = None

@@ -242,6 +242,8 @@ class Airing(TypedDict):
     raw: str
     started: int
     heard: int
+    digest: NotRequired[str]
+    """The probe's `tag_digest`."""
     stated: NotRequired[Stated]
     interrupted: NotRequired[bool]
     """The station has aired something other than a song since it was last heard."""

@@ -76,9 +76,11 @@ class PlayTracker:
         match state.airings:
             case [last, *_] if self._goes_on(last, new):
                 last["heard"], last["interrupted"] = new["heard"], False
+                last["digest"] = new.get("digest", "")
                 if last["song"] != new["song"]:
                     last["song"], last["artist"], last["title"] = new["song"], new["artist"], new["title"]
-                    last["stated"], last["corrected"] = new.get("stated", {}), new["heard"]
+                    last["raw"], last["corrected"] = new["raw"], new["heard"]
+                    last["stated"] = new.get("stated", {})
                     self._record(state.pk, last)
             case [last, earlier] if _flickers_back(earlier, new):
                 # When two titles alternate, the newer is a play only while it is the one last reported.
@@ -93,8 +95,8 @@ class PlayTracker:
                 state.airings = [new, *state.airings[:1]]
 
     def _goes_on(self, last: Airing, new: Airing) -> bool:
-        """One raw title that reads as two songs means that the station's settings have been corrected."""
-        if last["song"] != new["song"] and not (new["raw"] and last["raw"] == new["raw"]):
+        """One title that reads as two songs means that the station's settings have been corrected."""
+        if last["song"] != new["song"] and not _was_sent_alike(last, new):
             return False
         if own_id := _own_id(new):
             return own_id == _own_id(last)
@@ -145,6 +147,11 @@ def song_of(probe: NowPlayingProbed) -> str:
     )
 
 
+def _was_sent_alike(last: Airing, new: Airing) -> bool:
+    has_same_bytes = "digest" in new and last.get("digest") == new["digest"]
+    return has_same_bytes or bool(new["raw"] and last["raw"] == new["raw"])
+
+
 def _own_id(airing: Airing) -> str | None:
     return airing.get("stated", {}).get("play")
 
@@ -170,6 +177,8 @@ def _airing_of(probe: NowPlayingProbed, now: int) -> Airing:
     artist, title = probe.parsed_artist or "", probe.parsed_track or ""
     song = song_of(probe)
     airing = Airing(song=song, artist=artist, title=title, raw=probe.raw_icy_title, started=now, heard=now)
+    if probe.tag_digest:
+        airing["digest"] = probe.tag_digest
     if probe.stated is not None:
         airing["stated"] = probe.stated
     return airing

@@ -47,30 +47,29 @@ def read_push(station: Station, fields: Mapping[str, Any]) -> NowPlayingProbed:
                 update={"status": "offline", "detail": "AzuraCast says that it is offline."}
             )
         fields = {**play["song"], "play_id": play.get("sh_id")}
-    rules = station.rules
     given = {
-        name: decode(value if isinstance(value, bytes) else str(value), rules.charset, rules.alphabet)
+        name: value if isinstance(value, bytes) else str(value)
         for name in (*TITLE_FIELDS, "artist", "album", "isrc", "label", "play_id")
         if isinstance(value := fields.get(name), str | bytes | int)
     }
     if given.keys().isdisjoint(TITLE_FIELDS):
         raise NoTitleError("Send `title` as `Artist - Title`, or `artist` and `title`.")
+    return _with_title(probe, given, station.rules)
+
+
+def _with_title(probe: NowPlayingProbed, given: Mapping[str, bytes | str], rules: Rules) -> NowPlayingProbed:
     tag = Tag(next(filter(None, map(given.get, TITLE_FIELDS)), ""), given.get("artist", "").strip())
-    return _with_title(probe, tag, rules, given)
-
-
-def _with_title(
-    probe: NowPlayingProbed, tag: Tag, rules: Rules, given: Mapping[str, str]
-) -> NowPlayingProbed:
     kind, artist, title = read_title(tag, rules)
-    album, label, play = (
-        repair(given.get(name, "")[:MAX_NAME_LENGTH]) for name in ("album", "label", "play_id")
+    isrc, album, label, play = (
+        repair(decode(given.get(name, ""), rules.charset, rules.alphabet)[:MAX_NAME_LENGTH])
+        for name in ("isrc", "album", "label", "play_id")
     )
-    stated = {"isrc": read_isrc(given.get("isrc", "")), "album": album, "label": label, "play": play}
+    stated = {"isrc": read_isrc(isrc), "album": album, "label": label, "play": play}
     return probe.model_copy(
         update={
             "kind": kind,
-            "raw_icy_title": raw_text(tag),
+            "raw_icy_title": raw_text(tag, rules.charset, rules.alphabet),
+            "tag_digest": tag.digest,
             "parsed_artist": artist,
             "parsed_track": title,
             "stated": cast(Stated, {name: value for name, value in stated.items() if value}),

@@ -69,6 +69,13 @@ def test_a_title_is_pushed_in_any_of_the_usual_ways(station, push, secret):
     assert playing(station)["status"] == "ad"
 
 
+def test_a_title_pushed_again_after_its_charset_is_corrected_is_one_play(station, push):
+    for charset in ("", "cp1253"):
+        Station.objects.update(charset=charset)
+        push(data={"artist": "Χάρις".encode("cp1253"), "title": "Όλα".encode("cp1253")})
+    assert [str(play) for play in station.plays.all()] == ["Χάρις - Όλα"]
+
+
 def test_a_push_needs_its_own_stations_secret_and_a_title(station, site, push, secret):
     song, other = {"title": "Blur - Parklife"}, add_station()
     for wrong in ("", "é", pushing.new_secret(other), site.client().secret):

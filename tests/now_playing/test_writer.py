@@ -1,6 +1,6 @@
 import json
 import time
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from django.db import OperationalError
@@ -15,7 +15,12 @@ from bridgebeats.radio import cache, reads, retention, writer
 from bridgebeats.radio.backlog import wake_writer
 from bridgebeats.radio.enrichment import inbox
 from bridgebeats.radio.models import NowPlaying, PlayCount, Song, song_id
-from bridgebeats.radio.writer import STREAMS, ProbeBatch
+from bridgebeats.radio.prober.assignment import Assignment
+from bridgebeats.radio.prober.pacing import ProbeLimits
+from bridgebeats.radio.prober.poller import ProberContext, StationPoller
+from bridgebeats.radio.streams.results import ProbeResult
+from bridgebeats.radio.titles.types import Rules, Tag
+from bridgebeats.radio.writer import STREAMS, ProbeBatch, write_batch
 from bridgebeats.runtime import tunables
 from tests.now_playing.probes import (
     START,
@@ -183,6 +188,17 @@ def test_correcting_the_order_in_mid_song_leaves_one_play(station, published):
     assert published() == ["Blur", "Parklife"]
     with inbox.oldest() as plays:
         assert plays[song_id("Blur", "Parklife")] == 1
+
+
+def test_correcting_the_charset_in_mid_song_leaves_one_play(station):
+    for second, (title, charset) in enumerate([("Όλα", ""), ("Όλα", "cp1253"), ("Άσε", "cp1253")]):
+        at = datetime.fromtimestamp(START + second, UTC)
+        result = ProbeResult("ok", Tag(f"Χάρις - {title}".encode("cp1253")), at=at)
+        assignment = Assignment(station.id, "", "", Rules(charset=charset))
+        StationPoller(assignment, ProberContext(None, ProbeLimits(), send))._publish(result, "stream")
+        write_batch()
+    plays = station.plays.order_by("id")
+    assert [(str(play), play.raw) for play in plays] == [("Χάρις - Όλα",) * 2, ("Χάρις - Άσε",) * 2]
 
 
 def test_a_play_has_a_length_once_its_end_is_heard(station):

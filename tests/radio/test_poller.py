@@ -14,7 +14,7 @@ from bridgebeats.radio.prober.pacing import ProbeLimits
 from bridgebeats.radio.prober.poller import ProberContext
 from bridgebeats.radio.streams.addresses import Address
 from bridgebeats.radio.streams.http import Connector
-from bridgebeats.radio.titles.types import Rules
+from bridgebeats.radio.titles.types import Rules, Tag
 from tests.radio.scripted import LOOPBACK, icy, icy_body, icy_head, page
 
 QUICK = ProbeLimits(interval=0.1, timeout=30)
@@ -82,6 +82,7 @@ def test_every_probe_gives_an_event_read_by_the_stations_rules(rig, server):
         "status": "ok",
         "kind": "track",
         "rawIcyTitle": "Parklife - Blur - Lantern FM",
+        "tagDigest": Tag(b"Parklife - Blur - Lantern FM").digest,
         "parsedArtist": "Blur",
         "parsedTrack": "Parklife",
         "station": "Lantern FM",

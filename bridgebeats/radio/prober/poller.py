@@ -75,6 +75,7 @@ class ProberContext:
                 status=result.status,
                 kind=metadata.parsed.kind,
                 raw_icy_title=metadata.raw or "",
+                tag_digest=result.tag.digest if result.tag else None,
                 parsed_artist=metadata.parsed.artist,
                 parsed_track=metadata.parsed.title,
                 station=metadata.station,

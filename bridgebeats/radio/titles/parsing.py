@@ -35,15 +35,15 @@ _BARE_HYPHEN = re.compile(
 
 def raw_text(tag: Tag, charset: str = "", alphabet: Alphabet = "") -> str:
     """The tag as the station wrote it, fit to be stored."""
-    text = decode(tag.text, charset, alphabet)
-    return (f"{decode(tag.artist)} - {text}" if tag.artist else text)[:MAX_RAW_LENGTH]
+    artist, text = (decode(field, charset, alphabet) for field in (tag.artist, tag.text))
+    return (f"{artist} - {text}" if artist else text)[:MAX_RAW_LENGTH]
 
 
 def read_title(tag: Tag, rules: Rules) -> ParsedTitle:
     if tag.advert:
         return ParsedTitle("ad")
     text = repair(decode(tag.text, rules.charset, rules.alphabet)[:MAX_RAW_LENGTH], rules.charset)
-    artist = repair(decode(tag.artist)[:MAX_RAW_LENGTH])
+    artist = repair(decode(tag.artist, rules.charset, rules.alphabet)[:MAX_RAW_LENGTH])
     if is_ignored(f"{artist} {text}", rules.ignore):
         return ParsedTitle("other")
     fields = ParsedTitle("track", artist, text) if artist else read_fields(text, rules.order)

@@ -1,6 +1,7 @@
 """A title as it was sent, a station's rules for reading it, and the result."""
 
 from dataclasses import dataclass
+from hashlib import blake2b
 from typing import Literal, NamedTuple
 
 Order = Literal["artist-title", "title-artist"]
@@ -14,7 +15,7 @@ class Tag:
 
     text: bytes | str = ""
     """Bytes where the format declares no charset."""
-    artist: str = ""
+    artist: bytes | str = ""
     """Only from formats that have a field for it; `text` is then the song's title."""
     advert: bool = False
     preroll: bool = False
@@ -23,6 +24,11 @@ class Tag:
     @property
     def tells_what_is_on_air(self) -> bool:
         return not self.preroll and bool(self.advert or self.text.strip())
+
+    @property
+    def digest(self) -> str:
+        """The same for the same bytes, whatever charset they are read in."""
+        return blake2b(ascii((self.artist, self.text)).encode(), digest_size=8).hexdigest()
 
 
 @dataclass(frozen=True, slots=True)
