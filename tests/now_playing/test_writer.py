@@ -1,9 +1,11 @@
 import json
 import time
 from datetime import UTC, datetime, timedelta
+from importlib import import_module
 
 import pytest
-from django.db import OperationalError
+from django.db import OperationalError, connection
+from django.db.migrations.loader import MigrationLoader
 
 from bridgebeats.lookups import dead_letters
 from bridgebeats.lookups.models import DeadLetter
@@ -14,7 +16,7 @@ from bridgebeats.radio import backlog as probe_backlog
 from bridgebeats.radio import cache, reads, retention, writer
 from bridgebeats.radio.backlog import wake_writer
 from bridgebeats.radio.enrichment import inbox
-from bridgebeats.radio.models import NowPlaying, PlayCount, Song, song_id
+from bridgebeats.radio.models import NowPlaying, PlayCount, Song, Station, song_id
 from bridgebeats.radio.prober.assignment import Assignment
 from bridgebeats.radio.prober.pacing import ProbeLimits
 from bridgebeats.radio.prober.poller import ProberContext, StationPoller
@@ -319,3 +321,16 @@ def test_the_ignore_list_hides_recorded_plays_until_it_is_taken_back(station):
     station.ignore = ""
     station.save()
     assert shown(station) == shown(other) == ["All Day", "A", "All Day", "All Day", "A"]
+
+
+def test_upgrading_applies_an_ignore_list_that_was_already_stored(station):
+    other = add_station()
+    for number, heard in enumerate(["Best Hits - All Day", "A"]):
+        hear(station, heard, 200 * number)
+        hear(other, heard, 200 * number)
+    Station.objects.filter(id=station.id).update(ignore="best hits")
+
+    migration = import_module("bridgebeats.radio.migrations.0005_ignored_songs")
+    state = MigrationLoader(connection).project_state(migration.Migration.dependencies[0])
+    migration.apply_ignore_lists(state.apps, connection.schema_editor())
+    assert [len(reads.history(one.id, 9)) for one in (station, other)] == [1, 2]
