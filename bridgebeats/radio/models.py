@@ -9,7 +9,6 @@ from datetime import UTC, datetime, timedelta
 from functools import cache
 from hashlib import blake2b
 from typing import Any, NotRequired, TypedDict, cast
-from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, available_timezones
 
 from django.core.exceptions import ValidationError
@@ -305,7 +304,10 @@ class Webhook(models.Model):
 
     def __str__(self) -> str:
         """Only the host, since the rest of the address may be secret."""
-        return urlsplit(self.url).hostname or "webhook"
+        try:
+            return Address.parse(self.url).server.host
+        except ProbeFailed:  # a form is showing what was typed
+            return "webhook"
 
 
 class WebhookDelivery(models.Model):

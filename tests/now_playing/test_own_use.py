@@ -275,6 +275,12 @@ def test_an_operator_sets_a_station_up_in_the_console(station, site, client, dja
     assert all(
         text in client.get(page).text for text in (own.webhooks.get().secret, f"/radio/{own.id}/widget")
     )
+    form |= {
+        "webhooks-INITIAL_FORMS": 1,
+        "webhooks-0-id": own.webhooks.get().id,
+        "webhooks-0-url": "http://[",
+    }
+    assert "The address is not valid" in client.post(page, form).text
     today = timezone.now().date()
     report = client.get(
         f"/admin/radio/station/{own.id}/report/", {"first": today, "last": today, "format": "csv"}
