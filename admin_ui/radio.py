@@ -22,7 +22,8 @@ from bridgebeats.db import writing
 from bridgebeats.lookups import page_path
 from bridgebeats.music.inputs import tidy
 from bridgebeats.radio import edits, pushing, reads
-from bridgebeats.radio.importing import ParsedList, read_list, save_stations, with_address
+from bridgebeats.radio.importing import save_stations, with_address
+from bridgebeats.radio.lists import ParsedList, read_list
 from bridgebeats.radio.models import NowPlaying, Play, Station, Webhook, WebhookDelivery
 from bridgebeats.tables import TableError
 from bridgebeats.web.errors import HttpError

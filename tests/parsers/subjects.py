@@ -18,7 +18,7 @@ from bridgebeats.firehose.posts import music_in, quoted_by
 from bridgebeats.jobs.files import read_files
 from bridgebeats.jobs.rows import read_row
 from bridgebeats.music.inputs import MAX_INPUT_LENGTH, identify
-from bridgebeats.radio.importing import read_list
+from bridgebeats.radio.lists import read_list
 from bridgebeats.radio.streams.addresses import Address
 from bridgebeats.radio.streams.hls import last_tag, read_hls
 from bridgebeats.radio.streams.playlists import read_playlist

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bridgebeats.management.commands.worker import read_queues
-from bridgebeats.radio import importing
+from bridgebeats.radio import lists
 from bridgebeats.radio.models import PROBED, Station
 from bridgebeats.tables import TableError, write_workbook
 from tests.radio.scripted import LOOPBACK, icy, icy_body, icy_head
@@ -244,7 +244,7 @@ def test_the_cost_is_printed(load):
     ids=lambda value: value[:12],
 )
 def test_a_file_that_cannot_be_used_is_refused_with_the_cause(load, content, cause, monkeypatch):
-    monkeypatch.setattr(importing, "MAX_ROWS", 3)
+    monkeypatch.setattr(lists, "MAX_ROWS", 3)
     with pytest.raises(CommandError, match=cause) as caught:
         load(content)
     assert (caught.value.returncode, stations()) == (2, [])
@@ -276,7 +276,7 @@ PIECES = [
 def test_any_file_gives_stations_or_a_message(data):
     try:
         assert all(
-            listed.url.lower().startswith("http") for listed in importing.read_list(BytesIO(data)).stations
+            listed.url.lower().startswith("http") for listed in lists.read_list(BytesIO(data)).stations
         )
     except TableError as error:
         assert str(error)
@@ -287,5 +287,5 @@ def test_real_directories_are_read_whole(name, count):
     if not (folder := os.environ.get("BRIDGEBEATS_PUBLIC_DATA")):
         pytest.skip("BRIDGEBEATS_PUBLIC_DATA is not set.")
     # Parsed only: these addresses are real, and must not reach a database that a prober might read.
-    found = importing.read_list(BytesIO(Path(folder, name).read_bytes()))
+    found = lists.read_list(BytesIO(Path(folder, name).read_bytes()))
     assert (len(found.stations), found.problems) == (count, [])

@@ -13,14 +13,8 @@ from bridgebeats.db import writing
 from bridgebeats.management.base import BaseCommand, UsageError
 from bridgebeats.music.inputs import tidy
 from bridgebeats.radio import pushing, reads
-from bridgebeats.radio.importing import (
-    MAX_FILE_BYTES,
-    estimate,
-    name_from,
-    read_list,
-    save_stations,
-    with_address,
-)
+from bridgebeats.radio.importing import estimate, name_from, save_stations, with_address
+from bridgebeats.radio.lists import MAX_FILE_BYTES, read_list
 from bridgebeats.radio.models import PROBED, Station, validate_stream_url
 from bridgebeats.radio.reports import PeriodError, Report
 from bridgebeats.runtime import tunables
