@@ -11,7 +11,7 @@ from benchmarks.batching import UNPACED, stores
 from bridgebeats.simulator.catalogue import Catalogue
 from bridgebeats.simulator.client import SimulatorClient
 from bridgebeats.simulator.runner import simulator_process
-from bridgebeats.tables import write_workbook
+from bridgebeats.tables import workbook_chunks
 from tests.fixtures.service import Service
 from tests.fixtures.waiting import wait_until
 
@@ -68,7 +68,7 @@ def write_libraries(folder: Path, size: int) -> list[Path]:
         plistlib.dumps({"Tracks": {str(one["Track ID"]): one for one in tracks}, "Playlists": playlists})
     )
     with xlsx.open("wb") as file:
-        write_workbook(file, {"Songs": [list(tracks[0]), *(list(one.values()) for one in tracks)]})
+        file.writelines(workbook_chunks("Songs", [list(tracks[0]), *(list(one.values()) for one in tracks)]))
     return [xml, xlsx]
 
 

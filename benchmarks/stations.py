@@ -54,7 +54,7 @@ def report(service: Service, stations: int) -> None:
     for format in ("csv", "xlsx"):
         started = time.perf_counter()
         response = api.get(f"{service.url}/api/v1/radios/2/report?{period}&format={format}", timeout=300)
-        seconds, target = time.perf_counter() - started, " (target: under 2 s)" * (format == "csv")
+        seconds, target = time.perf_counter() - started, " (target: under 2 s)"
         assert response.ok and (format != "csv" or response.text.count("GBAYE") == PLAYS_A_YEAR)
         print(f"A year's report as {format}, {PLAYS_A_YEAR:,} of {plays:,} plays: {seconds:.2f} s{target}")
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import PurePath
-from tempfile import TemporaryFile
 from typing import Literal, NamedTuple
 from xml.sax.saxutils import escape
 
@@ -43,7 +42,7 @@ def render(format: Format, job: Job, rows: Iterable[Answered]) -> Iterator[bytes
         case "csv":
             return tables.csv_lines(_table(job, rows))
         case "xlsx":
-            return _workbook(job, rows)
+            return tables.workbook_chunks("Links", _table(job, rows))
         case "m3u8":
             return map(str.encode, _m3u(job, _once_each(job, rows)))
         case "xspf":
@@ -126,13 +125,6 @@ def _availability(result: Result, service: str) -> str:
     if (standing := result["providers"].get(service)) and standing.get("not_sold_here"):
         return "not sold here"
     return {"found": "available", "missing": "not found"}.get(outcome_of(result, service), "unknown")
-
-
-def _workbook(job: Job, rows: Iterable[Answered]) -> Iterator[bytes]:
-    with TemporaryFile() as file:
-        tables.write_workbook(file, {"Links": _table(job, rows)})
-        file.seek(0)
-        yield from iter(lambda: file.read(1 << 16), b"")
 
 
 # Playlists

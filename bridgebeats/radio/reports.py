@@ -2,24 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime, time, timedelta
-from tempfile import TemporaryFile
 from typing import Literal, NamedTuple
 
 from django.conf import settings
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from bridgebeats import db
 from bridgebeats.lookups.models import Page
 from bridgebeats.radio import reads
-from bridgebeats.radio.models import Song, Station, first_id_at, start_of, time_of
+from bridgebeats.radio.models import Play, Song, Station, first_id_at, start_of, time_of
 from bridgebeats.runtime import tunables
-from bridgebeats.tables import csv_lines, in_groups, write_workbook
+from bridgebeats.tables import MAX_SHEET_ROWS, csv_lines, in_groups, workbook_chunks
 
 Format = Literal["csv", "xlsx"]
 
 HEADER = ("time", "seconds", "artist", "title", "album", "isrc", "isrc_source", "label")
 PAGE = 5000  # plays
+MOST_IN_WORKBOOK = MAX_SHEET_ROWS - 2  # plays, beside the header and a notice
 EARLIEST, LATEST = date(1971, 1, 1), date(2200, 1, 1)
 
 
@@ -49,20 +49,19 @@ class Report:
 
     def render(self, format: Format) -> Iterator[bytes]:
         if format == "csv":
-            yield from map(b"".join, in_groups(csv_lines(self.rows()), 1000))
-            return
-        with TemporaryFile() as file:
-            write_workbook(file, {"Plays": self.rows()})
-            file.seek(0)
-            yield from iter(lambda: file.read(65_536), b"")
+            return map(b"".join, in_groups(csv_lines(self.rows()), 1000))
+        if self._plays().count() > MOST_IN_WORKBOOK:
+            raise PeriodError(
+                f"A workbook holds {MOST_IN_WORKBOOK:,} plays. Choose a shorter period, or CSV."
+            )
+        return workbook_chunks("Plays", self.rows())
 
     def rows(self) -> Iterator[Sequence[object]]:
         yield HEADER
         details: dict[str, Details] = {}
-        after, zone = first_id_at(self._start) - 1, self.station.zone
-        plays = reads.plays_of(self.station.id).filter(id__lt=first_id_at(self._end)).order_by("id")
-        rows = plays.values_list("id", "song", "seconds", "artist", "title", "label")
-        while page := list(rows.filter(id__gt=after)[:PAGE]):
+        after, zone = 0, self.station.zone
+        columns = "id", "song", "seconds", "artist", "title", "label"
+        while page := list(self._plays(after).values_list(*columns)[:PAGE]):
             after = page[-1][0]
             details |= _details_of({row[1] for row in page} - details.keys())
             db.release_connection()  # the reader may be slow
@@ -71,6 +70,10 @@ class Report:
                 yield at, seconds, artist, title, *details[song], label
         if self.notice:
             yield (self.notice,)
+
+    def _plays(self, after: int = 0) -> QuerySet[Play]:
+        after, before = max(after, first_id_at(self._start) - 1), first_id_at(self._end)
+        return reads.plays_of(self.station.id).filter(id__gt=after, id__lt=before).order_by("id")
 
     def _notice(self) -> str:
         """Counts show which plays were deleted, but are themselves deleted in the end."""

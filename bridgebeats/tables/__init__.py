@@ -25,10 +25,11 @@ from bridgebeats.tables.text import (
     rows_below,
     split_rows,
 )
-from bridgebeats.tables.workbooks import read_workbook, write_workbook, xml_text
+from bridgebeats.tables.workbooks import MAX_SHEET_ROWS, read_workbook, workbook_chunks, xml_text
 from bridgebeats.tables.writing import as_text, csv_lines
 
 __all__ = [
+    "MAX_SHEET_ROWS",
     "Expansion",
     "HeaderScore",
     "Kind",
@@ -53,7 +54,7 @@ __all__ = [
     "rows_below",
     "split_rows",
     "unzip",
-    "write_workbook",
+    "workbook_chunks",
     "xml_elements",
     "xml_root",
     "xml_text",

@@ -1,17 +1,22 @@
-"""Excel workbooks. openpyxl is imported when one is met, since that takes a while."""
+"""Excel workbooks. Their libraries are imported when one is met, since that takes a while.
+
+openpyxl reads them. It would take twelve times as long as rustpy-xlsxwriter to write one.
+"""
 
 import re
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
-from itertools import islice
+from itertools import chain, islice
+from tempfile import TemporaryFile
 from typing import IO, Any
 
 from bridgebeats.tables.containers import Expansion, open_zip, xml_root
 from bridgebeats.tables.text import MAX_COLUMNS, LimitError, Row, TableError, tidy_rows
 
 MAX_SHEET_ROWS = 1_048_576  # Excel's own limit
+MAX_CELL_LENGTH = 32_767  # Excel's too
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")  # of styles and such, unused here
@@ -34,28 +39,39 @@ def read_workbook(file: IO[bytes], expansion: Expansion | None = None) -> Iterat
             yield sheet.title, tidy_rows(_records(sheet))
 
 
-def write_workbook(file: IO[bytes], sheets: Mapping[str, Iterable[Sequence[object]]]) -> None:
-    """Rows by sheet name, the header first. Text is stored as text, never as a formula or a number."""
-    from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
+def workbook_chunks(sheet_name: str, rows: Iterable[Sequence[object]]) -> Iterator[bytes]:
+    """The first row is the header. Text is stored as text, never as a formula or a number.
 
-    def cell(value: object) -> object:
-        if not isinstance(value, str):
-            return value
-        text = xml_text(value)
-        if not text.startswith(("=", "#")):  # openpyxl takes only these for a formula or an error
-            return text or None
-        marked = WriteOnlyCell(sheet, text)
-        marked.data_type, marked.quotePrefix = "s", True
-        return marked
+    Rows pass through a temporary file, and the first chunk comes once the last row has been written.
+    """
+    from rustpy_xlsxwriter import write_worksheet
 
-    book = Workbook(write_only=True)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        sheet.freeze_panes = "A2"
-        for row in rows:
-            sheet.append([cell(value) for value in row])
-    book.save(file)
+    remaining = iter(rows)
+    columns = [_Column(_cell_text(str(name))) for name in next(remaining)]
+    blank = dict.fromkeys(columns)
+    records = (dict(zip(columns, map(_cell, row), strict=False)) for row in remaining)
+    first = blank | next(records, {})  # the library takes the header from its keys
+    with TemporaryFile() as file:
+        write_worksheet(chain([first], records), file, sheet_name, freeze_row=1)
+        file.seek(0)
+        yield from iter(lambda: file.read(65_536), b"")
+
+
+class _Column(str):
+    """A key that equals only itself, since a person's table may have two columns of one name."""
+
+    __hash__ = object.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        return self is other
+
+
+def _cell(value: object) -> object:
+    return _cell_text(value) if isinstance(value, str) else value
+
+
+def _cell_text(text: str) -> str:
+    return (text if text.isprintable() else xml_text(text))[:MAX_CELL_LENGTH]
 
 
 def xml_text(text: str) -> str:

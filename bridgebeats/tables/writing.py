@@ -23,4 +23,6 @@ def csv_lines(rows: Iterable[Sequence[object]]) -> Iterator[bytes]:
 
 def as_text(cell: str) -> str:
     """A cell that no spreadsheet runs as a formula."""
+    if not cell or (cell[0].isalnum() and ";" not in cell and "\t" not in cell):
+        return cell  # most cells, for which the pattern is slow
     return cell if _NEGATIVE_NUMBER.fullmatch(cell) else _FORMULA_START.sub("'", cell)

@@ -2,6 +2,8 @@ import csv
 from io import BytesIO, StringIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
+import openpyxl
+
 from bridgebeats.jobs import lifecycle
 from bridgebeats.jobs.files import read_files
 from bridgebeats.jobs.merging import Merger
@@ -10,7 +12,6 @@ from bridgebeats.jobs.results import results_of
 from bridgebeats.jobs.rows import read_row
 from bridgebeats.jobs.sheets import sheet_of
 from bridgebeats.simulator.catalogue import Catalogue
-from bridgebeats.tables import write_workbook
 from tests.fixtures.waiting import wait_until
 
 BATCHING = ["applemusic", "tidal"]
@@ -57,7 +58,12 @@ def table(data):
 
 
 def workbook(**sheets):
-    write_workbook(file := BytesIO(), sheets)
+    book = openpyxl.Workbook(write_only=True)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(file := BytesIO())
     return file.getvalue()
 
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bridgebeats import tables
-from bridgebeats.tables import LimitError, TableError, column_key, read_table
+from bridgebeats.tables import LimitError, TableError, column_key, read_table, workbook_chunks
 from bridgebeats.tables.text import MAX_COLUMNS, MAX_LINE_LENGTH
 from tests.jobs.helpers import workbook, zipped
 
@@ -57,10 +57,28 @@ def test_a_workbook_reads_like_its_text():
     assert read(data) == (["Name", "URL"], [(4, ["é", "36000291452"])])
 
 
+def written(rows):
+    return openpyxl.load_workbook(BytesIO(b"".join(workbook_chunks("List", rows)))).active
+
+
 def test_text_in_a_written_workbook_stays_text():
     cells = ["=1+1", "#N/A", "036000291452", "+44", "a\0b"]
-    [row] = openpyxl.load_workbook(BytesIO(workbook(List=[cells]))).active.rows
-    assert [(cell.value, cell.data_type) for cell in row] == [(text, "s") for text in [*cells[:4], "ab"]]
+    for row in written([cells, cells]).rows:
+        assert [(cell.value, cell.data_type) for cell in row] == [(text, "s") for text in [*cells[:4], "ab"]]
+
+
+def test_a_written_workbook_keeps_repeated_columns_short_rows_and_a_lone_header():
+    header = ("a", "a", None, None, "b")
+    rows = [("x",), (1, "01", "é", 0.5, "y" * 40_000), ("z", 2)]
+    sheet = written([[name or "" for name in header], *rows])
+    assert sheet.freeze_panes == "A2"
+    assert list(sheet.values) == [
+        header,
+        ("x", None, None, None, None),
+        (1, "01", "é", 0.5, "y" * 32_767),
+        ("z", 2, None, None, None),
+    ]
+    assert list(written([["a", "b"]]).values) == [("a", "b")]
 
 
 @pytest.mark.parametrize(

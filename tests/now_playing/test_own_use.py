@@ -19,7 +19,7 @@ from django.db import connections
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from bridgebeats.radio import pushing, retention, webhooks
+from bridgebeats.radio import pushing, reports, retention, webhooks
 from bridgebeats.radio.models import Song, Station, Webhook, WebhookDelivery
 from bridgebeats.radio.writer import ProbeBatch, write_batch
 from bridgebeats.runtime import tunables
@@ -199,7 +199,7 @@ def test_a_webhook_that_fails_is_given_up_with_the_reason(
     )
 
 
-def test_the_report_covers_the_stations_own_days(station, site, engine, tmp_path, wait_until):
+def test_the_report_covers_the_stations_own_days(station, site, engine, tmp_path, wait_until, monkeypatch):
     Station.objects.update(time_zone="America/New_York")
     tunables.change({"play_retention_days": "3650"})
     track, midnight = (
@@ -239,6 +239,8 @@ def test_the_report_covers_the_stations_own_days(station, site, engine, tmp_path
     call_command("stations", "report", station.id, *period, "--output", tmp_path / "plays.csv")
     assert (tmp_path / "plays.csv").read_bytes() == response.content
     assert api.get(path.replace("to=2025", "to=2024")).status_code == 422
+    monkeypatch.setattr(reports, "MOST_IN_WORKBOOK", 2)
+    assert "A workbook holds 2 plays" in api.get(f"{path}&format=xlsx").text
 
     tunables.change({"play_retention_count": "3", "play_count_retention_days": "3650"})
     retention.apply_retention()

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from bridgebeats.management.commands.worker import read_queues
 from bridgebeats.radio import lists
 from bridgebeats.radio.models import PROBED, Station
-from bridgebeats.tables import TableError, write_workbook
+from bridgebeats.tables import TableError, workbook_chunks
 from tests.radio.scripted import LOOPBACK, icy, icy_body, icy_head
 
 A, B = "http://127.0.0.1:8001/;", "https://127.0.0.1/live?a=1,2"
@@ -139,7 +139,7 @@ def test_a_list_with_an_address_of_its_own_and_a_workbook_give_their_stations(lo
     rows = [{"name": name, "url": url, "logo": {"url": "http://127.0.0.1/logo"}} for name, url in BOTH]
     load(json.dumps({"name": "Mine", "url": "http://127.0.0.1/list", "paging": {"page": 1}, "data": rows}))
     assert stations() == BOTH
-    write_workbook(workbook := BytesIO(), {"Stations": [("Name", "URL"), *BOTH]})
+    workbook = BytesIO(b"".join(workbook_chunks("Stations", [("Name", "URL"), *BOTH])))
     assert "0 added, 0 updated, 2 unchanged." in load(workbook.getvalue())
 
 

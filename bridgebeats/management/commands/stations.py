@@ -114,16 +114,17 @@ class Command(BaseCommand):
             raise UsageError("--output must end in .csv or .xlsx.")
         try:
             report = Report(station, first, last)
+            chunks = report.render("xlsx" if output and output.suffix.lower() == ".xlsx" else "csv")
         except PeriodError as error:
             raise UsageError(str(error)) from None
         if output:
             try:
                 with output.open("wb") as file:
-                    file.writelines(report.render("xlsx" if output.suffix.lower() == ".xlsx" else "csv"))
+                    file.writelines(chunks)
             except OSError as error:
                 raise UsageError(f"Cannot write {output}: {error.strerror}.") from None
         else:
-            for chunk in report.render("csv"):
+            for chunk in chunks:
                 self.stdout.write(chunk.decode("utf-8-sig"), ending="")
         if report.notice:
             self.stderr.write(report.notice)

@@ -17,9 +17,10 @@ TYPES = {
 def download(station: Station, first: date, last: date, format: Format) -> StreamingHttpResponse:
     try:
         report = Report(station, first, last)
+        chunks = report.render(format)
     except PeriodError as error:
         raise HttpError(422, str(error)) from None
-    response = StreamingHttpResponse(report.render(format), content_type=TYPES[format])
+    response = StreamingHttpResponse(chunks, content_type=TYPES[format])
     response["Content-Disposition"] = f'attachment; filename="{report.name}.{format}"'
     if report.notice:
         response["Report-Notice"] = report.notice
