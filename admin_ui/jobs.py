@@ -1,6 +1,7 @@
 """File jobs: upload, follow, download, cancel, ask again."""
 
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import PurePath
 from typing import IO, cast
 
@@ -12,7 +13,7 @@ from django.utils.http import content_disposition_header
 
 from admin_ui.job_review import rows_table
 from admin_ui.views import PAGE_SIZE, Done, Pager, action, as_number, given, page, render
-from bridgebeats.jobs import files, lifecycle, progress, results
+from bridgebeats.jobs import files, lifecycle, playlists, progress, results
 from bridgebeats.jobs.models import Job
 from bridgebeats.jobs.outcomes import counts_of
 from bridgebeats.jobs.output import CONTENT_TYPES
@@ -73,23 +74,20 @@ def download(request: HttpRequest, id: str, format: str) -> StreamingHttpRespons
 
 @action("jobs.add_job")
 def upload(request: HttpRequest) -> Done:
-    if not (
-        uploads := [(one.name or "", cast(IO[bytes], one.file)) for one in request.FILES.getlist("file")]
-    ):
-        raise ValueError("Choose a file.")
-    name = files.name_for([name for name, _ in uploads])
+    uploads = [(one.name or "", cast(IO[bytes], one.file)) for one in request.FILES.getlist("file")]
+    links, country = request.POST.get("playlist", "").split(), given(request, "country")
+    if not (uploads or links):
+        raise ValueError("Choose a file, or paste a link to a playlist.")
     if not (to := request.POST.getlist("to")):
         raise ValueError("Choose at least one service.")
+    name, sheets = files.name_for([name for name, _ in uploads]) if uploads else "", files.read_files(uploads)
     try:
-        job = lifecycle.create(
-            files.read_files(uploads),
-            owner=f"staff:{request.user.pk}",
-            to=to,
-            country=given(request, "country"),
-            name=name,
-        )
+        if links:
+            first, listed = playlists.read_playlists(links, country)
+            name, sheets = name or first, chain(sheets, listed)
+        job = lifecycle.create(sheets, owner=f"staff:{request.user.pk}", to=to, country=country, name=name)
     except (TableError, lifecycle.TooManyJobsError) as error:
-        raise ValueError(f"Cannot start {name}: {error}") from None
+        raise ValueError(f"Cannot start {name or 'the job'}: {error}") from None
     return Done(str(job), f"Started a job of {some(job.total, 'row')}.", redirect("admin:job", job.id))
 
 

@@ -24,6 +24,7 @@ NAMES += (
     "chat",
     "commands",
     "files",
+    "playlists",
     "scale_out",
     "disk",
     "histories",

@@ -63,6 +63,14 @@ def playlist_file(simulator: SimulatorClient, address: str) -> Iterator[str]:
             if (url := it.url("spotify"))
         )
     yield f"A playlist of harder songs: lookup {_flags()} --file {shlex.quote(str(path))}"
+    if "--keyless" not in _flags():
+        yield f"Copy it to the simulated Tidal: playlist copy {shlex.quote(str(path))} --to tidal {_flags()}"
+
+
+def playlist_link(simulator: SimulatorClient, address: str) -> Iterator[str]:
+    ids = [id for track in islice(simulator.catalogue.having(), 12) if (id := track.id("deezer"))]
+    link = simulator.add_playlist("deezer", "Road trip", ids)
+    yield f"A playlist's link: lookup {_flags()} --playlist {link}"
 
 
 def radio_stations(simulator: SimulatorClient, address: str) -> Iterator[str]:
@@ -78,6 +86,7 @@ def bluesky_posts(simulator: SimulatorClient, address: str) -> Iterator[str]:
 SAMPLES: list[Sample] = [
     links_to_try,
     playlist_file,
+    playlist_link,
     radio_stations,
     bluesky_posts,
 ]

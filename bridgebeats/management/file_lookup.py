@@ -1,12 +1,13 @@
-"""`lookup --file`: start a job, watch it, and write its results."""
+"""Files and playlists on the command line: start a job, watch it, and write its results."""
 
 import signal
 import sys
 import time
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Self, cast
@@ -15,13 +16,12 @@ from django.utils import timezone
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn
 
-from bridgebeats.jobs import lifecycle, output
+from bridgebeats.jobs import lifecycle, output, playlists
 from bridgebeats.jobs.files import MAX_BYTES, name_for, read_files
 from bridgebeats.jobs.models import Block, Job
 from bridgebeats.jobs.output import Answered
 from bridgebeats.jobs.progress import Outlook, outlooks
 from bridgebeats.jobs.results import blocks_of, rows_in
-from bridgebeats.jobs.sheets import Sheet
 from bridgebeats.lookups import BadRequestError
 from bridgebeats.management.base import BaseCommand, Unfinished, UsageError
 from bridgebeats.management.job_summary import JobSummary
@@ -39,21 +39,27 @@ _LOOK_EVERY = 0.25  # seconds
 _STUCK_AFTER = 3
 
 
-def look_up_files(
-    command: BaseCommand,
-    files: Sequence[str],
-    out: str | None,
-    to: Sequence[str],
-    country: str | None,
-    *,
-    json: bool,
-) -> None:
-    destination = check_destination(out, files) if out else None
-    name = name_for(["standard input" if file == "-" else file for file in files])
+@contextmanager
+def job_of(
+    files: Sequence[str], links: Sequence[str], to: Sequence[str], country: str | None
+) -> Iterator[Job]:
+    """A job of files and playlist links, with workers for it. Leaving the block early interrupts it."""
     with ExitStack() as stack:
         sheets = read_files([(file, stack.enter_context(_opened(file))) for file in files])
-        with running(sheets, name, to, country) as job:
-            report(command, job, destination, json=json)
+        name = name_for(["standard input" if file == "-" else file for file in files]) if files else ""
+        stack.enter_context(working())
+        try:
+            if links:
+                print(f"Reading {some(len(links), 'playlist')}.", file=sys.stderr)
+                first, listed = playlists.read_playlists(links, country, playlists.COMMAND_SECONDS)
+                name, sheets = name or first, chain(sheets, listed)
+            job = lifecycle.create(sheets, owner=OWNER, to=to, country=country, name=name)
+        except TableError as error:
+            raise UsageError(f"Cannot use {name}: {tidy(str(error))}.") from None
+        except (BadRequestError, lifecycle.TooManyJobsError) as error:
+            raise UsageError(str(error)) from None
+        stack.callback(lifecycle.interrupt, job)
+        yield job
 
 
 def check_destination(out: str, files: Sequence[str]) -> Path:
@@ -68,22 +74,6 @@ def check_destination(out: str, files: Sequence[str]) -> Path:
             return path
     except OSError as error:
         raise UsageError(f"Cannot write {out}: {error.strerror}.") from None
-
-
-@contextmanager
-def running(sheets: Iterable[Sheet], name: str, to: Sequence[str], country: str | None) -> Iterator[Job]:
-    """A job, with workers for it. It is interrupted if the block is left before it has ended."""
-    with working():
-        try:
-            job = lifecycle.create(sheets, owner=OWNER, to=to, country=country, name=name)
-        except TableError as error:
-            raise UsageError(f"Cannot use {name}: {tidy(str(error))}.") from None
-        except (BadRequestError, lifecycle.TooManyJobsError) as error:
-            raise UsageError(str(error)) from None
-        try:
-            yield job
-        finally:
-            lifecycle.interrupt(job)
 
 
 def report(command: BaseCommand, job: Job, destination: Path | None, *, json: bool) -> None:

@@ -222,6 +222,8 @@ def _other_page(provider: str, path: list[str]) -> Query:
     names = {segment.lower() for segment in path}
     page = next((page for name, page in _PAGES.items() if name in names), "another kind of page")
     reason = f"this {site_name(provider)} link is to {page}; only tracks and albums can be looked up"
+    if page == _PAGES["playlist"] and provider in _READERS:
+        reason += " singly. For its songs, use `lookup --playlist` or start a job"
     return Query("unsupported", provider, reason=reason)
 
 

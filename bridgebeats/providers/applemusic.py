@@ -11,8 +11,11 @@ from bridgebeats.music.models import Kind, Link, Music
 from bridgebeats.music.services import site_name
 from bridgebeats.providers.base import (
     ID_OPERATIONS,
+    NO_PLAYLIST,
     SEARCH_HITS,
     AccessDeniedError,
+    Missing,
+    PlaylistPage,
     Replies,
     StandardProvider,
     kind_of,
@@ -24,7 +27,9 @@ from bridgebeats.providers.wire import (
     Id,
     Items,
     Name,
+    Named,
     Wire,
+    cursor_in,
     hits,
     pair,
     sift,
@@ -33,6 +38,8 @@ from bridgebeats.providers.wire import (
 
 THROTTLE_SECONDS = 10.0
 TOKEN_SECONDS = 12 * 3600
+PAGE_SIZE = 100
+ADVICE = "; check APPLEMUSIC_TEAM_ID, APPLEMUSIC_KEY_ID and APPLEMUSIC_PRIVATE_KEY"
 ARTWORK_PIXELS = "600"
 COLLECTIONS = {"track": "songs", "album": "albums"}
 
@@ -151,6 +158,23 @@ class Search(Wire):
     results: Results
 
 
+class Playlist(Wire):
+    attributes: Named
+
+
+class Playlists(Wire):
+    data: list[Playlist] = Field(min_length=1)
+
+
+class PlaylistEntry(Resource):
+    type: str
+
+
+class PlaylistTracks(Wire):
+    data: Items[PlaylistEntry]
+    next: str | None = None
+
+
 class AppleMusic(AppleProvider):
     credentials = ("APPLEMUSIC_TEAM_ID", "APPLEMUSIC_KEY_ID", "APPLEMUSIC_PRIVATE_KEY")
     defaults = {"APPLEMUSIC_API_URL": "https://api.music.apple.com/v1"}
@@ -163,6 +187,7 @@ class AppleMusic(AppleProvider):
         "album-search": 1,
     }
     requests_per_second = 5.0
+    reads_playlists = True
 
     def __init__(self, environment: Mapping[str, str]) -> None:
         super().__init__(environment)
@@ -180,11 +205,27 @@ class AppleMusic(AppleProvider):
         if reply.says(400, "storefront"):
             return self.no_store(values, country)
         if reply.status != 200:
-            advice = "; check APPLEMUSIC_TEAM_ID, APPLEMUSIC_KEY_ID and APPLEMUSIC_PRIVATE_KEY"
-            raise reply.failure(THROTTLE_SECONDS, advice)
+            raise reply.failure(THROTTLE_SECONDS, ADVICE)
         if is_search:
             return reply.parse(Search).results.replies(operation, values[0])
         return reply.parse(Resources).replies(operation, values)
+
+    def playlist_page(self, id: str, cursor: str, country: str) -> PlaylistPage | Missing:
+        path = ("catalog", country.lower(), "playlists", id)
+        if cursor:
+            reply = self._api.get(*path, "tracks", query={"offset": cursor, "limit": PAGE_SIZE})
+        else:
+            reply = self._api.get(*path)
+        if reply.status == 404:
+            return NO_PLAYLIST
+        if reply.status != 200:
+            raise reply.failure(THROTTLE_SECONDS, ADVICE)
+        if not cursor:
+            return PlaylistPage(next="0", name=reply.parse(Playlists).data[0].attributes.name)
+        page = reply.parse(PlaylistTracks)
+        songs = [it.music("track") for it in sift(page.data, PlaylistEntry)[0] if it.type == "songs"]
+        following, before = cursor_in(page.next, "offset"), int(cursor) if cursor.isdecimal() else 0
+        return PlaylistPage(songs, following, total=0 if following else before + len(page.data))
 
     def _sign(self) -> tuple[str, float]:
         import jwt

@@ -43,6 +43,19 @@ An `unplayable` record comes only by id, or by code if no record that states the
 
 
 @dataclass(frozen=True, slots=True)
+class PlaylistPage:
+    tracks: Sequence[Music] = ()
+    next: str = ""
+    """The cursor of the next page, if there is one."""
+    name: str = ""
+    total: int = 0
+    """The name and the total need be on one page only."""
+
+
+NO_PLAYLIST = Missing("the playlist is private, was deleted or never existed")
+
+
+@dataclass(frozen=True, slots=True)
 class Step:
     """One value to ask of one operation. Steps that share an operation and country can share a call."""
 
@@ -123,6 +136,8 @@ class Provider(ABC):
     """The providers, best first, that can tell where music is on this one. See `lookups/bridges.py`."""
     serves_jobs: ClassVar[bool] = True
     """A job may ask for its links. Otherwise only a person's lookup may."""
+    reads_playlists: ClassVar[bool] = False
+    """It has a `playlist_page`."""
     switch: ClassVar[str] = ""
     """A variable that turns it off when it is false."""
     serves_feeds: bool = True
@@ -153,6 +168,10 @@ class Provider(ABC):
     def find(self, subject: Music) -> Iterator[Step]:
         yield from self.by_code(subject)
         yield from self.by_name(subject)  # worked out only if the code misses
+
+    def playlist_page(self, id: str, cursor: str, country: str) -> PlaylistPage | Missing:
+        """Make one call, or raise a `ProviderError`. The first page's cursor is empty."""
+        raise NotImplementedError
 
     def propose(self, subject: Music, service: str) -> Sequence[Step]:
         """As a bridge, the steps whose records hold the links of candidates on that service."""

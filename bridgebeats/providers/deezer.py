@@ -11,8 +11,11 @@ from bridgebeats.music.models import Kind, Music
 from bridgebeats.music.services import site_name
 from bridgebeats.providers.base import (
     ID_OPERATIONS,
+    NO_PLAYLIST,
     SEARCH_HITS,
     AccessDeniedError,
+    Missing,
+    PlaylistPage,
     RejectedError,
     Replies,
     StandardProvider,
@@ -29,6 +32,7 @@ from bridgebeats.providers.wire import (
     Name,
     Named,
     Wire,
+    cursor_in,
     hits,
     milliseconds,
     sift,
@@ -38,6 +42,7 @@ from bridgebeats.providers.wire import (
 
 THROTTLE_SECONDS = 5.0
 BLOCKED_SECONDS = 300.0
+PAGE_SIZE = 100
 QUOTA, NO_DATA = 4, 800
 DENIED = (200, 300)
 BAD_REQUEST = (100, 500, 501, 600)
@@ -98,6 +103,15 @@ class SearchHits(Wire):
     data: Items[TrackOrAlbum]
 
 
+class Playlist(Wire):
+    title: str
+    nb_tracks: Count = 0
+
+
+class PlaylistTracks(SearchHits):
+    next: str | None = None
+
+
 class Problem(Wire):
     code: int = 0
 
@@ -114,6 +128,7 @@ class Deezer(StandardProvider):
     batch_sizes = dict.fromkeys(("track-id", "album-id", "isrc", "upc", "track-search", "album-search"), 1)
     requests_per_second = 9.0
     burst = 4  # its limit is 50 calls in 5 s
+    reads_playlists = True
 
     def __init__(self, environment: Mapping[str, str]) -> None:
         super().__init__(environment)
@@ -142,6 +157,22 @@ class Deezer(StandardProvider):
             # With no code, the copy is judged by its names and length, and then read in full.
             return {value: (replace(item.alternative.music(kind, country), code=None), music)}
         return {value: (music,)}
+
+    def playlist_page(self, id: str, cursor: str, country: str) -> PlaylistPage | Missing:
+        if cursor:
+            reply = self._api.get("playlist", id, "tracks", query={"index": cursor, "limit": PAGE_SIZE})
+        else:
+            reply = self._api.get("playlist", id)
+        if reply.says(200, '"type": ?"OAuthException"') or not _has_data(reply):
+            return NO_PLAYLIST
+        if not cursor:
+            playlist = reply.parse(Playlist)
+            return PlaylistPage(next="0", name=playlist.title, total=playlist.nb_tracks)
+        page = reply.parse(PlaylistTracks)
+        tracks = [track.music("track", country) for track in sift(page.data, TrackOrAlbum)[0]]
+        # What a person has uploaded has a negative id, and only its names are of use.
+        tracks = [replace(it, link=None) if it.link and it.link.id[0] == "-" else it for it in tracks]
+        return PlaylistPage(tracks, cursor_in(page.next, "index"))
 
 
 def _has_data(reply: HttpResponse) -> bool:

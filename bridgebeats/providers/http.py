@@ -264,27 +264,28 @@ class Endpoint:
         url = "/".join([self.url, *(quote(part, safe=":", errors="ignore") for part in path)])
         if query:
             url += "?" + urlencode(query, doseq=True, safe=",:/", errors="ignore", quote_via=quote)
-        return _collect(self._get(url))
+        return _collect(self._send(url, self._headers))
 
     def post_json(self, *path: str, body: object) -> HttpResponse:
-        headers = {**self._headers, "Content-Type": "application/json"}
-        return _collect(self._transport.send("/".join([self.url, *path]), headers, orjson.dumps(body)))
+        """The body has the media type that the endpoint accepts."""
+        headers = {**self._headers, "Content-Type": self._headers["Accept"]}
+        return _collect(self._send("/".join([self.url, *path]), headers, orjson.dumps(body)))
 
-    def _get(self, url: str) -> HttpResponse:
+    def _send(self, url: str, headers: Mapping[str, str], body: bytes | None = None) -> HttpResponse:
         if self._token is None:
-            return self._transport.send(url, self._headers)
+            return self._transport.send(url, headers, body)
         from bridgebeats.providers.timed_http import time_limit
+
+        def send_with(token: str) -> HttpResponse:
+            return self._transport.send(url, {**headers, "Authorization": f"Bearer {token}"}, body)
 
         with time_limit(TOTAL_SECONDS):
             token = self._token.get()
-            reply = self._send_with(token, url)
-            return self._send_with(self._token.get(refused=token), url) if reply.status == 401 else reply
+            reply = send_with(token)
+            return send_with(self._token.get(refused=token)) if reply.status == 401 else reply
 
     def post(self, form: str) -> HttpResponse:
         return self._transport.send(self.url, self._headers, form)
-
-    def _send_with(self, token: str, url: str) -> HttpResponse:
-        return self._transport.send(url, {**self._headers, "Authorization": f"Bearer {token}"})
 
 
 class Grant(Wire):

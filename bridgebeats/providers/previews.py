@@ -10,11 +10,13 @@ from typing import ClassVar
 
 from pydantic import ValidationError
 
-from bridgebeats.music.links import link_to
+from bridgebeats.music.links import link_to, read_service_link
 from bridgebeats.music.models import Kind, Music
 from bridgebeats.music.services import site_name
 from bridgebeats.providers.base import (
+    NO_PLAYLIST,
     Missing,
+    PlaylistPage,
     ProviderError,
     Replies,
     StandardProvider,
@@ -102,9 +104,9 @@ class PageReader(PreviewProvider):
     def describe(self, kind: Kind, preview: Preview, country: str) -> Music:
         """The names, and whatever else only this service's tags say."""
 
-    def fetch(self, operation: str, values: Sequence[str], country: str) -> Replies:
-        kind, id = kind_of(operation), values[0]
-        reply = self._site.get(kind, id)
+    def preview(self, page: str, id: str) -> Preview | None:
+        """None if there is no such page."""
+        reply = self._site.get(page, id)
         if reply.status not in (200, 404):
             raise self.failure(reply)
         preview = read_preview(reply.body)
@@ -112,9 +114,15 @@ class PageReader(PreviewProvider):
         if not (is_own_page and b"</head>" in reply.body):
             raise UnavailableError(f"{self.label}'s preview was blocked or cut short (HTTP {reply.status})")
         if reply.status == 404:
-            return {id: ()}
+            return None
         if not preview.first("og:type").startswith("music."):  # the empty shell
             raise self.blocked(reply)
+        return preview
+
+    def fetch(self, operation: str, values: Sequence[str], country: str) -> Replies:
+        kind, id = kind_of(operation), values[0]
+        if not (preview := self.preview(kind, id)):
+            return {id: ()}
         music = self.describe(kind, preview, country)
         if not (music.title and music.artists and all(music.artists)):
             return {}
@@ -135,6 +143,16 @@ class SpotifyPreviews(PageReader):
     defaults = {address: "https://open.spotify.com"}
     samples = {"track-id": ("2plbrEY59IikOBgBGLjaoe",), "album-id": ("10FLjwfpbxLmW8c25Xyc2N",)}
     bridges = ("listenbrainz", "musicbrainz")
+    reads_playlists = True
+
+    def playlist_page(self, id: str, cursor: str, country: str) -> PlaylistPage | Missing:
+        """The tags link to the first 30 songs."""
+        if not (preview := self.preview("playlist", id)):
+            return NO_PLAYLIST
+        links = (read_service_link(url, "track") for url in preview.all("music:song"))
+        count = _NUMBER.fullmatch(preview.first("music:song_count"))
+        tracks = [Music(link=link) for link in links if link]
+        return PlaylistPage(tracks, name=preview.first("og:title"), total=int(count[0]) if count else 0)
 
     def describe(self, kind: Kind, preview: Preview, country: str) -> Music:
         # "Artist · Album · Song · Year" for a track, and "Artist · album · Year · 14 songs" for an album.

@@ -62,6 +62,18 @@ def enabled_providers(environment: Mapping[str, str]) -> dict[str, Provider]:
     return providers
 
 
+def keyless_provider(name: str, environment: Mapping[str, str]) -> Provider | None:
+    """What would serve a service if it had no credentials."""
+    clients = (it for it in CLIENTS if it.name == name and not it.credentials and _is_on(it, environment))
+    return next((client(environment) for client in clients), None)
+
+
+def needed_for_playlists(name: str, environment: Mapping[str, str]) -> str:
+    client = next(client for client in CLIENTS if client.name == name and client.reads_playlists)
+    unset = _unset(client, environment)
+    return f"set {' and '.join(unset)}" if unset else f"add {name} to BRIDGEBEATS_PROVIDERS"
+
+
 def _client_for(name: str, environment: Mapping[str, str]) -> type[Provider] | None:
     """A service's first client for which the operator has set any credential, or which needs none."""
     for client in CLIENTS:

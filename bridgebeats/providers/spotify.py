@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from pydantic import Field
+from pydantic import AliasChoices, Field
 
 from bridgebeats.music.codes import canonical_barcode, read_isrc
 from bridgebeats.music.links import link_to
@@ -18,6 +18,7 @@ from bridgebeats.providers.base import (
     Answer,
     BatchRefusedError,
     Missing,
+    PlaylistPage,
     ProviderError,
     Replies,
     StandardProvider,
@@ -26,10 +27,11 @@ from bridgebeats.providers.base import (
     kind_of,
 )
 from bridgebeats.providers.http import Endpoint, HttpResponse, client_credentials
-from bridgebeats.providers.wire import Count, Id, Items, Name, Wire, hits, sift, web_address
+from bridgebeats.providers.wire import Count, Id, Items, Name, Named, Wire, cursor_in, hits, sift, web_address
 
 THROTTLE_SECONDS = 30.0
 QUOTA_SECONDS = 3600.0
+PAGE_SIZE = 50
 ARTIST_OPERATION = "artist-id"
 UNKNOWN_ID = r'"message"\s*:\s*"(resource not found|non.existing id|not found)'
 """A 404 that says "Service not found" is Spotify's gateway failing to reach the API."""
@@ -148,6 +150,40 @@ class AlbumSearch(Wire):
     albums: AlbumPage
 
 
+class LocalFile(Wire):
+    """It has no id. An episode has no artists, and so is none."""
+
+    name: Name
+    artists: tuple[Credit, ...]
+
+    def music(self) -> Music:
+        return Music(title=self.name, artists=tuple(artist.name for artist in self.artists))
+
+
+class PlaylistEntry(Wire):
+    item: Track | LocalFile = Field(
+        validation_alias=AliasChoices("item", "track"), union_mode="left_to_right"
+    )
+
+
+class Paging(Wire):
+    next: str | None = None
+    total: Count = 0
+
+    @property
+    def cursor(self) -> str:
+        return cursor_in(self.next, "offset")
+
+
+class PlaylistItems(Paging):
+    items: Items[PlaylistEntry]
+
+    def tracks(self) -> list[Music | None]:
+        """None for each place that holds no song."""
+        return [it.item.music() if isinstance(it, PlaylistEntry) else None for it in self.items]
+
+
+Paged = TypeVar("Paged", bound=Paging)
 Object = TypeVar("Object", bound=Track | Album | Artist)
 
 
@@ -158,6 +194,7 @@ class Spotify(StandardProvider):
     defaults = {
         "SPOTIFY_API_URL": "https://api.spotify.com/v1",
         "SPOTIFY_TOKEN_URL": "https://accounts.spotify.com/api/token",
+        "SPOTIFY_AUTHORIZE_URL": "https://accounts.spotify.com/authorize",
     }
     samples = {
         "track-id": ("2plbrEY59IikOBgBGLjaoe", "3jfr0TF6DQcOLat8gGn7E2"),
@@ -177,6 +214,7 @@ class Spotify(StandardProvider):
     daily_budget = 1000
     barcode_widths = (14, 13, 12)
     has_stores = True
+    reads_playlists = True
 
     def __init__(self, environment: Mapping[str, str]) -> None:
         super().__init__(environment)
@@ -203,6 +241,19 @@ class Spotify(StandardProvider):
             return _search_hits(operation, values[0], _ok(reply))
         model: type[Track | Album] = Track if kind == "track" else Album
         return {id: _answer(item) for id, item in _by_id(reply, f"{kind}s", model, values).items()}
+
+    def playlist_page(self, id: str, cursor: str, country: str) -> PlaylistPage | Missing:
+        if cursor:
+            query = {"market": country, "limit": str(PAGE_SIZE), "offset": cursor}
+            reply = self._api.get("playlists", id, "items", query=query)
+        else:
+            reply = self._api.get("playlists", id, query={"fields": "name"})
+        if reply.status in (401, 403, 404):
+            return Missing("Spotify does not show this playlist to apps")
+        if not cursor:
+            return PlaylistPage(next="0", name=_ok(reply).parse(Named).name)
+        page = _ok(reply).parse(PlaylistItems)
+        return PlaylistPage([track for track in page.tracks() if track], page.cursor, total=page.total)
 
     def artist_genres(self, ids: Sequence[str]) -> Mapping[str, ArtistGenres | None]:
         """One `artist-id` call. An unknown artist is None; an absent id got no answer."""

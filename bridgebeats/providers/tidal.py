@@ -8,7 +8,16 @@ from bridgebeats.music.codes import canonical_barcode, read_isrc
 from bridgebeats.music.links import link_to
 from bridgebeats.music.models import Kind, Music
 from bridgebeats.music.services import site_name
-from bridgebeats.providers.base import ID_OPERATIONS, Replies, StandardProvider, Step, kind_of
+from bridgebeats.providers.base import (
+    ID_OPERATIONS,
+    NO_PLAYLIST,
+    Missing,
+    PlaylistPage,
+    Replies,
+    StandardProvider,
+    Step,
+    kind_of,
+)
 from bridgebeats.providers.http import Endpoint, Parameters, client_credentials
 from bridgebeats.providers.wire import (
     CamelWire,
@@ -16,6 +25,7 @@ from bridgebeats.providers.wire import (
     Duration,
     Items,
     Wire,
+    cursor_in,
     hits,
     milliseconds,
     pair,
@@ -25,6 +35,10 @@ from bridgebeats.providers.wire import (
 )
 
 THROTTLE_SECONDS = 5.0
+MEDIA_TYPE = "application/vnd.api+json"
+CURSOR = "page[cursor]"
+FIRST_PAGE = "first"
+ADVICE = "; check the app in Tidal's developer dashboard"
 FILTERS = {"track-id": "id", "album-id": "id", "isrc": "isrc", "upc": "barcodeId"}
 INCLUDES = {"track": ("artists", "albums.coverArt", "usageRules"), "album": ("artists", "coverArt")}
 
@@ -34,10 +48,11 @@ class File(Wire):
 
 
 class Attributes(CamelWire):
-    """Of a track, an album, an artist, a piece of artwork or a track's usage rules."""
+    """Of a track, an album, an artist, a playlist, a piece of artwork or a track's usage rules."""
 
     title: str = Field("", validation_alias=AliasChoices("title", "name"))
     version: str | None = None
+    description: str | None = None
     isrc: str | None = None
     barcode_id: str | None = None
     duration: Duration | None = None
@@ -74,7 +89,12 @@ class Relationships(CamelWire):
     usage_rules: ToOne | None = None
 
 
+class ItemMeta(CamelWire):
+    item_id: str = ""
+
+
 class Resource(Reference):
+    meta: ItemMeta = Field(default_factory=ItemMeta)
     attributes: Attributes = Field(default_factory=Attributes)
     relationships: Relationships = Field(default_factory=Relationships)
 
@@ -83,9 +103,22 @@ class Resource(Reference):
         return self.id.isdecimal() and bool(self.attributes.title)
 
 
+class Links(Wire):
+    next: str | None = None
+
+
 class Document(Wire):
     data: Items[Resource]
     included: Items[Resource] = Field(default_factory=list)
+    links: Links | None = None
+
+    @property
+    def cursor(self) -> str:
+        return cursor_in(self.links.next if self.links else None, CURSOR)
+
+
+class Playlist(Wire):
+    data: Resource
 
 
 class Included:
@@ -138,6 +171,7 @@ class Tidal(StandardProvider):
     defaults = {
         "TIDAL_API_URL": "https://openapi.tidal.com/v2",
         "TIDAL_TOKEN_URL": "https://auth.tidal.com/v1/oauth2/token",
+        "TIDAL_AUTHORIZE_URL": "https://login.tidal.com/authorize",
     }
     samples = {"track-id": ("381265362", "58756128"), "album-id": ("381265361", "396698918")}
     batch_sizes = {
@@ -151,13 +185,12 @@ class Tidal(StandardProvider):
     requests_per_second = 1.0
     barcode_widths = (13, 12)
     has_stores = True
+    reads_playlists = True
 
     def __init__(self, environment: Mapping[str, str]) -> None:
         super().__init__(environment)
         token = client_credentials(self.label, self.settings)
-        self._api = Endpoint(
-            self.label, self.settings["TIDAL_API_URL"], {"Accept": "application/vnd.api+json"}, token
-        )
+        self._api = Endpoint(self.label, self.settings["TIDAL_API_URL"], {"Accept": MEDIA_TYPE}, token)
 
     def by_code(self, subject: Music) -> list[Step]:
         """Tidal takes no barcode of 14 digits, though it pads some of its own to that."""
@@ -176,9 +209,28 @@ class Tidal(StandardProvider):
         if reply.says(400, "countryCode"):
             return self.no_store(values, country)
         if reply.status != 200:
-            raise reply.failure(THROTTLE_SECONDS, "; check the app in Tidal's developer dashboard")
+            raise reply.failure(THROTTLE_SECONDS, ADVICE)
         read = _filtered if operation in FILTERS else _search_hits
         return read(operation, values, reply.parse(Document))
+
+    def playlist_page(self, id: str, cursor: str, country: str) -> PlaylistPage | Missing:
+        query = {"countryCode": country}
+        if cursor:
+            query["include"] = "items.tracks:artists,items.tracks:albums"
+        if cursor not in ("", FIRST_PAGE):
+            query[CURSOR] = cursor
+        reply = self._api.get("playlists", id, *(("relationships", "items") if cursor else ()), query=query)
+        if reply.status in (403, 404):
+            return NO_PLAYLIST
+        if reply.status != 200:
+            raise reply.failure(THROTTLE_SECONDS, ADVICE)
+        if not cursor:
+            it = reply.parse(Playlist).data.attributes
+            return PlaylistPage(next=FIRST_PAGE, name=it.title, total=it.number_of_items or 0)
+        included = Included(document := reply.parse(Document))
+        references = tuple(it for it in sift(document.data, Resource)[0] if it.type == "tracks")
+        tracks = (it for it in included.follow(Relationship(data=references)) if it.is_music)
+        return PlaylistPage([included.music("track", it) for it in tracks], document.cursor)
 
 
 def _filtered(operation: str, values: Sequence[str], document: Document) -> Replies:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
 from typing import Annotated, TypeVar
+from urllib.parse import parse_qsl
 
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
@@ -87,6 +88,11 @@ def milliseconds(duration: timedelta | None) -> int | None:
 def web_address(url: str | None) -> str | None:
     """An address that is safe to put in a page."""
     return url if url and url.startswith(("https://", "http://")) and url.isprintable() else None
+
+
+def cursor_in(next_address: str | None, parameter: str) -> str:
+    """Only this is taken from the address of a next page, so that no reply can send our token elsewhere."""
+    return dict(parse_qsl((next_address or "").partition("?")[2])).get(parameter, "")
 
 
 def with_version(title: str, version: str | None) -> str:

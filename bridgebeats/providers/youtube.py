@@ -13,9 +13,11 @@ from bridgebeats.music.models import Music
 from bridgebeats.music.services import site_name
 from bridgebeats.providers.base import (
     MOST_CANDIDATES,
+    NO_PLAYLIST,
     SEARCH_HITS,
     AccessDeniedError,
     Missing,
+    PlaylistPage,
     ProviderError,
     Replies,
     StandardProvider,
@@ -44,6 +46,7 @@ DAY_SECONDS = 86400
 QUOTA_RESET_SECONDS = 8 * 3600
 """After midnight UTC. That is midnight Pacific, or an hour past it in summer."""
 MOST_IDS = 50
+FIRST_PAGE = "first"
 MUSIC_CATEGORY = 10
 TOPIC = " - Topic"
 OWN_CHANNEL_ENDINGS = ("", "vevo", "official")
@@ -135,7 +138,7 @@ class Details(CamelWire):
 
 
 class Video(CamelWire):
-    """A video, or its entry in a playlist."""
+    """A video, a playlist, or an entry in one."""
 
     id: str
     snippet: Snippet
@@ -180,6 +183,30 @@ class VideoList(CamelWire):
     page_info: PageInfo | None = None
 
 
+class EntrySnippet(Snippet):
+    resource_id: VideoId
+    video_owner_channel_title: str = ""
+    """`channel_title` is that of the playlist's owner."""
+
+
+class PlaylistEntry(Wire):
+    snippet: EntrySnippet
+
+    def music(self) -> Music:
+        """Only a label's upload says what it is. Any other video is left to be read by its link."""
+        it = self.snippet
+        music = describe_video(
+            it.resource_id.video_id, it.title, it.video_owner_channel_title, it.description
+        )
+        return music if music.album else replace(music, artists=())
+
+
+class PlaylistEntries(CamelWire):
+    items: Items[PlaylistEntry]
+    page_info: PageInfo
+    next_page_token: str = ""
+
+
 class YouTubeData(YouTube):
     credentials = ("YOUTUBE_API_KEY",)
     defaults = {"YOUTUBE_API_URL": "https://www.googleapis.com/youtube/v3"}
@@ -196,6 +223,7 @@ class YouTubeData(YouTube):
     }
     bridges = ("youtube",)  # a search gives no lengths, so its hits are only candidates
     serves_jobs = False  # a key has 100 searches a day
+    reads_playlists = True
 
     def __init__(self, environment: Mapping[str, str]) -> None:
         super().__init__(environment)
@@ -222,6 +250,22 @@ class YouTubeData(YouTube):
             return regroup(values, pair(ids, listings, unreadable))
         replies = pair(values, ((video.id, video.music()) for video in videos), unreadable)
         return {id: found or Missing(UNKNOWN.format(what="video")) for id, found in replies.items()}
+
+    def playlist_page(self, id: str, cursor: str, country: str) -> PlaylistPage | Missing:
+        if not cursor:
+            listed = _video_list(self._api.get("playlists", query={"part": "snippet", "id": id}))
+            found, _ = sift(listed.items, Video)
+            return PlaylistPage(next=FIRST_PAGE, name=found[0].snippet.title) if found else NO_PLAYLIST
+        query = {"part": "snippet", "playlistId": id, "maxResults": str(MOST_IDS)}
+        token = {} if cursor == FIRST_PAGE else {"pageToken": cursor}
+        reply = self._api.get("playlistItems", query=query | token)
+        if reply.says(404, "playlistNotFound") or reply.says(403, "playlistItemsNotAccessible"):
+            return NO_PLAYLIST
+        if reply.status != 200:
+            raise _failure(reply)
+        page = reply.parse(PlaylistEntries)
+        videos = [entry.music() for entry in sift(page.items, PlaylistEntry)[0]]
+        return PlaylistPage(videos, page.next_page_token, total=page.page_info.total_results)
 
     def _search(self, text: str) -> Replies:
         """Labels' uploads come first. Searches have an allowance of their own, so links are still read."""

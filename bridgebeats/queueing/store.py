@@ -11,7 +11,7 @@ import redis
 
 from bridgebeats.queueing.callers import Caller
 from bridgebeats.queueing.lanes import Lane
-from bridgebeats.queueing.policy import Cause, Pause, Spend, backoff
+from bridgebeats.queueing.policy import Cause, Limits, Pause, Spend, backoff
 from bridgebeats.redis import script, server_info
 
 GROUP = "workers"
@@ -83,6 +83,11 @@ class QueueStore:
         spent |= {f"{s.hour}:{name}": values for s in spending for name, values in s.by_caller.items()}
         stored = [_stored_pause(pause) for pause in pauses]
         self.run(["merge"], pauses=stored, spent=spent, next_call_in=next_call_in * 1000)
+
+    def take_turn(self, limits: Limits) -> tuple[bool, float]:
+        """For a call outside the queue: whether it has a slot, and the seconds until it or the next try."""
+        taken, milliseconds = self.run(["take_turn"], limits=limits.for_scripts())
+        return bool(taken), milliseconds / 1000
 
     def pauses(self) -> list[Pause]:
         stored = (orjson.loads(value) for value in self.client.hvals(self.key("pauses")))

@@ -34,6 +34,7 @@ class AppleService(MusicService):
 
 class AppleMusic(AppleService):
     name = "applemusic"
+    no_playlist = error(404, "Resource Not Found")
     faults = {
         "throttle": Canned(429, {"message": "API capacity exceeded"}),
         "bad_request": error(400, "Invalid Parameter Value"),
@@ -46,6 +47,8 @@ class AppleMusic(AppleService):
         return [
             web.get("/v1/catalog/{storefront}/search", self.search),
             web.get("/v1/catalog/{storefront}/{collection:songs|albums}", self.several),
+            web.get("/v1/catalog/{storefront}/playlists/{id}", self.playlist),
+            web.get("/v1/catalog/{storefront}/playlists/{id}/{tracks:tracks}", self.playlist),
         ]
 
     def authenticate(self, request: web.Request) -> None:
@@ -82,6 +85,25 @@ class AppleMusic(AppleService):
             return {"data": data, "meta": {"filters": {operation: filters}}}
 
         return await self.serve(request, operation, values, answer, country)
+
+    async def playlist(self, request: web.Request) -> web.StreamResponse:
+        id = request.match_info["id"]
+
+        def answer() -> Json:
+            playlist = self.public_playlist(id)
+            if "tracks" not in request.match_info:
+                return {"data": [{"id": id, "type": "playlists", "attributes": {"name": playlist.name}}]}
+            window = self.window(request.query.get("offset", "0"), request.query.get("limit", "100"), 300)
+            video = {
+                "id": "1",
+                "type": "music-videos",
+                "attributes": {"name": "A Film", "artistName": "Anon"},
+            }
+            data = [_resource(request, it) if it else video for it in self.tracks_in(playlist, window)]
+            following = {"next": f"{request.path.removeprefix('/applemusic')}?offset={window.stop}"}
+            return {"data": data, **(following if window.stop < len(playlist.items) else {})}
+
+        return await self.serve(request, "playlist", [id], answer, request.match_info["storefront"])
 
     async def search(self, request: web.Request) -> web.StreamResponse:
         country, text = request.match_info["storefront"], request.query.get("term", "")

@@ -12,7 +12,7 @@ import requests
 
 from bridgebeats.simulator.catalogue import Catalogue
 from bridgebeats.simulator.credentials import environment, keyless_environment
-from bridgebeats.simulator.world import Call, Fault
+from bridgebeats.simulator.world import Call, Fault, Playlist
 
 
 class SimulatorClient:
@@ -82,6 +82,14 @@ class SimulatorClient:
 
     def expire_tokens(self) -> None:
         self.command("expire_tokens")
+
+    def add_playlist(self, provider: str, name: str, track_ids: list[str], **fields: Any) -> str:
+        """Gives its link."""
+        playlist = asdict(Playlist(provider, name, **fields))
+        return str(self.command("add_playlist", playlist=playlist, track_ids=track_ids))
+
+    def playlists(self, provider: str) -> list[Playlist]:
+        return [Playlist(**playlist) for playlist in self.command("playlists", provider=provider)]
 
     def calls(self, provider: str | None = None, operation: str | None = None) -> int:
         """Calls that have arrived, answered or not. Those for tokens count only if asked for by name."""

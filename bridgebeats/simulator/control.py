@@ -10,8 +10,9 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveIn
 from bridgebeats.simulator.bluesky_records import POST, Chatter, Record
 from bridgebeats.simulator.bluesky_timeline import Timeline
 from bridgebeats.simulator.catalogue import Catalogue
+from bridgebeats.simulator.identifiers import make_playlist_url
 from bridgebeats.simulator.service import Json, Service, json_response
-from bridgebeats.simulator.world import Fault, RateLimit
+from bridgebeats.simulator.world import Fault, Playlist, RateLimit
 
 TRICKLE_KEPT = 5000  # events; a demo can run for days
 
@@ -66,6 +67,15 @@ class Control(Service):
 
     def do_expire_tokens(self) -> None:
         self.world.token_generation += 1
+
+    @validate_call
+    def do_add_playlist(self, playlist: Playlist, track_ids: list[str]) -> str:
+        """Returns its link."""
+        self.world.add_playlist(playlist).insert(0, track_ids)
+        return make_playlist_url(playlist.provider, playlist.id)
+
+    def do_playlists(self, provider: str) -> list[Playlist]:
+        return self.world.playlists_on(provider)
 
     def do_counts(self) -> Json:
         world = self.world

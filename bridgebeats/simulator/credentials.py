@@ -14,10 +14,12 @@ YOUTUBE_KEY = "simulated-youtube-key"
 PATHS = {
     "SPOTIFY_API_URL": "/spotify/v1",
     "SPOTIFY_TOKEN_URL": "/spotify/token",
+    "SPOTIFY_AUTHORIZE_URL": "/spotify/authorize",
     "APPLEMUSIC_API_URL": "/applemusic/v1",
     "ITUNES_API_URL": "/itunes",
     "TIDAL_API_URL": "/tidal/v2",
     "TIDAL_TOKEN_URL": "/tidal/token",
+    "TIDAL_AUTHORIZE_URL": "/tidal/authorize",
     "DEEZER_API_URL": "/deezer",
     "MUSICBRAINZ_API_URL": "/musicbrainz/ws/2",
     "YOUTUBE_API_URL": "/youtube/v3",

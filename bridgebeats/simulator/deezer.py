@@ -24,6 +24,7 @@ def error(code: int, type: str, message: str) -> Canned:
 
 class Deezer(MusicService):
     name = "deezer"
+    no_playlist = error(800, "DataException", "no data")
     faults = {
         "throttle": error(4, "Exception", "Quota limit exceeded"),
         "busy": error(700, "Exception", "Service busy"),
@@ -37,6 +38,8 @@ class Deezer(MusicService):
             web.get("/search", self.search),
             web.get("/search/{kind:track|album}", self.search),
             web.get("/{kind:track|album}/{key}", self.one),
+            web.get("/playlist/{id}", self.playlist),
+            web.get("/playlist/{id}/{tracks:tracks}", self.playlist),
         ]
 
     async def one(self, request: web.Request) -> web.StreamResponse:
@@ -50,6 +53,24 @@ class Deezer(MusicService):
             raise Refusal(error(800, "DataException", "no data"))
 
         return await self.serve(request, operation, [value], answer)
+
+    async def playlist(self, request: web.Request) -> web.StreamResponse:
+        id = request.match_info["id"]
+
+        def answer() -> Json:
+            playlist = self.playlist_named(id)
+            if not playlist.public:
+                raise self.refuse("forbidden")
+            total = len(playlist.items)
+            window = self.window(request.query.get("index", "0"), request.query.get("limit", "25"), 2000)
+            tracks = filter(None, self.tracks_in(playlist, window))
+            data = [{**_hit(request, track), "isrc": track.code_on("deezer")} for track in tracks]
+            if "tracks" not in request.match_info:
+                return {"id": int(id), "title": playlist.name, "nb_tracks": total, "tracks": {"data": data}}
+            following = {"next": str(request.url.update_query(index=window.stop))}
+            return {"data": data, "total": total, **(following if window.stop < total else {})}
+
+        return await self.serve(request, "playlist", [id], answer)
 
     async def search(self, request: web.Request) -> web.StreamResponse:
         operation, text = f"{request.match_info.get('kind', 'track')}-search", request.query.get("q", "")

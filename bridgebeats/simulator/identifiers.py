@@ -33,6 +33,13 @@ _URLS = {
     "soundcloud": ("https://soundcloud.com/{}", "https://soundcloud.com/{}"),
     "qobuz": ("https://open.qobuz.com/track/{}", "https://open.qobuz.com/album/{}"),
 }
+_PLAYLIST_URLS = {
+    "spotify": "https://open.spotify.com/playlist/{}?si=shared",
+    "applemusic": "https://music.apple.com/us/playlist/a-playlist/{}",
+    "tidal": "https://tidal.com/browse/playlist/{}",
+    "deezer": "https://www.deezer.com/en/playlist/{}",
+    "youtube": "https://music.youtube.com/playlist?list={}",
+}
 _ID_IN_URL = {
     "spotify": r"open\.spotify\.com/(?:track|album)/(\w+)",
     "applemusic": r"music\.apple\.com/(?:.*[?&]i=|[^?]*/)(\d+)",
@@ -60,6 +67,20 @@ def make_id(provider: str, sort: Sort, number: int) -> str:
     if provider == "youtube" and sort == "album":
         return _ALBUM_PLAYLIST + _spell(serial, 33)
     return _spell(serial, 22 if provider == "spotify" else 11)
+
+
+def make_playlist_id(provider: str, number: int) -> str:
+    uuid = make_id("musicbrainz", "album", number)
+    own = {
+        "tidal": uuid,
+        "applemusic": f"pl.{uuid.replace('-', '')}",
+        "youtube": f"PL{_spell(number + 1, 32)}",
+    }
+    return own.get(provider) or make_id(provider, "album", number)
+
+
+def make_playlist_url(provider: str, id: str) -> str:
+    return _PLAYLIST_URLS[provider].format(id)
 
 
 def read_id(provider: str, sort: Sort, id: str) -> int | None:

@@ -77,6 +77,22 @@ class SpotifyPages(Pages):
     name = "spotify_pages"
     site = "Spotify"
     faults = {"throttle": TOO_MANY, "blocked": WALL, "shell": Canned(200, page(site))}
+    no_playlist = Canned(404, page(site))
+
+    def routes(self) -> Iterable[web.RouteDef]:
+        return [*super().routes(), web.get("/playlist/{id}", self.playlist)]
+
+    async def playlist(self, request: web.Request) -> web.StreamResponse:
+        id = request.match_info["id"]
+
+        def answer() -> Json:
+            playlist = self.public_playlist(id)
+            tags: Tags = [("og:type", "music.playlist"), ("og:title", playlist.name)]
+            tags += [("music:song", it.url("spotify")) for it in self.tracks_in(playlist, slice(30)) if it]
+            tags.append(("music:song_count", len(playlist.items)))
+            return {"title": playlist.name, "tags": tags, "data": None}
+
+        return await self.serve(request, "playlist", [id], answer)
 
     def tags(self, item: Track | Album) -> Tags:
         album, artists = item.album, ", ".join(item.artists)

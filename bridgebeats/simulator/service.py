@@ -15,7 +15,7 @@ from aiohttp import web
 from bridgebeats.simulator.credentials import CLIENT_ID, CLIENT_SECRET
 from bridgebeats.simulator.identifiers import provider_of
 from bridgebeats.simulator.music import Album, Kind, Track
-from bridgebeats.simulator.world import Call, Fault, World
+from bridgebeats.simulator.world import Call, Fault, Playlist, World
 
 Json = dict[str, Any]
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
@@ -101,6 +101,7 @@ class Service:
         values: Sequence[str],
         answer: Callable[[], Json],
         country: str = "US",
+        status: int = 200,
     ) -> web.StreamResponse:
         """Count a call and answer it as the world's latency, limits and faults have it."""
         world, call = self.world, Call(self.name, operation, values, country.upper())
@@ -119,7 +120,7 @@ class Service:
             raise self.refuse("no_store")
         if fault := world.take_fault(call):
             return await self._misbehave(request, fault, answer)
-        return web.Response(body=self.encode(answer()), content_type=self.content_type)
+        return web.Response(status=status, body=self.encode(answer()), content_type=self.content_type)
 
     def encode(self, body: Any) -> bytes:
         return orjson.dumps(body)
@@ -146,6 +147,8 @@ class Service:
 class MusicService(Service):
     """A service that lists the catalogue."""
 
+    no_playlist: ClassVar[Canned]
+
     @property
     def provider(self) -> str:
         return provider_of(self.name)
@@ -160,6 +163,26 @@ class MusicService(Service):
             look_up = catalogue.search if operation.endswith("-search") else catalogue.by_code
             found = look_up(self.name, kind, value)
         return [item for item in found if country is None or item.is_sold_in(self.provider, country)]
+
+    def playlist_named(self, id: str) -> Playlist:
+        if playlist := self.world.playlists.get((self.provider, id)):
+            return playlist
+        raise Refusal(self.no_playlist)
+
+    def public_playlist(self, id: str) -> Playlist:
+        if (playlist := self.playlist_named(id)).public:
+            return playlist
+        raise Refusal(self.no_playlist)
+
+    def tracks_in(self, playlist: Playlist, window: slice) -> list[Track | None]:
+        found = (self.world.catalogue.by_id(self.provider, "track", id) for _, id in playlist.items[window])
+        return [track if isinstance(track, Track) else None for track in found]
+
+    def window(self, offset: str, limit: str, most: int) -> slice:
+        """The part of a list that a page holds."""
+        if not (offset.isdecimal() and limit.isdecimal() and 0 < int(limit) <= most):
+            raise self.refuse("bad_request")
+        return slice(int(offset), int(offset) + int(limit))
 
 
 class OAuthService(MusicService):

@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 
 from aiohttp import web
 
+from bridgebeats.simulator.identifiers import make_playlist_url
 from bridgebeats.simulator.music import Album, Kind, Track
 from bridgebeats.simulator.service import Canned, Service
 
@@ -51,6 +52,8 @@ class ShortLinks(Service):
 
     def _url(self, provider: str, token: str) -> str | None:
         sort, _, id = token.partition("-")
+        if sort == "playlist":
+            return make_playlist_url(provider, id)
         kind: Kind = "album" if sort == "album" else "track"
         item = self.world.catalogue.by_id(provider, kind, id)
         return item.url(provider) if item else None

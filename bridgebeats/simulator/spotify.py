@@ -2,12 +2,16 @@
 
 import re
 from collections.abc import Iterable
+from typing import Annotated
 
 from aiohttp import web
+from pydantic import Field
 
 from bridgebeats.simulator.artwork import artwork_url
 from bridgebeats.simulator.music import Album, Artist, Track
-from bridgebeats.simulator.service import Canned, Json, OAuthService, Refusal
+from bridgebeats.simulator.playlists import AccountService, Body
+from bridgebeats.simulator.service import Canned, Json, Refusal
+from bridgebeats.simulator.world import USER, Playlist
 
 BATCH_LIMITS = {"track": 50, "album": 20, "artist": 50}
 SEARCH_LIMITS = [str(limit) for limit in range(1, 11)]
@@ -18,8 +22,21 @@ def error(status: int, message: str, retry_after: int | None = None, **more: str
     return Canned(status, {"error": {"status": status, "message": message, **more}}, retry_after=retry_after)
 
 
-class Spotify(OAuthService):
+class NewPlaylist(Body):
+    name: str = Field(min_length=1, max_length=200)
+    description: str = ""
+    public: bool = True
+
+
+class NewItems(Body):
+    uris: list[Annotated[str, Field(pattern=r"^spotify:track:\w{22}$")]] = Field(min_length=1, max_length=100)
+    position: int | None = Field(None, ge=0)
+
+
+class Spotify(AccountService):
     name = "spotify"
+    scopes = ("playlist-read-private", "playlist-modify-private", "playlist-modify-public")
+    no_playlist = error(404, "Resource not found")
     faults = {
         "throttle": error(429, "Too many requests", 2),
         "quota": error(429, "Too many requests", 48925, reason="QUOTA_EXCEEDED"),
@@ -37,6 +54,13 @@ class Spotify(OAuthService):
     def routes(self) -> Iterable[web.RouteDef]:
         return [
             web.post("/token", self.token),
+            web.get("/authorize", self.authorize),
+            web.get("/v1/me", self.me),
+            web.get("/v1/me/playlists", self.my_playlists),
+            web.post("/v1/me/playlists", self.create_playlist),
+            web.get("/v1/playlists/{id}", self.playlist),
+            web.get("/v1/playlists/{id}/{items:items}", self.playlist),
+            web.post("/v1/playlists/{id}/items", self.add_items),
             web.get("/v1/search", self.search),
             web.get("/v1/{sort:track|album|artist}s", self.by_id),
             web.get("/v1/{sort:track|album|artist}s/{id}", self.by_id),
@@ -86,6 +110,61 @@ class Spotify(OAuthService):
 
         return await self.serve(request, operation, [value], answer, market or "US")
 
+    async def me(self, request: web.Request) -> web.StreamResponse:
+        if self.granted(request) is None:
+            raise self.refuse("unauthorized")
+        return await self.serve(request, "me", (), lambda: {"id": USER})
+
+    async def my_playlists(self, request: web.Request) -> web.StreamResponse:
+        """The user follows every public playlist."""
+
+        def answer() -> Json:
+            self.require(request, "playlist-read-private")
+            listed = [it for it in self.world.playlists_on(self.name) if it.public or it.owner == USER]
+            window = self._window(request)
+            return _paged(request, [_playlist(it) for it in listed[window]], window, len(listed))
+
+        return await self.serve(request, "my-playlists", (), answer)
+
+    async def playlist(self, request: web.Request) -> web.StreamResponse:
+        id = request.match_info["id"]
+
+        def answer() -> Json:
+            may_read = "playlist-read-private" in (self.granted(request) or ())
+            playlist = self.playlist_named(id) if may_read else self.public_playlist(id)
+            if playlist.owner == "spotify":  # its own playlists are kept from Personal apps
+                raise Refusal(self.no_playlist)
+            if "items" not in request.match_info:
+                return _playlist(playlist)
+            window = self._window(request)
+            items = [{"item": it and _track(request, it)} for it in self.tracks_in(playlist, window)]
+            return _paged(request, items, window, len(playlist.items))
+
+        return await self.serve(request, "playlist", [id], answer)
+
+    async def create_playlist(self, request: web.Request) -> web.StreamResponse:
+        def answer(new: NewPlaylist) -> Json:
+            self.require(request, f"playlist-modify-{'public' if new.public else 'private'}")
+            playlist = Playlist(self.name, new.name, new.description, USER, new.public)
+            return _playlist(self.world.add_playlist(playlist))
+
+        return await self.write(request, "playlist-create", NewPlaylist, answer)
+
+    async def add_items(self, request: web.Request) -> web.StreamResponse:
+        def answer(new: NewItems) -> Json:
+            playlist, ids = self.own_playlist(request), [uri.rpartition(":")[2] for uri in new.uris]
+            self.require(request, f"playlist-modify-{'public' if playlist.public else 'private'}")
+            position = len(playlist.items) if new.position is None else new.position
+            if position > len(playlist.items) or not all(self.find("track-id", id) for id in ids):
+                raise self.refuse("bad_request")
+            playlist.insert(position, ids)
+            return {"snapshot_id": f"snapshot{len(playlist.items)}"}
+
+        return await self.write(request, "playlist-add", NewItems, answer)
+
+    def _window(self, request: web.Request) -> slice:
+        return self.window(request.query.get("offset", "0"), request.query.get("limit", "20"), 50)
+
     def _full(self, request: web.Request, sort: str, id: str) -> Json | None:
         if sort == "artist":
             artist = self.world.catalogue.artist_by_id(self.name, id)
@@ -119,6 +198,16 @@ def _object(sort: str, id: str, name: str) -> Json:
         "uri": f"spotify:{sort}:{id}",
         "external_urls": {"spotify": url},
     }
+
+
+def _playlist(playlist: Playlist) -> Json:
+    facts = {"description": playlist.description, "public": playlist.public, "owner": {"id": playlist.owner}}
+    return {**_object("playlist", playlist.id, playlist.name), **facts}
+
+
+def _paged(request: web.Request, items: list[Json], window: slice, total: int) -> Json:
+    following = str(request.url.update_query(offset=window.stop)) if window.stop < total else None
+    return {"items": items, "next": following, "total": total}
 
 
 def _artist(artist: Artist) -> Json:

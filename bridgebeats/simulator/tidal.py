@@ -1,12 +1,16 @@
 """The Tidal API, version 2."""
 
 from collections.abc import Collection, Iterable
+from typing import Literal
 
 from aiohttp import web
+from pydantic import Field
 
 from bridgebeats.simulator.artwork import artwork_url
 from bridgebeats.simulator.music import Album, Track
-from bridgebeats.simulator.service import Canned, Json, OAuthService, Refusal
+from bridgebeats.simulator.playlists import AccountService, Body
+from bridgebeats.simulator.service import Canned, Json, Refusal
+from bridgebeats.simulator.world import USER, Playlist
 
 BATCH_LIMIT = 20
 LONGEST_QUERY = 256
@@ -21,14 +25,42 @@ INCLUDES = {
 INCLUDES["searchResults"] = {f"{name}.{path}" for name, paths in INCLUDES.items() for path in paths} | {
     *INCLUDES
 }
+INCLUDES["items"] = {"items", "items.tracks:artists", "items.tracks:albums"}
 
 
 def error(status: int, code: str, retry_after: int | None = None) -> Canned:
     return Canned(status, {"errors": [{"code": code, "detail": code.capitalize()}]}, retry_after=retry_after)
 
 
-class Tidal(OAuthService):
+class PlaylistAttributes(Body):
+    name: str = Field(min_length=1, max_length=250)
+    description: str = ""
+    access_type: Literal["PUBLIC", "UNLISTED"] = Field("PUBLIC", alias="accessType")
+
+
+class PlaylistData(Body):
+    type: Literal["playlists"]
+    attributes: PlaylistAttributes
+
+
+class NewPlaylist(Body):
+    data: PlaylistData
+
+
+class ItemData(Body):
+    type: Literal["tracks", "videos"]
+    id: str
+
+
+class NewItems(Body):
+    data: list[ItemData] = Field(min_length=1, max_length=50)
+    meta: dict[Literal["positionBefore"], str] = Field(default_factory=dict)
+
+
+class Tidal(AccountService):
     name = "tidal"
+    scopes = ("playlists.read", "playlists.write")
+    no_playlist = error(404, "NOT_FOUND")
     content_type = "application/vnd.api+json"
     faults = {
         "throttle": error(429, "TOO_MANY_REQUESTS", 2),
@@ -43,6 +75,12 @@ class Tidal(OAuthService):
     def routes(self) -> Iterable[web.RouteDef]:
         return [
             web.post("/token", self.token),
+            web.get("/authorize", self.authorize),
+            web.get("/v2/playlists", self.my_playlists),
+            web.post("/v2/playlists", self.create_playlist),
+            web.get("/v2/playlists/{id}", self.playlist),
+            web.get("/v2/playlists/{id}/relationships/{items:items}", self.playlist),
+            web.post("/v2/playlists/{id}/relationships/items", self.add_items),
             web.get("/v2/searchResults", self.search),
             web.get("/v2/{collection:tracks|albums}", self.several),
         ]
@@ -81,6 +119,63 @@ class Tidal(OAuthService):
             return document.of([result])
 
         return await self.serve(request, f"{kind}-search", [text], answer, country)
+
+    async def my_playlists(self, request: web.Request) -> web.StreamResponse:
+        def answer() -> Json:
+            self.require(request, "playlists.read")
+            if request.query.get("filter[owners.id]") != "me":
+                raise self.refuse("bad_request")
+            own = [_playlist(it) for it in self.world.playlists_on(self.name) if it.owner == USER]
+            window = self._window(request)
+            return _paged(request, {"data": own[window]}, window, len(own))
+
+        return await self.serve(request, "my-playlists", (), answer)
+
+    async def playlist(self, request: web.Request) -> web.StreamResponse:
+        """An unlisted playlist is open to whoever has its id."""
+        id = request.match_info["id"]
+
+        def answer() -> Json:
+            playlist, include = self.playlist_named(id), self._include(request, "items")
+            if "items" not in request.match_info:
+                return {"data": _playlist(playlist)}
+            document, window = Document(request), self._window(request)
+            tracks, paths = self.tracks_in(playlist, window), {path.rpartition(":")[2] for path in include}
+            document.include([document.resource(track, paths) for track in tracks if track and include])
+            data = [
+                {"id": id, "type": "tracks" if track else "videos", "meta": {"itemId": place}}
+                for (place, id), track in zip(playlist.items[window], tracks, strict=True)
+            ]
+            return _paged(request, document.of(data), window, len(playlist.items))
+
+        return await self.serve(request, "playlist", [id], answer, request.query.get("countryCode", "US"))
+
+    async def create_playlist(self, request: web.Request) -> web.StreamResponse:
+        def answer(new: NewPlaylist) -> Json:
+            self.require(request, "playlists.write")
+            it = new.data.attributes
+            playlist = Playlist(self.name, it.name, it.description, USER, it.access_type == "PUBLIC")
+            return {"data": _playlist(self.world.add_playlist(playlist))}
+
+        return await self.write(request, "playlist-create", NewPlaylist, answer)
+
+    async def add_items(self, request: web.Request) -> web.StreamResponse:
+        def answer(new: NewItems) -> Json:
+            self.require(request, "playlists.write")
+            playlist = self.own_playlist(request)
+            places = [*(place for place, _ in playlist.items), None]
+            if (before := new.meta.get("positionBefore")) not in places:
+                raise self.refuse("bad_request")
+            known = [it.id for it in new.data if self.find("track-id", it.id)]
+            playlist.insert(places.index(before), known)
+            skipped = [{**it.model_dump(), "reason": "NOT_FOUND"} for it in new.data if it.id not in known]
+            return {"data": [{"id": id, "type": "tracks"} for id in known], "meta": {"skipped": skipped}}
+
+        return await self.write(request, "playlist-add", NewItems, answer)
+
+    def _window(self, request: web.Request) -> slice:
+        offset = request.query.get("page[cursor]", "at0").removeprefix("at")
+        return self.window(offset, str(BATCH_LIMIT), BATCH_LIMIT)
 
     def _include(self, request: web.Request, collection: str) -> set[str]:
         if request.headers.get("Accept") != self.content_type:
@@ -140,6 +235,22 @@ class Document:
             "files": [{"href": href, "meta": {"width": 640, "height": 640}}],
         }
         return {"id": f"{media_type.lower()}{item.number}", "type": "artworks", "attributes": attributes}
+
+
+def _playlist(playlist: Playlist) -> Json:
+    attributes = {
+        "name": playlist.name,
+        "description": playlist.description,
+        "accessType": "PUBLIC" if playlist.public else "UNLISTED",
+        "numberOfItems": len(playlist.items),
+    }
+    return {"id": playlist.id, "type": "playlists", "attributes": attributes}
+
+
+def _paged(request: web.Request, document: Json, window: slice, total: int) -> Json:
+    following = str(request.rel_url.update_query({"page[cursor]": f"at{window.stop}"}))
+    links = {"self": str(request.rel_url), **({"next": following} if window.stop < total else {})}
+    return {**document, "links": links}
 
 
 def _below(name: str, include: Collection[str]) -> set[str]:

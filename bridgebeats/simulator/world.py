@@ -5,11 +5,15 @@ import time
 from collections import Counter, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from uuid import uuid4
 
 from bridgebeats.simulator.bluesky_timeline import Timeline
 from bridgebeats.simulator.catalogue import Catalogue
+from bridgebeats.simulator.identifiers import make_playlist_id
 
 LOGGED_CALLS = 10_000
+USER = "listener"
+"""Who signs in."""
 
 
 @dataclass(slots=True)
@@ -41,6 +45,21 @@ class Fault:
             and (self.value is None or self.value in call.values)
             and (self.name != "batch_forbidden" or len(call.values) > 1)
         )
+
+
+@dataclass(slots=True)
+class Playlist:
+    provider: str
+    name: str
+    description: str = ""
+    owner: str = "someone"
+    public: bool = True
+    id: str = ""
+    items: list[tuple[str, str]] = field(default_factory=list)
+    """Each place's own id, and its track's. An unknown track stands for a video, an episode or the like."""
+
+    def insert(self, position: int, track_ids: Sequence[str]) -> None:
+        self.items[position:position] = [(str(uuid4()), id) for id in track_ids]
 
 
 class RateLimit:
@@ -79,6 +98,7 @@ class World:
         """Seconds by provider; the empty name stands for the rest."""
         self.limits: dict[str, RateLimit] = {}
         self.faults: list[Fault] = []
+        self.playlists: dict[tuple[str, str], Playlist] = {}
         self.clear_faults()
         self.reset_counts()
 
@@ -97,6 +117,14 @@ class World:
         ]
         self.released.set()
         self.released = asyncio.Event()
+
+    def add_playlist(self, playlist: Playlist) -> Playlist:
+        playlist.id = make_playlist_id(playlist.provider, len(self.playlists))
+        self.playlists[playlist.provider, playlist.id] = playlist
+        return playlist
+
+    def playlists_on(self, provider: str) -> list[Playlist]:
+        return [playlist for playlist in self.playlists.values() if playlist.provider == provider]
 
     def record(self, call: Call) -> None:
         self.calls[call.provider, call.operation] += 1

@@ -19,6 +19,7 @@ def error(status: int, reason: str) -> Canned:
 
 class YouTube(MusicService):
     name = "youtube"
+    no_playlist = error(404, "playlistNotFound")
     faults = {
         "throttle": error(429, "rateLimitExceeded"),
         "quota": error(403, "quotaExceeded"),
@@ -37,6 +38,7 @@ class YouTube(MusicService):
             web.get("/v3/videos", self.videos),
             web.get("/v3/search", self.search),
             web.get("/v3/playlistItems", self.playlist),
+            web.get("/v3/playlists", self.playlists),
         ]
 
     def authenticate(self, request: web.Request) -> None:
@@ -94,13 +96,36 @@ class YouTube(MusicService):
 
     async def playlist(self, request: web.Request) -> web.StreamResponse:
         id = request.query.get("playlistId", "")
+        if id.startswith("PL"):
+            return await self.serve(request, "playlist", [id], lambda: self._entries(request, id))
 
         def answer() -> Json:
             for item in self.find("album-id", id):
                 return _page([_video(track) for track in item.album.tracks if track.is_on(self.name)])
-            raise Refusal(error(404, "playlistNotFound"))
+            raise Refusal(self.no_playlist)
 
         return await self.serve(request, "album-id", [id], answer)
+
+    async def playlists(self, request: web.Request) -> web.StreamResponse:
+        id = request.query.get("id", "")
+        found = [it for it in self.world.playlists_on(self.name) if it.id == id and it.public]
+        items = [{"id": id, "snippet": {"title": it.name}} for it in found]
+        return await self.serve(request, "playlist", [id], lambda: _page(items))
+
+    def _entries(self, request: web.Request, id: str) -> Json:
+        playlist, offset = self.public_playlist(id), request.query.get("pageToken", "").removeprefix("at")
+        window = self.window(offset or "0", request.query.get("maxResults", "5"), BATCH_LIMIT)
+        items = []
+        for (place, video), track in zip(
+            playlist.items[window], self.tracks_in(playlist, window), strict=True
+        ):
+            snippet = _snippet(track) if track else {"title": "Deleted video"}
+            if track:
+                snippet["videoOwnerChannelTitle"] = snippet["channelTitle"]
+            snippet |= {"channelTitle": playlist.owner, "resourceId": {"videoId": video}}
+            items.append({"id": place, "snippet": snippet})
+        following = {"nextPageToken": f"at{window.stop}"} if window.stop < len(playlist.items) else {}
+        return {"items": items, "pageInfo": {"totalResults": len(playlist.items)}, **following}
 
 
 def _page(items: list[Json]) -> Json:

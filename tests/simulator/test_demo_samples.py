@@ -11,7 +11,8 @@ from bridgebeats.simulator.music import QUIRKS, STORES
 
 def test_the_demo_prints_easy_links_and_writes_a_playlist_of_hard_songs(bare_service):
     catalogue, printed = Catalogue(), bare_service.run("samples", "--demo").stdout
-    links = re.findall(r"https://\S+", printed)
+    *links, playlist = re.findall(r"https://\S+", printed)
+    assert f"--playlist {playlist}" in printed
     assert len(links) == 4
     for music in map(catalogue.identify, links):
         assert all(music.plays_on(store) for store in STORES)

@@ -28,6 +28,9 @@ class Command(BaseCommand):
             help="Tables, playlists, exports or zips of them; - is standard input.",
         )
         parser.add_argument(
+            "--playlist", metavar="LINK", nargs="+", action="extend", help="Every song of these playlists."
+        )
+        parser.add_argument(
             "--output", metavar="OUT", help="Where a file's results go: .csv, .xlsx, .jsonl, .m3u8 or .xspf."
         )
         parser.add_argument("--to", metavar="P,P", help="Ask only these providers.")
@@ -39,29 +42,25 @@ class Command(BaseCommand):
         )
 
     def handle(self, *, inputs: list[str], **options: Any) -> None:
-        if options["file"] and inputs:
-            raise UsageError("Give either inputs or --file, not both.")
+        files, links = options["file"] or [], options["playlist"] or []
+        if (files or links) and inputs:
+            raise UsageError(f"Give either inputs or {'--file' if files else '--playlist'}, not both.")
         try:
             providers = lookups.read_providers(options["to"], for_job=not inputs)
-            if options["file"]:
-                from bridgebeats.management.file_lookup import look_up_files
+            if files or links:
+                from bridgebeats.management.file_lookup import check_destination, job_of, report
 
-                look_up_files(
-                    self,
-                    options["file"],
-                    options["output"],
-                    providers,
-                    options["country"],
-                    json=options["json"],
-                )
+                destination = check_destination(options["output"], files) if options["output"] else None
+                with job_of(files, links, providers, options["country"]) as job:
+                    report(self, job, destination, json=options["json"])
                 return
             if "," in (options["country"] or ""):
-                raise UsageError("Several countries go with --file.")
+                raise UsageError("Several countries go with --file or --playlist.")
             country = lookups.read_country_or_default(options["country"])
         except lookups.BadRequestError as error:
             raise UsageError(str(error)) from None
         if options["output"] is not None:
-            raise UsageError("--output goes with --file.")
+            raise UsageError("--output goes with --file or --playlist.")
         if not inputs:
             raise UsageError("Give a link, an ISRC, a UPC or 'Artist - Title'.")
         requests = [lookups.LookupRequest(identify_typed(text), providers, country) for text in inputs]

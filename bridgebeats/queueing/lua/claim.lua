@@ -77,7 +77,7 @@ local buckets = {any = {limits.interval, limits.burst}, bulk = {limits.bulk_inte
 local function must_wait(name)
   local interval, burst = unpack(buckets[name])
   if interval == 0 or not pace[name] then return false end
-  if pace[name] > now + burst * interval + 1 then -- emptier than empty: the pace has been raised
+  if pace[name] > now + burst * interval + TURN_LEAD + 1 then -- emptier than empty: the pace has been raised
     pace[name] = now + burst * interval
     redis.call('HSET', prefix .. 'pace', name, whole(pace[name]))
   end

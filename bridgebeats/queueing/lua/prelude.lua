@@ -13,7 +13,8 @@
 -- queue:{queue}:due        set of batch streams that may leave before they are full
 -- queue:{queue}:oldest     sorted set: batch stream, or stream + "|follow-up" -> oldest enqueuedAt
 -- queue:{queue}:once       set of the `once` names that are waiting
--- queue:{queue}:pace       hash: "any" or "bulk" -> when that bucket is full; "clock" -> a recent time
+-- queue:{queue}:pace       hash: "any" or "bulk" -> when that bucket is full; "clock" -> a recent time;
+--                          "outside" -> when a call outside the queue may next go before those in it
 -- queue:{queue}:pauses     hash: operation or "*" -> pause, as JSON
 -- queue:{queue}:cooldowns  hash: batch stream -> end of its cooldown
 -- queue:{queue}:strikes    hash: batch stream or "outage" -> failures since the last success
@@ -32,6 +33,7 @@
 local request = cjson.decode(ARGV[1])
 local prefix = 'queue:' .. request.queue .. ':'
 local GROUP, CONSUMER = 'workers', 'worker'
+local TURN_LEAD = 50 -- how early a call outside the queue may take its slot, so that it gets one
 local clock = redis.call('TIME')
 local now = tonumber(clock[1]) * 1000 + tonumber(clock[2]) / 1000
 

@@ -11,6 +11,7 @@ from bridgebeats.jobs.files import name_for, read_files
 from bridgebeats.jobs.models import Job
 from bridgebeats.jobs.outcomes import counts_of
 from bridgebeats.jobs.output import CONTENT_TYPES, Format
+from bridgebeats.jobs.playlists import read_playlists
 from bridgebeats.jobs.progress import outlooks
 from bridgebeats.jobs.results import export
 from bridgebeats.jobs.sheets import sheet_of
@@ -24,14 +25,15 @@ router = new_router("Jobs", scope="jobs")
 
 _PROBLEMS = frozenset({401, 403, 404, 422, 429})
 _PAGE_SIZE = 100
-_USAGE = 'Send {"inputs": [...]}, or upload a `file`.'
+_USAGE = 'Send {"inputs": [...]} or {"playlist": LINK}, or upload a `file`.'
 _MOST_JSON_MARKS = 5 * lifecycle.MAX_ROWS  # a value costs far more memory parsed than written
 
 
 class JobRequest(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    inputs: list[str] = Field(fail_fast=True, description="Links, ISRCs, UPCs or `Artist - Title`.")
+    inputs: list[str] = Field([], fail_fast=True, description="Links, ISRCs, UPCs or `Artist - Title`.")
+    playlist: list[str] | str = Field([], description="In place of `inputs`: a playlist's link, or several.")
     to: list[str] | str | None = Field(None, description="Providers. All by default.")
     country: list[str] | str | None = Field(
         None, description="With several, a result for each input and country."
@@ -72,7 +74,7 @@ class JobList(Schema):
 class JobState(JobSummary):
     estimates: dict[str, datetime | None] = Field(description="When each provider should be through.")
     waiting: dict[str, Wait] = Field(description="The providers that are held up.")
-    notes: list[str] = Field(description="What had to be guessed about the file.")
+    notes: list[str] = Field(description="What had to be guessed about the file, or left out of a playlist.")
 
 
 _UPLOAD = {
@@ -102,7 +104,7 @@ _BODIES = {
     openapi_extra={"requestBody": {"required": True, "content": _BODIES}},
 )
 def start(request: HttpRequest) -> HttpResponse:
-    """Takes a list of inputs, or one `file` or several: tables, playlists, exports or zips.
+    """Takes inputs, playlist links, or one `file` or several: tables, playlists, exports or zips.
 
     Answers once the job is stored.
     """
@@ -198,12 +200,13 @@ def _from_json(request: HttpRequest) -> Job:
         raise HttpError(422, f"`{where}`: {problem['msg']}." if where else _USAGE) from None
     except (ValueError, RecursionError):
         raise HttpError(400, f"The body is not valid JSON. {_USAGE}") from None
-    return lifecycle.create(
-        sheet_of(wanted.inputs),
-        owner=caller_of(request),
-        to=wanted.to or request.GET.getlist("to"),
-        country=wanted.country or request.GET.getlist("country"),
-    )
+    if ("inputs" in wanted.model_fields_set) == ("playlist" in wanted.model_fields_set):
+        raise HttpError(422, "The body needs either `inputs` or `playlist`.")
+    to, country = wanted.to or request.GET.getlist("to"), wanted.country or request.GET.getlist("country")
+    name, sheets = "", [sheet_of(wanted.inputs)]
+    if links := wanted.playlist:
+        name, sheets = read_playlists([links] if isinstance(links, str) else links, country)
+    return lifecycle.create(sheets, owner=caller_of(request), to=to, country=country, name=name)
 
 
 def _job(request: HttpRequest, id: str) -> Job:

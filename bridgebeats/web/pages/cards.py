@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from django.utils.timesince import timeuntil
 
 from bridgebeats import lookups
+from bridgebeats.music.playlist_links import PlaylistLink, read_playlist_link
 from bridgebeats.music.services import LABELS
 
 ARTWORK_PIXELS = 600
@@ -44,6 +45,10 @@ class Card:
     @property
     def name(self) -> str:
         return " by ".join(filter(None, (self.result["title"], self.artists)))
+
+    @property
+    def playlist(self) -> PlaylistLink | None:
+        return read_playlist_link(self.result["input"]) if self.result["status"] == "unsupported" else None
 
     @property
     def details(self) -> list[str]:
