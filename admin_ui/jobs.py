@@ -81,11 +81,12 @@ def upload(request: HttpRequest) -> Done:
     if not (to := request.POST.getlist("to")):
         raise ValueError("Choose at least one service.")
     name, sheets = files.name_for([name for name, _ in uploads]) if uploads else "", files.read_files(uploads)
+    owner = f"staff:{request.user.pk}"
     try:
         if links:
-            first, listed = playlists.read_playlists(links, country)
+            first, listed = playlists.read_playlists(links, country, owner)
             name, sheets = name or first, chain(sheets, listed)
-        job = lifecycle.create(sheets, owner=f"staff:{request.user.pk}", to=to, country=country, name=name)
+        job = lifecycle.create(sheets, owner=owner, to=to, country=country, name=name)
     except (TableError, lifecycle.TooManyJobsError) as error:
         raise ValueError(f"Cannot start {name or 'the job'}: {error}") from None
     return Done(str(job), f"Started a job of {some(job.total, 'row')}.", redirect("admin:job", job.id))

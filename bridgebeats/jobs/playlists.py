@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
-from threading import BoundedSemaphore
+from threading import Lock
 
 from bridgebeats.jobs import lifecycle
 from bridgebeats.jobs.sheets import Sheet
@@ -28,10 +29,11 @@ REQUEST_SECONDS = 120
 COMMAND_SECONDS = 3600
 LONGEST_PAUSE = 60
 MOST_AT_ONCE = 4
-"""In one process, since each holds a thread."""
+"""In one process, since each holds a thread. One owner may have half."""
 
 _EXPORTERS = {"spotify": "Exportify", "applemusic": "Music's File > Library", "youtube": "Google Takeout"}
-_readers = BoundedSemaphore(MOST_AT_ONCE)
+_readers: list[str] = []
+_readers_lock = Lock()
 
 Countries = str | Sequence[str] | None
 
@@ -58,20 +60,16 @@ class Playlist:
 
 
 def read_playlists(
-    links: Sequence[str], country: Countries, seconds: float = REQUEST_SECONDS
+    links: Sequence[str], country: Countries, owner: str, seconds: float = REQUEST_SECONDS
 ) -> tuple[str, list[Sheet]]:
     """A name for the job, and a sheet for each playlist. Raises `BadRequestError` or `TooManyJobsError`."""
     if not 0 < len(links) <= MOST_LINKS:
         raise BadRequestError(f"Give from 1 to {MOST_LINKS} playlist links.")
     first_country = read_country_or_default(next(iter(lifecycle.read_countries(country)), None))
-    if not _readers.acquire(blocking=False):
-        raise lifecycle.TooManyJobsError("Other playlists are being read. Try again in a minute.")
-    try:
+    with _reading_for(owner):
         deadline = time.monotonic() + seconds
         distinct = dict.fromkeys(_link_in(text, first_country, deadline) for text in links)
         playlists = [_read(link, first_country, deadline) for link in distinct]
-    finally:
-        _readers.release()
     sheets: dict[str, Sheet] = {}
     for playlist in playlists:
         numbered = (playlist.name if number == 1 else f"{playlist.name} ({number})" for number in count(1))
@@ -79,6 +77,18 @@ def read_playlists(
         sheets[name] = sheet_of_songs([_song(name, track) for track in playlist.tracks], playlist.notes())
     more = f" and {len(playlists) - 1} more" if playlists[1:] else ""
     return playlists[0].name + more, list(sheets.values())
+
+
+@contextmanager
+def _reading_for(owner: str) -> Iterator[None]:
+    with _readers_lock:
+        if len(_readers) == MOST_AT_ONCE or _readers.count(owner) == MOST_AT_ONCE // 2:
+            raise lifecycle.TooManyJobsError("Other playlists are being read. Try again in a minute.")
+        _readers.append(owner)
+    try:
+        yield
+    finally:
+        _readers.remove(owner)
 
 
 def _link_in(text: str, country: str, deadline: float) -> PlaylistLink:

@@ -51,7 +51,7 @@ def job_of(
         try:
             if links:
                 print(f"Reading {some(len(links), 'playlist')}.", file=sys.stderr)
-                first, listed = playlists.read_playlists(links, country, playlists.COMMAND_SECONDS)
+                first, listed = playlists.read_playlists(links, country, OWNER, playlists.COMMAND_SECONDS)
                 name, sheets = name or first, chain(sheets, listed)
             job = lifecycle.create(sheets, owner=OWNER, to=to, country=country, name=name)
         except TableError as error:

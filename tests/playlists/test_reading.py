@@ -1,7 +1,9 @@
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from bridgebeats.db import releasing
 from bridgebeats.jobs import lifecycle
 from bridgebeats.jobs.playlists import read_playlists
 from bridgebeats.jobs.songs import Song
@@ -28,7 +30,7 @@ def listed(simulator, service, count, name="Road trip", **fields):
 
 
 def read(link):
-    _, [sheet] = read_playlists([link], None)
+    _, [sheet] = read_playlists([link], None, "a key")
     return [Song(*row) for row in sheet.rows], " ".join(sheet.notes)
 
 
@@ -90,7 +92,7 @@ def test_a_playlist_that_cannot_be_read_is_refused_with_the_cause(idle_engine, s
 def test_a_short_link_is_followed_and_namesakes_stay_apart(idle_engine, simulator):
     first, second = (listed(simulator, "deezer", 1)[0] for _ in range(2))
     short = f"https://link.deezer.com/s/playlist-{read_playlist_link(second).id}"
-    name, sheets = read_playlists([first, short, first], None)
+    name, sheets = read_playlists([first, short, first], None, "a key")
     assert name == "Road trip and 1 more"
     assert [row[0] for sheet in sheets for row in sheet.rows] == ["Road trip", "Road trip (2)"]
 
@@ -128,9 +130,22 @@ def test_pages_take_turns_with_lookups_at_the_shared_pace(engine, simulator):
     assert calls[-1].at - calls[0].at >= (len(calls) - 3) / 5
 
 
+def test_one_owners_slow_playlists_leave_room_for_anothers(idle_engine, simulator):
+    slow, quick = listed(simulator, "tidal", 1)[0], listed(simulator, "deezer", 1)[0]
+    simulator.stall("tidal")
+    with ThreadPoolExecutor() as threads:
+        readings = [threads.submit(releasing, read, slow) for _ in range(2)]
+        simulator.wait_for_stalled(2)
+        with pytest.raises(lifecycle.TooManyJobsError):
+            read(quick)
+        assert read_playlists([quick], None, "another key")[0] == "Road trip"
+        simulator.release()
+    assert [len(reading.result()[0]) for reading in readings] == [1, 1]
+
+
 def test_rows_with_isrcs_cost_their_own_service_no_call_each(engine, simulator):
     link, tracks = listed(simulator, "deezer", 40)
-    name, sheets = read_playlists([link], None)
+    name, sheets = read_playlists([link], None, "a key")
     results = finish(lifecycle.create(sheets, owner="a key", to=["tidal"], name=name))
     assert [result["links"]["tidal"]["id"] for result in results] == [track.id("tidal") for track in tracks]
     assert simulator.calls("deezer") == 2

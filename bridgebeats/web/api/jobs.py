@@ -205,7 +205,9 @@ def _from_json(request: HttpRequest) -> Job:
     to, country = wanted.to or request.GET.getlist("to"), wanted.country or request.GET.getlist("country")
     name, sheets = "", [sheet_of(wanted.inputs)]
     if links := wanted.playlist:
-        name, sheets = read_playlists([links] if isinstance(links, str) else links, country)
+        name, sheets = read_playlists(
+            [links] if isinstance(links, str) else links, country, caller_of(request)
+        )
     return lifecycle.create(sheets, owner=caller_of(request), to=to, country=country, name=name)
 
 
