@@ -1,14 +1,11 @@
-"""Excel workbooks. Their libraries are imported when one is met, since that takes a while.
-
-openpyxl reads them. It would take twelve times as long as rustpy-xlsxwriter to write one.
-"""
+"""Excel workbooks. openpyxl is imported when one is met, since that takes a while."""
 
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
-from itertools import chain, islice
+from itertools import islice
 from tempfile import TemporaryFile
 from typing import IO, Any
 
@@ -44,30 +41,28 @@ def workbook_chunks(sheet_name: str, rows: Iterable[Sequence[object]]) -> Iterat
 
     Rows pass through a temporary file, and the first chunk comes once the last row has been written.
     """
-    from rustpy_xlsxwriter import write_worksheet
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
 
-    remaining = iter(rows)
-    columns = [_Column(_cell_text(str(name))) for name in next(remaining)]
-    blank = dict.fromkeys(columns)
-    records = (dict(zip(columns, map(_cell, row), strict=False)) for row in remaining)
-    first = blank | next(records, {})  # the library takes the header from its keys
+    def cell(value: object) -> object:
+        if not isinstance(value, str):
+            return value
+        text = _cell_text(value)
+        if not text.startswith(("=", "#")):  # openpyxl takes only these for a formula or an error
+            return text or None
+        marked = WriteOnlyCell(sheet, text)
+        marked.data_type, marked.quotePrefix = "s", True
+        return marked
+
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet(sheet_name)
+    sheet.freeze_panes = "A2"
+    for row in rows:
+        sheet.append([cell(value) for value in row])
     with TemporaryFile() as file:
-        write_worksheet(chain([first], records), file, sheet_name, freeze_row=1)
+        book.save(file)
         file.seek(0)
         yield from iter(lambda: file.read(65_536), b"")
-
-
-class _Column(str):
-    """A key that equals only itself, since a person's table may have two columns of one name."""
-
-    __hash__ = object.__hash__
-
-    def __eq__(self, other: object) -> bool:
-        return self is other
-
-
-def _cell(value: object) -> object:
-    return _cell_text(value) if isinstance(value, str) else value
 
 
 def _cell_text(text: str) -> str:
