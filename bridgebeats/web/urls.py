@@ -37,6 +37,7 @@ EVENT_LOOP_ROUTES = {
     "api:lookup",
     "api:lookup_events",
     "api:now_playing",
+    "api:push_title",
     "api:events",
     "api:wall_events",
     "widget_events",

@@ -117,9 +117,9 @@ def test_musicbrainz_has_one_recording_under_both_isrcs(song, ask):
 def test_an_isrc_has_several_tracks_in_an_order_that_differs_by_service(song, editions):
     catalogue = song(on_single=1.0, on_compilation=1.0, shuffled=1.0).catalogue
     codes = [catalogue.track(index).code for index in range(5)]
-    orders = [[editions(client, "isrc", code) for code in codes] for client in (Spotify, AppleMusic, Tidal)]
+    orders = [[editions(client, "isrc", code) for code in codes] for client in (Spotify, AppleMusic)]
     assert all(sorted(hits) == ["compilation", "main", "single"] for order in orders for hits in order)
-    assert orders[0] != orders[1] != orders[2] != orders[0]
+    assert orders[0] != orders[1]
     from_deezer = [editions(Deezer, "isrc", code) for code in codes]
     assert {len(hits) for hits in from_deezer} == {1}
     assert from_deezer != [["main"]] * 5
@@ -132,6 +132,7 @@ def test_tidal_gives_one_track_each_for_several_isrcs(song, provider_settings):
     given = [catalogue.identify(hit.link.url) for code in codes for hit in replies[code]]
     assert [track.code for track in given] == codes
     assert {track.edition for track in given} == {"main", "single", "compilation"}
+    assert replies == {code: Tidal(provider_settings).fetch("isrc", [code], "US")[code] for code in codes}
 
 
 @pytest.mark.parametrize("client", [*STORES, MusicBrainz])
@@ -279,7 +280,7 @@ def test_musicbrainz_knows_apple_links_by_storefront_and_no_link_to_a_single(son
     assert [len(ask(MusicBrainz, "link", url)) for url in urls] == [1, 0, 0]
 
 
-@pytest.mark.parametrize("client", [Spotify, AppleMusic, Tidal])
+@pytest.mark.parametrize("client", [Spotify, AppleMusic])
 @pytest.mark.parametrize("country", ["US", "JP"])
 def test_the_listings_that_the_catalogue_states_are_the_ones_that_isrcs_find(
     simulator, provider_settings, client, country

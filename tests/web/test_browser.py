@@ -20,6 +20,7 @@ def announcements_only(monkeypatch):
 
 
 def search(page, text):
+    page.wait_for_load_state()  # or Enter comes before the script that makes it submit
     page.get_by_role("textbox").fill(text)
     page.keyboard.press("Enter")
 

@@ -33,7 +33,9 @@ FILE = {"responses": {200: {"description": "A table", "content": {kind: {} for k
 Limit = Annotated[int, Field(ge=1, le=MOST_PER_PAGE)]
 Natural = Annotated[int, Field(ge=0, le=reads.GREATEST_ID)]
 _natural = TypeAdapter(Natural)
-_station_ids = TypeAdapter(Annotated[list[Natural], Field(max_length=MOST_PER_STREAM)])
+_station_ids: TypeAdapter[list[int]] = TypeAdapter(
+    Annotated[list[Natural], Field(max_length=MOST_PER_STREAM)]
+)
 
 
 class Radio(TypedDict):
