@@ -112,8 +112,6 @@ def _would_find(verdict: Verdict, provider: str) -> bool:
     question, music = verdict.question, verdict.music
     listings, by_code = music.listings(provider), _has_the_code(verdict, provider)
     by_name = any(not (one.is_untitled or one.is_hidden_from_search(provider)) for one in listings)
-    if provider == "deezer":  # its search does not say which copies play, and only the best hit is read
-        by_name &= listings == [one for one in music.copies if one.is_on(provider)]
     if verdict.links:
         return by_code or by_name
     if question.source:

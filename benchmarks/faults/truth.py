@@ -12,6 +12,7 @@ Music = Track | Album
 
 BATCHING = ("spotify", "applemusic", "tidal")
 STORES = (*BATCHING, "deezer")
+WHOLE_SECONDS = ("tidal", "deezer")
 
 
 @dataclass(frozen=True)
@@ -77,18 +78,22 @@ def is_link_to(music: Music, provider: str, id: str) -> bool:
 
 
 def is_lookalike(music: Music, provider: str, id: str) -> bool:
-    """Another studio recording of the song, which only its code and 2 s of length tell from this one.
+    """Another studio recording of the song, which this provider's reply cannot tell from this one.
 
-    For an album it is the clean edition, since not every service says whether an album is explicit.
+    That is a clean edition where it does not say what is explicit: the stores say it of tracks, but not all
+    of albums. Or it is a re-recording from the same two years, whose 2 s are lost in whole seconds.
     """
     linked = _linked(music, provider, id)
     if isinstance(music, Album):
         return linked == Album(music.catalogue, music.index, "clean")
-    if linked not in music.editions or linked in music.copies:
+    if linked is None or linked not in music.editions:
         return False
-    if "live_album" in (linked.edition, music.edition):
-        return False
-    return provider not in STORES or (linked.explicit == music.explicit and linked.plays_on(provider))
+    recordings = {linked.original.edition, music.original.edition}
+    if provider not in STORES:
+        return recordings == {"main", "clean"}
+    years = abs(int(linked.album.release_date[:4]) - int(music.album.release_date[:4]))
+    is_unclear = provider in WHOLE_SECONDS and years < 2
+    return is_unclear and recordings == {"main", "rerecording"} and linked.plays_on(provider)
 
 
 def _linked(music: Music, provider: str, id: str) -> Music | None:

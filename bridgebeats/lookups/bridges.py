@@ -31,8 +31,11 @@ class BridgedSearch:
         self._is_held = is_held
         self._tried: list[Search] = []
 
-    def run(self, music: Music) -> tuple[Search, list[Search]]:
-        """How it stands, and the searches whose next questions are to be asked."""
+    def run(self, music: Music, *, has_twin: bool) -> tuple[Search, list[Search]]:
+        """How it stands, and the searches whose next questions are to be asked.
+
+        If the music `has_twin`, a candidate must say whether it is the explicit or the clean edition.
+        """
         searcher, provider = self._searcher, self._provider
         for bridge in self._bridges:
             proposed = searcher.candidates(bridge, bridge.propose(music, provider.name))
@@ -42,10 +45,10 @@ class BridgedSearch:
             if self._settles(proposed) and not proposed.hit:
                 return self._outcome(proposed)
             ids = [record.link.id for record in proposed.records if record.link]
-            if ids and self._settles(checked := searcher.check(provider, ids, music)):
+            if ids and self._settles(checked := searcher.check(provider, ids, music, has_twin=has_twin)):
                 return self._outcome(checked)
         if not provider.source_only:
-            own = searcher.find(provider, provider.find(music), music, strict=True)
+            own = searcher.find(provider, provider.find(music), music)
             self._tried.append(own)
             return self._outcome(own)
         for bridge in self._bridges:
@@ -55,7 +58,7 @@ class BridgedSearch:
 
     def _entered_link(self, bridge: Provider, music: Music) -> Search | None:
         """It is checked too, but a person entered it, so it stands if it cannot be read."""
-        listed = self._searcher.find(bridge, bridge.find(music), music, strict=True)
+        listed = self._searcher.find(bridge, bridge.find(music), music)
         if not self._settles(listed):
             return None
         if not listed.hit:

@@ -203,9 +203,7 @@ class _Planner:
             if others_help and not (slow and subject.title):
                 yield [one for one in candidates if one.slow == slow and one not in wanted]
 
-    def _first_hit(
-        self, subject: Music, group: Sequence[Provider], *, by_code: bool, strict: bool = False
-    ) -> Search | None:
+    def _first_hit(self, subject: Music, group: Sequence[Provider], *, by_code: bool) -> Search | None:
         """A hit counts once each provider before it has missed, has failed, is paused or is late.
 
         A name goes to one provider at a time, because the code that a hit brings can be asked of the rest
@@ -217,7 +215,7 @@ class _Planner:
             if must_wait and not together:
                 break
             steps = provider.by_code(subject) if by_code else provider.by_name(subject)
-            search = self._searcher.find(provider, steps, subject, need_code=True, strict=strict)
+            search = self._searcher.find(provider, steps, subject, need_code=True)
             if steps or provider.name not in self._identity.searches:  # asking nothing must not hide a miss
                 self._note(search)
             if search.hit and not must_wait:
@@ -230,9 +228,11 @@ class _Planner:
     def _settle_on(self, anchor: Search) -> Progress:
         identity, music = self._identity, anchor.record
         if lender := None if music.code else self._borrow_code(anchor):
-            music = replace(music, code=lender.record.code)
+            is_explicit = music.explicit is None and lender.record.explicit
+            music = replace(music, code=lender.record.code, explicit=is_explicit or music.explicit)
         is_foreign = anchor.provider.name == identity.query.provider and not anchor.plays_here
-        known = filter(None, (None if is_foreign else anchor, lender))
+        # A provider whose copy does not play here is searched for one that does.
+        known = [one for one in (anchor, lender) if one and one.plays_here]
         described = music_to_json(music)
         failed = [search for search in identity.searches.values() if search.failure and not search.hit]
         final = not self._needs
@@ -251,6 +251,8 @@ class _Planner:
             progress["source_is_foreign"] = True
         if lender:
             progress["code_confidence"] = lender.confidence
+        if (lender or anchor).has_twin:
+            progress["has_twin"] = True
         if identity.note:
             progress["note"] = identity.note
         self._drop_optional_needs()
@@ -262,9 +264,7 @@ class _Planner:
             lenders = [
                 one for one in group if one.states_codes and not one.slow and one is not anchor.provider
             ]
-            if not self._must_wait and (
-                hit := self._first_hit(anchor.record, lenders, by_code=False, strict=True)
-            ):
+            if not self._must_wait and (hit := self._first_hit(anchor.record, lenders, by_code=False)):
                 return hit if hit.record.code else None
         return None
 
@@ -317,7 +317,7 @@ class _Planner:
             if name in source or (name in findings and (findings[name]["final"] or not progress["final"])):
                 continue
             music = music or music_from_json(progress["music"])
-            search, asking = self._search(self._services[name], music)
+            search, asking = self._search(self._services[name], music, "has_twin" in progress)
             for one in asking:
                 self._need(one)
             if search.by != "search":
@@ -330,12 +330,12 @@ class _Planner:
                 )
         return {**progress, "findings": findings}
 
-    def _search(self, provider: Provider, music: Music) -> tuple[Search, list[Search]]:
+    def _search(self, provider: Provider, music: Music, has_twin: bool) -> tuple[Search, list[Search]]:
         """How it stands, and the searches whose next questions are to be asked."""
         if provider.bridges and (provider.serves_jobs or not self._saga.discovered):
-            return BridgedSearch(self._searcher, provider, self._services, self._is_held).run(music)
-        strict = provider.supplementary or not music.code
-        search = self._searcher.find(provider, provider.find(music), music, strict=strict)
+            bridged = BridgedSearch(self._searcher, provider, self._services, self._is_held)
+            return bridged.run(music, has_twin=has_twin)
+        search = self._searcher.find(provider, provider.find(music), music)
         return search, [search] if search.next else []
 
     def _turned_off(self) -> dict[str, Finding]:

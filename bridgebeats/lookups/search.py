@@ -1,7 +1,7 @@
 """One provider's steps for some music, taken as far as the stored replies go."""
 
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from math import inf
@@ -10,15 +10,14 @@ from typing import NamedTuple, Self
 from bridgebeats.lookups.catalogue import Catalogue, Question
 from bridgebeats.lookups.models import Saga
 from bridgebeats.lookups.stored import Finding, Json, LinkResult, music_to_json
-from bridgebeats.music.matching import Decision, choose, name_key, same_album
+from bridgebeats.music.matching import Decision, choose, name_key
 from bridgebeats.music.models import Link, Music
 from bridgebeats.providers.base import Provider, Step
 from bridgebeats.runtime import providers
 
 BRIDGED_CONFIDENCE = 0.9  # people entered these links, and we cannot check them at their service
 UPLOAD_LENGTH_MS = 3000  # the most by which an upload may differ; more is an intro or another cut
-EXACT_LENGTH_MS = 1000  # some services round a length to seconds, and others cut it
-UNCONFIRMED = "only a recording of another length, with no code or album in common"
+MOST_HITS_READ = 3  # of one reply, in full
 TWINS = "only listings that cannot be told apart, such as an explicit and a clean edition"
 BORROWED_DETAILS = ("code", "album", "duration_ms", "artwork_url", "genres", "artist_ids")
 """What a description takes from another provider's record if its own has none."""
@@ -43,6 +42,8 @@ class Search:
     reasons: Sequence[str] = ()
     plays_here: bool = True
     """If not, the hit tells what the music is, but is no link to give out."""
+    has_twin: bool = False
+    """The reply listed the hit in an explicit and a clean edition."""
     destination: str = ""
     reason: str = ""
     """Why nothing has been accepted."""
@@ -146,14 +147,16 @@ class Searcher:
                 return search.accept(step, decision) if decision else search
         return search
 
-    def check(self, provider: Provider, ids: Sequence[str], subject: Music) -> Search:
+    def check(
+        self, provider: Provider, ids: Sequence[str], subject: Music, *, has_twin: bool = False
+    ) -> Search:
         """Read all these candidates at their own service, and choose among them."""
         search = Search(provider)
         records: list[Music] = []
 
         def choose_among_all(more: Sequence[Music]) -> Decision:
             records.extend(one for one in more if not provider.has_uploads or _is_as_long(subject, one))
-            return _choose_unless_twin(subject, records)
+            return _choose_unless_twin(subject, records, has_twin)
 
         for step in provider.read_candidates(subject.kind, ids):
             search.is_near = False
@@ -166,45 +169,48 @@ class Searcher:
         return search
 
     def find(
-        self,
-        provider: Provider,
-        steps: Iterable[Step],
-        subject: Music | None,
-        *,
-        need_code: bool = False,
-        strict: bool = False,
+        self, provider: Provider, steps: Iterable[Step], subject: Music | None, *, need_code: bool = False
     ) -> Search:
         """The first hit of these steps that plays here, or else the first that does not.
 
-        With `need_code`, a hit that states no code is read in full. For `strict`, see `_choose_strictly`.
+        With `need_code`, a hit that states no code is read in full.
         """
         search, country = Search(provider, searched=self._searched), self._saga.country
         elsewhere: tuple[Step, Decision] | None = None
         for step in steps:
-            decide = (
-                partial(_choose_strictly if strict else _choose_playable, subject)
-                if subject
-                else partial(_take_on_trust, step)
-            )
-            decision = self._judge(search, step, decide)
-            if (
-                decision
-                and decision.match
-                and (detail := provider.detail(step, decision.match, need_code=need_code))
-            ):
-                decision = self._judge(search, detail, decide)
-            if decision is None or search.destination:
-                return search
-            if decision.match and not decision.match.unplayable and step.country in (None, country):
-                return search.accept(step, decision)
-            if decision.match:
-                elsewhere = elsewhere or (step, decision)
-                if subject is None:
-                    break
+            decide = partial(_choose_playable, subject) if subject else partial(_take_on_trust, step)
+            for decision in self._decisions(search, step, decide, need_code):
+                if decision is None or search.destination:
+                    return search
+                if decision.match and not decision.match.unplayable and step.country in (None, country):
+                    return search.accept(step, decision)
+                if decision.match:
+                    elsewhere = elsewhere or (step, decision)
+            if elsewhere and subject is None:
+                break
         if elsewhere:
             search.plays_here, search.is_near, search.reason = False, True, f"it does not play in {country}"
             search.accept(*elsewhere)
         return search
+
+    def _decisions(
+        self, search: Search, step: Step, decide: Callable[[Sequence[Music]], Decision], need_code: bool
+    ) -> Iterator[Decision | None]:
+        """On the best hit of a step and then the next, since a full record can show that one is no use."""
+        decision = self._judge(search, step, decide)
+        records = search.records
+        for _ in range(MOST_HITS_READ):
+            if not (decision and (hit := decision.match)):
+                yield decision
+                return
+            search.has_twin |= _has_twin(hit, records)
+            if not (detail := search.provider.detail(step, hit, need_code=need_code)):
+                yield decision
+                return
+            yield self._judge(search, detail, decide)
+            # A clean edition does not stand in for an explicit one that does not play.
+            records = [one for one in records if one is not hit and one.explicit == hit.explicit]
+            decision = decide(records)
 
     def _judge(
         self, search: Search, step: Step, decide: Callable[[Sequence[Music]], Decision]
@@ -247,37 +253,20 @@ def _choose_playable(subject: Music, records: Sequence[Music]) -> Decision:
     return decision if decision.match or len(playable) == len(records) else choose(subject, records)
 
 
-def _choose_strictly(subject: Music, records: Sequence[Music]) -> Decision:
-    """Between catalogues that cannot be matched by code, a song recorded again differs only in its length."""
-
-    def is_confirmed(record: Music) -> bool:
-        if subject.kind != "track" or not (subject.duration_ms and record.duration_ms):
-            return True
-        return bool(
-            abs(subject.duration_ms - record.duration_ms) <= EXACT_LENGTH_MS
-            or (subject.code and subject.code == record.code)
-            or (subject.album and record.album and same_album(subject, record))
-        )
-
-    decision = _choose_playable(subject, records)
-    if not (doubtful := decision.match) or is_confirmed(doubtful):
-        return decision
-    decision = _choose_playable(subject, list(filter(is_confirmed, records)))
-    return (
-        decision
-        if decision.match
-        else Decision(None, 0, (UNCONFIRMED,), ((doubtful, UNCONFIRMED),), doubtful)
-    )
-
-
-def _choose_unless_twin(subject: Music, records: Sequence[Music]) -> Decision:
+def _choose_unless_twin(subject: Music, records: Sequence[Music], has_twin: bool) -> Decision:
     """Previews and uploads do not say what is explicit, so a clean edition looks just like the original."""
-    decision = _choose_strictly(subject, records)
-    playable = [one for one in records if not (one.unplayable or one.explicit is not None)]
-    alike = Counter(map(_appearance, playable))
-    if (match := decision.match) and alike[_appearance(match)] > 1:
+    decision = _choose_playable(subject, records)
+    if not (match := decision.match) or match.explicit is not None:
+        return decision
+    alike = Counter(_appearance(one) for one in records if not one.unplayable and one.explicit is None)
+    if has_twin or alike[_appearance(match)] > 1:
         return Decision(None, 0, (TWINS,), tuple((one, TWINS) for one in records), match)
     return decision
+
+
+def _has_twin(hit: Music, records: Sequence[Music]) -> bool:
+    flags = {one.explicit for one in records if _appearance(one) == _appearance(hit)}
+    return flags >= {True, False}
 
 
 def _appearance(record: Music) -> tuple[object, ...]:

@@ -62,6 +62,8 @@ class Progress(TypedDict, total=False):
     """False while a better reply may replace `music`."""
     code_confidence: float
     """That a borrowed code is this music's."""
+    has_twin: bool
+    """A search listed the music in an explicit and a clean edition."""
     source: dict[str, LinkResult]
     """The link that was asked about, under its service, unless it is dead."""
     source_is_foreign: bool

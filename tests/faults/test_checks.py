@@ -37,16 +37,20 @@ def test_a_lookup_is_judged_by_the_simulators_truth(check, breach):
     assert len(check([RIGHT, replace(RIGHT, **breach)])) == 1
 
 
-def test_another_recording_passes_only_where_the_right_one_is_not_listed():
-    catalogue = Catalogue.tidy(rerecorded=1.0, live_album=1.0, newer_only={"tidal": 1.0})
-    older = catalogue.track(1)
+def test_another_recording_passes_only_where_no_reply_tells_it_from_one_that_is_not_listed():
+    lacking = {"tidal": 1.0, "spotify": 1.0}
+    catalogue = Catalogue.tidy(rerecorded=1.0, live_album=1.0, newer_only=lacking)
+    from_2025 = 351
 
-    def wrong(provider, edition):
+    def wrong(provider, edition, index=1):
+        older = catalogue.track(index)
         links = {provider: older.other(edition).id(provider)}
         return checks.wrong_links([Verdict("lookup", Question(older.code, older), "complete", {}, links)])
 
-    assert not wrong("tidal", "rerecording")
-    assert wrong("spotify", "rerecording")
+    assert not wrong("tidal", "rerecording", from_2025)
+    assert wrong("spotify", "rerecording", from_2025)
+    assert wrong("deezer", "rerecording", from_2025)
+    assert wrong("tidal", "rerecording")
     assert wrong("tidal", "live_album")
 
 

@@ -168,12 +168,39 @@ def test_youtube_is_searched_for_people_until_the_days_searches_are_spent(idle_e
 
 
 @pytest.mark.parametrize("source", ["spotify", "tidal", "applemusic"])
-def test_with_no_code_to_go_by_a_song_recorded_again_is_not_given_for_the_original(keyless, source):
+@pytest.mark.parametrize("index", [1, 7])  # rounding leaves the lengths of the first only 1 s apart
+def test_with_no_code_to_go_by_a_song_recorded_again_is_not_given_for_the_original(keyless, source, index):
     others = {"spotify", "tidal", "applemusic", "deezer", "musicbrainz"} - {source}
     catalogue = keyless.simulator.use(Catalogue.tidy(rerecorded=1.0, newer_only=dict.fromkeys(others, 1.0)))
-    track = catalogue.track(7)  # whose lengths stay 2 s apart, however they are rounded
+    track = catalogue.track(index)
 
     assert ids(finished(keyless, track.url(source))) == truth(track, [source])
+
+
+def test_a_clean_edition_is_not_given_where_another_service_shows_that_there_is_one(keyless):
+    catalogue = keyless.simulator.use(Catalogue())
+    only_clean_on_spotify, only_clean_in_musicbrainz = map(catalogue.track, (1628, 1075))
+
+    result = finished(keyless, only_clean_on_spotify.url("applemusic"), to=OUT)
+    assert ids(result) == truth(only_clean_on_spotify, ["applemusic", "deezer"])
+    assert "cannot be told apart" in result["providers"]["spotify"]["reason"]
+
+    result = finished(keyless, only_clean_in_musicbrainz.url("spotify"))
+    assert (result["explicit"], ids(result)) == (True, truth(only_clean_in_musicbrainz, OUT))
+
+
+def test_a_copy_that_does_not_play_hides_none_that_does(keyless):
+    track = song(keyless, on_single=1.0, unplayable={"deezer": 1.0})
+
+    result = finished(keyless, track.url("applemusic"), to="deezer")
+
+    assert ids(result)["deezer"] == track.other("single").id("deezer")
+
+
+def test_a_code_that_names_only_a_copy_that_does_not_play_leads_to_a_search(engine):
+    track = engine.simulator.use(Catalogue.tidy(on_single=1.0, unplayable={"deezer": 1.0})).track(1)
+
+    assert ids(finished(engine, track.code, to="deezer")) == {"deezer": track.other("single").id("deezer")}
 
 
 def test_a_later_link_stands_in_line_before_an_earlier_lookups_search(idle_engine):

@@ -245,15 +245,26 @@ def test_an_explicit_flag_that_differs_is_carried_only_by_a_code():
         ({"album": "Again", "duration_ms": 252_000}, "other_recording"),
         ({"album": "Again", "duration_ms": 251_000}, None),
         ({"album": "Again (Remastered)", "duration_ms": 252_000}, None),
-        ({"album": "Greatest Hits", "duration_ms": 252_000}, None),
+        ({"album": "Greatest Hits", "duration_ms": 252_000}, "other_recording"),
+        ({"album": "Again", "duration_ms": 251_300, "code": None}, "other_recording"),
+        ({"album": None, "duration_ms": 252_000}, "other_recording"),
         ({"album": "Shore Revisited"}, "other_recording"),
         ({"duration_ms": 252_000}, None),
     ],
 )
 def test_another_code_album_and_length_together_mean_another_recording(changes, code):
-    twin = replace(SONG, code="XXAAA2000002", **changes)
+    twin = replace(SONG, **{"code": "XXAAA2000002"} | changes)
     assert outcome(CODED, twin) == code
     assert choose(CODED, [twin]).near is (twin if code else None)
+
+
+@pytest.mark.parametrize(
+    ("album", "released", "code"),
+    [("Again", "1999", "other_recording"), ("Old Pier", "1989", None), ("Greatest Hits", "1999", None)],
+)
+def test_one_second_is_rounding_unless_a_new_album_came_out_years_later(album, released, code):
+    source = replace(SONG, album=None, release_date="1990-05-01")
+    assert outcome(source, replace(SONG, album=album, duration_ms=251_000, release_date=released)) == code
 
 
 @pytest.mark.parametrize(

@@ -33,6 +33,10 @@ NEAR_IN_DOUBT_MS = 5000
 NEAR_ON_THE_SAME_ALBUM_MS = 12_000
 NEAR_WITH_THE_SAME_CODE_MS = 20_000
 SAME_FILE_MS = 20
+ROUNDING_MS = 1000
+"""Some services round a length to seconds, and others cut it."""
+NEW_RELEASE_YEARS = 2
+"""A single and its album often come out a year apart."""
 VIDEO_OVERRUN_MS = 90_000
 """A music video often opens and closes with a scene."""
 
@@ -161,7 +165,7 @@ def _details(side: Side) -> Words:
 
 
 def check_albums(pair: Pair) -> Finding | None:
-    """Two plain titles may still be told apart by their albums. A new recording is seldom labelled."""
+    """Two plain titles may still be told apart by the names of their albums."""
     a, b = pair.source, pair.candidate
     if pair.same_code or a.title.performances or a.album is b.album or not (a.album.name and b.album.name):
         return None
@@ -172,11 +176,7 @@ def check_albums(pair: Pair) -> Finding | None:
     if not (pair.other_code or drifts) or pair.same_album:
         return None
     differing = ({*a.album.words} ^ {*b.album.words}).difference(a.title.words)
-    if not vocabulary.NEW_PERFORMANCE_HINTS.isdisjoint(differing):
-        return findings.OTHER_RECORDING
-    if pair.other_code and drifts and not any(x.is_remaster or x.is_on_a_compilation for x in (a, b)):
-        return findings.OTHER_RECORDING
-    return None
+    return None if vocabulary.NEW_PERFORMANCE_HINTS.isdisjoint(differing) else findings.OTHER_RECORDING
 
 
 def check_guests(pair: Pair) -> Finding | None:
@@ -377,13 +377,33 @@ def check_length(pair: Pair, *, doubted: bool) -> Finding | None:
     """The less the names agree, the more the lengths must."""
     if pair.gap_ms is None:
         return None
+    seconds, way = round(abs(pair.gap_ms) / 1000), "longer" if pair.gap_ms > 0 else "shorter"
+    if not pair.same_length and abs(pair.gap_ms) > _slack_ms(pair, pair.gap_ms, doubted):
+        return findings.OTHER_LENGTH.about(seconds, way)
+    if _may_be_recorded_again(pair, abs(pair.gap_ms)):
+        return findings.OTHER_RECORDING
     if pair.same_length:
         return findings.SAME_LENGTH
-    seconds, way = round(abs(pair.gap_ms) / 1000), "longer" if pair.gap_ms > 0 else "shorter"
-    if abs(pair.gap_ms) > _slack_ms(pair, pair.gap_ms, doubted):
-        return findings.OTHER_LENGTH.about(seconds, way)
     found = findings.LENGTH_DIFFERS.about(seconds, way)
     return found._replace(cost=min(found.cost + seconds / 1000, 0.1))
+
+
+def _may_be_recorded_again(pair: Pair, gap_ms: int) -> bool:
+    """A new recording is seldom labelled, so on another release only its length may give it away."""
+    a, b = pair.source, pair.candidate
+    if gap_ms < ROUNDING_MS or pair.same_code or pair.is_album or pair.same_album:
+        return False
+    if a.is_remaster or b.is_remaster:
+        return False
+    if gap_ms > ROUNDING_MS:
+        # The length of a video or of a typed name is too rough to go by.
+        return not a.is_informal or bool(a.music.release_date)
+    # Rounding explains one second between whole seconds, but it can also hide two.
+    ours, theirs = ((one.music.release_date or "")[:4] for one in (a, b))
+    if not (ours.isdecimal() and theirs.isdecimal()):
+        return False
+    later = a if ours > theirs else b
+    return abs(int(ours) - int(theirs)) >= NEW_RELEASE_YEARS and not later.is_on_a_compilation
 
 
 def _slack_ms(pair: Pair, gap_ms: int, doubted: bool) -> float:
@@ -396,8 +416,7 @@ def _slack_ms(pair: Pair, gap_ms: int, doubted: bool) -> float:
         return NEAR_IN_DOUBT_MS
     if pair.same_album:
         return max(NEAR_ON_THE_SAME_ALBUM_MS, share)
-    reissued = pair.is_album or pair.source.is_remaster or pair.candidate.is_remaster
-    return NEAR_IN_DOUBT_MS if pair.other_code and not reissued else max(NEAR_MS, share)
+    return max(NEAR_MS, share)
 
 
 def check_edition(pair: Pair) -> Finding | None:

@@ -401,7 +401,7 @@ TRIBUTE_WORDS = _set("tribute, renditions, lullaby, salute, along")
 SOUNDTRACKS = r"\b(soundtrack|ost|motion picture|music from|cast recording)\b"
 COMPILATIONS = (
     r"\b(hits|best of|very best|greatest|collection|anthology|essentials?|singles|gold|ultimate|recordings"
-    r"|demos|rarities|now thats what)\b"
+    r"|best selection|demos|rarities|now thats what)\b"
 )
 
 # Artists
