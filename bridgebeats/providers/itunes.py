@@ -7,7 +7,7 @@ from dataclasses import replace
 from bridgebeats.music.codes import canonical_barcode
 from bridgebeats.music.models import Kind, Music
 from bridgebeats.providers.applemusic import ARTWORK_PIXELS, AppleProvider, apple_link, split_album_name
-from bridgebeats.providers.base import ID_OPERATIONS, MOST_CANDIDATES, Missing, Replies, kind_of
+from bridgebeats.providers.base import ID_OPERATIONS, MOST_CANDIDATES, Replies, Step, kind_of
 from bridgebeats.providers.http import Endpoint, HttpResponse
 from bridgebeats.providers.wire import (
     CamelWire,
@@ -109,10 +109,8 @@ class Rows(Wire):
 
 class ITunes(AppleProvider):
     defaults = {"ITUNES_API_URL": "https://itunes.apple.com"}
-    samples = {**AppleProvider.samples, "track-ids": AppleProvider.samples["track-id"]}
     batch_sizes = {
-        "track-id": MOST_IDS,
-        "track-ids": MOST_IDS // MOST_CANDIDATES,
+        "track-id": MOST_IDS // MOST_CANDIDATES,
         "album-id": MOST_IDS,
         "upc": 1,
         "track-search": 1,
@@ -128,13 +126,18 @@ class ITunes(AppleProvider):
         super().__init__(environment)
         self._api = Endpoint("iTunes", self.settings["ITUNES_API_URL"])
 
+    def read_candidates(self, kind: Kind, ids: Sequence[str]) -> Sequence[Step]:
+        """Tracks are one value of `track-id`, so that they share a call with the reads of pasted links."""
+        return (
+            [Step("track-id", ",".join(ids), "search")]
+            if kind == "track"
+            else super().read_candidates(kind, ids)
+        )
+
     def fetch(self, operation: str, values: Sequence[str], country: str) -> Replies:
-        if operation == "track-ids":
-            by_id = self.fetch("track-id", ids_in(values), country)
-            has_no_store = any(isinstance(answer, Missing) for answer in by_id.values())
-            return self.no_store(values, country) if has_no_store else regroup(values, by_id)
+        asked = ids_in(values) if operation == "track-id" else values
         kind = kind_of(operation)
-        reply = self._call(operation, values, country)
+        reply = self._call(operation, asked, country)
         if reply.says(400, r"\[country\]"):
             return self.no_store(values, country)
         if reply.status == 403:
@@ -146,7 +149,7 @@ class ITunes(AppleProvider):
         unreadable += [row for row in rows if not row.id(kind)]
         found = {id: row.music(kind) for row in rows if (id := row.id(kind))}
         if operation in ID_OPERATIONS:
-            return pair(values, found.items(), unreadable)
+            return regroup(values, pair(asked, found.items(), unreadable))
         candidates = list(found.values())
         if operation == "upc" and len(candidates) == 1 and not unreadable:
             # No row states its barcode, and other editions can come along, so only a lone album is sure.

@@ -107,12 +107,12 @@ def with_version(title: str, version: str | None) -> str:
 
 
 def ids_in(values: Sequence[str]) -> list[str]:
-    """The distinct ids in the values of a `track-ids` call."""
+    """The distinct ids in values that may each hold several, joined by commas."""
     return list(dict.fromkeys(id for value in values for id in value.split(",")))
 
 
 def regroup(values: Sequence[str], by_id: Replies) -> Replies:
-    """Give each value of a `track-ids` call the records of all its ids, if each of them has an answer."""
+    """Give each such value the records of all its ids, if each of them has an answer."""
     groups = {value: [by_id.get(id) for id in value.split(",")] for value in values}
     return {
         value: [record for answer in answers if isinstance(answer, Sequence) for record in answer]
