@@ -9,7 +9,7 @@ import redis
 from bridgebeats.lookups.machine import SagaState
 from bridgebeats.lookups.requests import LookupRequest
 from bridgebeats.lookups.results import Answer, answers_of, get_page, refusal_of
-from bridgebeats.lookups.store import UnitOfWork, transact
+from bridgebeats.lookups.store import UnitOfWork, giving_way, transact
 from bridgebeats.music.inputs import identify
 from bridgebeats.music.models import Query
 from bridgebeats.queueing.broker import get_broker
@@ -80,7 +80,7 @@ def _refusals(callers: Collection[Caller]) -> dict[str, TooManyLookupsError]:
             lines = get_broker().store(name).lines()
             for caller in callers:
                 most = tunables.MOST_WAITING_ANONYMOUS if caller.is_anonymous else tunables.MOST_WAITING
-                waiting = lines.get((Lane.INTERACTIVE, caller), 0)
+                waiting = sum(lines.get((Lane.INTERACTIVE, one), 0) for one in {caller, giving_way(caller)})
                 if waiting >= most.value and name not in ProviderStatus():
                     calls = (waiting - most.value + 1) * sum(lane is Lane.INTERACTIVE for lane, _ in lines)
                     seconds = calls / tunables.of_provider(name).pace.value

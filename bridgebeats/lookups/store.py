@@ -168,9 +168,20 @@ def _gives_way_for(saga: Saga, question: Question) -> float:
     return GIVES_WAY_INTERACTIVE if saga.lane == Lane.INTERACTIVE else GIVES_WAY_IN_A_JOB
 
 
+def giving_way(caller: Caller) -> Caller:
+    """Whose turns a step that gives way takes.
+
+    A bot's chats go round, so going back in one chat's line would let no other chat's link past.
+    """
+    return caller._replace(name=f"{caller.name}:searches") if caller.part else caller
+
+
 def work_for(saga: Saga, provider: str, caller: Caller) -> Work:
     step = saga.steps[provider]
     question, generation = Question.parse(step["question"]), step["generation"]
+    gives_way = _gives_way_for(saga, question)
+    if gives_way and step["lane"] == Lane.INTERACTIVE:
+        caller = giving_way(caller)
     return Work(
         Message(
             provider, ACTOR, (saga.id, generation), {}, {}, message_id=f"{saga.id}:{provider}:{generation}"
@@ -181,6 +192,6 @@ def work_for(saga: Saga, provider: str, caller: Caller) -> Work:
         value=question.value,
         follow_up=step["since"] > saga.opened_at.timestamp(),
         caller=caller,
-        began=saga.opened_at.timestamp() + _gives_way_for(saga, question),
+        began=saga.opened_at.timestamp() + gives_way,
         since=step["since"],
     )

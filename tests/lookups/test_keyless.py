@@ -8,6 +8,7 @@ from bridgebeats import lookups
 from bridgebeats.lookups.models import Saga
 from bridgebeats.lookups.store import work_for
 from bridgebeats.music.inputs import identify_typed
+from bridgebeats.runtime import providers
 from bridgebeats.simulator.catalogue import Catalogue
 from tests.lookups.truth import ids, name_of, row_of, truth
 
@@ -213,3 +214,30 @@ def test_a_later_link_stands_in_line_before_an_earlier_lookups_search(idle_engin
 
     search, read = (work_for(saga, "applemusic", saga.callers[0]) for saga in sagas)
     assert (search.operation, read.began < search.began) == ("track-search", True)
+
+
+def test_a_bots_searches_stand_in_no_line_with_its_links_and_its_chats_still_take_turns(idle_engine):
+    idle_engine.enable("applemusic", keyless=True)
+    track, chat = song(idle_engine), lookups.Caller("bot", "chat")
+
+    search, read = (
+        work_for(Saga.objects.get(id=idle_engine.begin(text)[0]), "applemusic", chat).caller
+        for text in (name_of(track), track.url("applemusic"))
+    )
+
+    assert (read, search.part) == (chat, chat.part)
+    assert search.name != chat.name
+
+
+def test_a_pasted_link_and_another_lookups_candidates_share_one_call_to_itunes(idle_engine):
+    idle_engine.enable("applemusic", keyless=True)
+    track, other = map(idle_engine.simulator.use(Catalogue.tidy(on_single=1.0)).track, (1, 2))
+    itunes = providers.music_services()["applemusic"]
+    copies = [copy.id("applemusic") for copy in other.copies]
+
+    read = itunes.read(identify_typed(track.url("applemusic")))[0]
+    [check] = itunes.read_candidates("track", copies)
+    found = itunes.fetch(read.operation, [read.value, check.value], "US")
+
+    assert (check.operation, idle_engine.simulator.calls("itunes")) == (read.operation, 1)
+    assert [[one.link.id for one in found[step.value]] for step in (read, check)] == [[read.value], copies]
