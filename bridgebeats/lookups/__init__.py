@@ -67,10 +67,7 @@ else:
             "refusal_of",
             "waiting_for",
         ),
-        "stored": (
-            "LinkResult",
-            "NearMiss",
-        ),
+        "stored": ("LinkResult", "NearMiss"),
         "waiting": ("follow", "wait", "watching"),
     }
 

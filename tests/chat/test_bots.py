@@ -96,6 +96,7 @@ def test_only_the_named_chats_are_served_and_each_has_its_own_limit(
     assert (server.replies[unserved], Saga.objects.count()) == ([], 3)
 
 
+@pytest.mark.guarantee(id="G15")
 def test_a_busy_chat_does_not_hold_up_another(start_bot, engine, simulator):
     engine.enable("deezer")
     engine.tune(deezer_requests_per_second=10)

@@ -27,6 +27,7 @@ def seconds_to_turn(engine, saga_id):
     return round(datetime.fromisoformat(at).timestamp() - time.time(), -2) if at else 0
 
 
+@pytest.mark.guarantee(id="G15")
 def test_a_pending_provider_states_the_callers_own_turn(idle_engine):
     idle_engine.tune(deezer_requests_per_second=0.01, deezer_burst=1)
     sagas = flood(idle_engine, range(10))

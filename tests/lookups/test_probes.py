@@ -22,6 +22,7 @@ def pauses():
     return list(ProviderPause.objects.values_list("provider", "operation", "cause"))
 
 
+@pytest.mark.guarantee(id="G16")
 def test_ids_that_always_get_a_500_are_dead_letters_and_their_job_ends(engine, tracks):
     for track in tracks[-3:]:
         engine.simulator.inject("deezer", "server_error", value=track.id("deezer"))

@@ -47,6 +47,7 @@ def test_a_job_waits_for_the_preferred_provider_however_long_it_takes(idle_engin
     assert list(Saga.objects.get().steps) == list(providers.music_services())[:1]
 
 
+@pytest.mark.guarantee(id="G16")
 def test_an_actor_that_never_ends_is_stopped_and_its_message_retried(idle_engine, track, monkeypatch):
     def never_end(*arguments):
         monkeypatch.setattr(deezer, "fetch", fetch)

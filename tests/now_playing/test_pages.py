@@ -42,6 +42,7 @@ def test_the_wall_follows_every_station_on_one_connection(public, station, page,
     assert (len(streams), redis_client.exists(LISTENERS)) == (1, 0)
 
 
+@pytest.mark.guarantee(id="G17")
 def test_an_open_stations_lists_reach_what_a_reload_would_show(public, station, page):
     page.goto(f"{public.url}/radio/{station.id}/")
     history = page.locator("#history .song-title")
@@ -66,6 +67,7 @@ def test_an_open_stations_lists_reach_what_a_reload_would_show(public, station, 
     expect(page.locator("#top .song-title")).to_have_text(["A"])
 
 
+@pytest.mark.guarantee(id="G17")
 def test_open_pages_say_when_they_are_no_longer_live(station, site, new_page, redis_client, monkeypatch):
     monkeypatch.setattr(hub, "RENEW_SECONDS", 0.2)
     monkeypatch.setattr(hub, "HEARTBEAT_SECONDS", 0.2)

@@ -117,6 +117,7 @@ def test_a_throttle_is_waited_out_and_a_long_one_pauses_lookups_too(idle_engine,
     assert idle_engine.queue("tidal").pauses
 
 
+@pytest.mark.guarantee(id="G15")
 def test_pages_take_turns_with_lookups_at_the_shared_pace(engine, simulator):
     engine.tune(tidal_requests_per_second=5)
     link, _ = listed(simulator, "tidal", 80)
@@ -130,6 +131,7 @@ def test_pages_take_turns_with_lookups_at_the_shared_pace(engine, simulator):
     assert calls[-1].at - calls[0].at >= (len(calls) - 3) / 5
 
 
+@pytest.mark.guarantee(id="G16")
 def test_one_owners_slow_playlists_leave_room_for_anothers(idle_engine, simulator):
     slow, quick = listed(simulator, "tidal", 1)[0], listed(simulator, "deezer", 1)[0]
     simulator.stall("tidal")

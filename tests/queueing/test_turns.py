@@ -26,6 +26,7 @@ def order(rig):
     return [value for values in rig.values() for value in values]
 
 
+@pytest.mark.guarantee(id="G15")
 def test_callers_take_turns_and_so_do_the_parts_of_one(rig):
     ask(rig, Caller("bot", "loud"), "loud 1", "loud 2", "loud 3")
     ask(rig, Caller("bot", "quiet"), "quiet")
@@ -69,6 +70,7 @@ def test_the_forecast_is_the_order_in_which_calls_are_made(rig, seed):
     assert (rig.broker.turns("q", works), rig.state.lines) == ([0] * 30, {})
 
 
+@pytest.mark.guarantee(id="G15")
 def test_people_share_a_call_at_once_and_a_flood_cannot_fill_it(rig):
     ask(rig, ANN, *range(7), operation="many")
     ask(rig, BOB, "bob", operation="many")
@@ -135,6 +137,7 @@ def test_a_pace_that_is_raised_applies_at_once(rig, wait_until):
     assert wait_until(rig.values) == [[2]]
 
 
+@pytest.mark.guarantee(id="G16")
 def test_when_the_clock_steps_back_every_wait_keeps_its_length(rig):
     """What was stored before the step is an hour ahead of the clock."""
     before = time.time() * 1000 + HOUR_MS

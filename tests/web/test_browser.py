@@ -111,6 +111,7 @@ def test_the_api_docs_and_the_console_work_with_no_outside_file(site, page):
     assert all(url.startswith(site.url) for url in fetched)
 
 
+@pytest.mark.guarantee(id="G17")
 def test_open_pages_gain_links_after_a_throttle_an_outage_and_a_pause(engine, site, new_page, track):
     engine.tune(anonymous_per_minute=2)
     engine.simulator.inject("spotify", "throttle", retry_after=2, times=1)

@@ -45,6 +45,7 @@ def download(api, site, monkeypatch):
         yield start
 
 
+@pytest.mark.guarantee(id="G16")
 def test_downloads_that_stop_reading_hold_no_thread_and_end_when_their_callers_leave(
     api, site, download, wait_until
 ):
