@@ -11,9 +11,9 @@ from bridgebeats.lookups.planner import Need, Plan, naming
 from bridgebeats.lookups.requests import LookupRequest
 from bridgebeats.lookups.search import Judgement
 from bridgebeats.lookups.stored import (
-    Finding,
     Json,
     Progress,
+    ProviderFinding,
     QueuedStep,
     music_from_json,
     music_to_json,
@@ -134,7 +134,7 @@ class SagaState:
         """Make no more calls. Whatever has no answer has failed, so no other provider stands in."""
         saga = self.saga
         pending = [name for name, step in saga.steps.items() if not step["refresh"]]
-        failed: Finding = {"state": "failed", "reason": reason, "checked_at": 0, "final": True}
+        failed: ProviderFinding = {"state": "failed", "reason": reason, "checked_at": 0, "final": True}
         findings = dict.fromkeys(saga.awaited.split(), failed) | saga.progress.get("findings", {})
         findings |= {name: failed for name in pending if "link" not in findings[name]}
         for provider in list(saga.steps):

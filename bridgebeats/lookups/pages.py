@@ -14,7 +14,7 @@ from bridgebeats.lookups import corrections
 from bridgebeats.lookups.corrections import Recording
 from bridgebeats.lookups.machine import SagaState
 from bridgebeats.lookups.models import Artist, Listing, Page, ref_of
-from bridgebeats.lookups.stored import Finding, Json, LinkResult, music_from_json
+from bridgebeats.lookups.stored import Json, LinkResult, ProviderFinding, music_from_json
 from bridgebeats.music.matching import choose, name_key, same_album
 from bridgebeats.music.models import Music
 from bridgebeats.music.services import LABELS
@@ -158,12 +158,12 @@ def _is_about(page: Page, music: Music) -> bool:
     return not codes_differ and same_album(shown, music) and choose(shown, [music]).match is not None
 
 
-def _new_findings(state: SagaState, *, all_new: bool) -> dict[str, Finding]:
+def _new_findings(state: SagaState, *, all_new: bool) -> dict[str, ProviderFinding]:
     before = {} if all_new else state.progress_before.get("findings", {})
     return {name: one for name, one in state.saga.progress["findings"].items() if one != before.get(name)}
 
 
-def _describes(state: SagaState, findings: Mapping[str, Finding]) -> bool:
+def _describes(state: SagaState, findings: Mapping[str, ProviderFinding]) -> bool:
     anchors_provider = state.saga.progress["anchor"].partition(":")[0]
     return anchors_provider in findings or any("details" in one for one in findings.values())
 
@@ -189,7 +189,7 @@ def identity_of(description: Json) -> Json:
     return {name: description[name] for name in IDENTITY if name in description}
 
 
-def _store_links(findings: Mapping[SagaState, Mapping[str, Finding]], now: datetime) -> None:
+def _store_links(findings: Mapping[SagaState, Mapping[str, ProviderFinding]], now: datetime) -> None:
     """A fresh link gives way only to one that is at least as sure. A stale one gives way to a miss too."""
     stale = now - timedelta(tunables.FRESH_DAYS.value)
     listings = {one.id: one for state, new in findings.items() for one in _listings(state, new)}
@@ -206,7 +206,7 @@ def _store_links(findings: Mapping[SagaState, Mapping[str, Finding]], now: datet
         Listing.objects.filter(id__in=group, checked_at__lt=stale).delete()
 
 
-def _listings(state: SagaState, findings: Mapping[str, Finding]) -> Iterator[Listing]:
+def _listings(state: SagaState, findings: Mapping[str, ProviderFinding]) -> Iterator[Listing]:
     saga = state.saga
     for provider, finding in findings.items():
         links = {provider: finding["link"]} if "link" in finding else {}

@@ -15,7 +15,7 @@ from bridgebeats.lookups.catalogue import Catalogue, Question
 from bridgebeats.lookups.models import Saga, ref_of
 from bridgebeats.lookups.requests import subject_of
 from bridgebeats.lookups.search import Judgement, Search, Searcher
-from bridgebeats.lookups.stored import Finding, LinkResult, Progress, music_from_json, music_to_json
+from bridgebeats.lookups.stored import LinkResult, Progress, ProviderFinding, music_from_json, music_to_json
 from bridgebeats.music.links import read_link
 from bridgebeats.music.matching import same_details
 from bridgebeats.music.models import Music, Query
@@ -281,7 +281,7 @@ class _Planner:
             progress["destination"] = identity.query.url
         return progress, self._why_unknown(progress["findings"])
 
-    def _why_unknown(self, findings: dict[str, Finding]) -> tuple[Saga.Status, str]:
+    def _why_unknown(self, findings: dict[str, ProviderFinding]) -> tuple[Saga.Status, str]:
         query, searches = self._identity.query, self._identity.searches.values()
         source = query.provider or ""
         if failed := [name for name, finding in findings.items() if finding["state"] == "failed"]:
@@ -307,7 +307,7 @@ class _Planner:
         findings[source]["reason"] = self._identity.searches[source].reason or no_such
         return Saga.Status.NOT_FOUND, findings[source]["reason"]
 
-    # Finding it everywhere else
+    # ProviderFinding it everywhere else
 
     def _search_everywhere(self, progress: Progress, music: Music | None = None) -> Progress:
         """A finding that is final stands. Unless the music is final too, it has just been identified anew."""
@@ -338,7 +338,7 @@ class _Planner:
         search = self._searcher.find(provider, provider.find(music), music)
         return search, [search] if search.next else []
 
-    def _turned_off(self) -> dict[str, Finding]:
+    def _turned_off(self) -> dict[str, ProviderFinding]:
         return {
             name: {"state": "failed", "reason": "no longer enabled", "checked_at": 0, "final": True}
             for name in self._saga.providers

@@ -20,7 +20,7 @@ from bridgebeats.lookups.models import Correction, Saga
 from bridgebeats.lookups.pages import countries_of_page, page_path, view_pages, with_genres
 from bridgebeats.lookups.requests import LookupRequest, read_country_or_default
 from bridgebeats.lookups.store import work_for
-from bridgebeats.lookups.stored import Finding, LinkResult, NearMiss, QueuedStep, music_from_json
+from bridgebeats.lookups.stored import LinkResult, NearMiss, ProviderFinding, QueuedStep, music_from_json
 from bridgebeats.music.models import Music
 from bridgebeats.music.services import LABELS, search_urls
 from bridgebeats.queueing.broker import get_broker
@@ -314,7 +314,7 @@ def _links(saga: Saga, wanted: Sequence[str], corrected: Mapping[str, Correction
     }
 
 
-def _with_code(link: LinkResult, finding: Finding | None) -> LinkResult:
+def _with_code(link: LinkResult, finding: ProviderFinding | None) -> LinkResult:
     """Only the code of that very record: a pinned or unread link has none."""
     if finding and "code" in finding and "link" in finding and finding["link"]["id"] == link["id"]:
         return {**link, "code": finding["code"]}

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 from bridgebeats.lookups.catalogue import Catalogue, Question
 from bridgebeats.lookups.models import Saga
-from bridgebeats.lookups.stored import Finding, Json, LinkResult, music_to_json
+from bridgebeats.lookups.stored import Json, LinkResult, ProviderFinding, music_to_json
 from bridgebeats.music.matching import Decision, choose, name_key
 from bridgebeats.music.models import Link, Music
 from bridgebeats.providers.base import Provider, Step
@@ -80,14 +80,14 @@ class Search:
         self.confidence, self.reasons = decision.confidence, decision.reasons
         return self
 
-    def finding(self, music: Json, final: bool) -> Finding:
+    def finding(self, music: Json, final: bool) -> ProviderFinding:
         """`music` is the description that it was searched for."""
         at = 0 if self.checked_at == inf else self.checked_at
         if self.failure and not (self.hit or self.destination):
             return {"state": "failed", "reason": self.failure, "checked_at": at, "final": final}
         if not ((hit := self.hit) and self.plays_here):
             return self._miss(at, final)
-        finding: Finding = {"state": "found", "checked_at": at, "final": final}
+        finding: ProviderFinding = {"state": "found", "checked_at": at, "final": final}
         if hit.link and not (self.provider.has_uploads and self.by == "source"):
             finding["link"] = _link_result(hit.link, self.by, self.confidence)
             if self.reasons:
@@ -105,9 +105,9 @@ class Search:
             }
         return finding
 
-    def _miss(self, at: float, final: bool) -> Finding:
+    def _miss(self, at: float, final: bool) -> ProviderFinding:
         reason, near = self.reason or "nothing found", self.near
-        miss: Finding = {"state": "not_found", "reason": reason, "checked_at": at, "final": final}
+        miss: ProviderFinding = {"state": "not_found", "reason": reason, "checked_at": at, "final": final}
         if not self.plays_here:
             miss["not_sold_here"] = True
         elif near and near.link and not (near.unplayable or self.provider.source_only):

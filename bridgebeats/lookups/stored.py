@@ -28,7 +28,7 @@ class NearMiss(TypedDict):
     reason: str
 
 
-class Finding(TypedDict):
+class ProviderFinding(TypedDict):
     """What one provider's replies come to, for one saga."""
 
     state: Literal["found", "not_found", "failed"]
@@ -69,7 +69,7 @@ class Progress(TypedDict, total=False):
     source_is_foreign: bool
     """It does not play in the saga's country, so its service is searched for a copy that does."""
     note: str
-    findings: dict[str, Finding]
+    findings: dict[str, ProviderFinding]
     """By provider."""
 
 

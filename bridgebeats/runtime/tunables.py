@@ -157,9 +157,7 @@ FRESH_DAYS = _add(
     "Catalogue", "FRESH_DAYS", 7.0, "After this a link is served while it is refreshed.", most=3650
 )
 MISS_DAYS = _add("Catalogue", "MISS_DAYS", 1.0, "After this a miss is asked again.", most=3650)
-DETAIL_DAYS = _add(
-    "Catalogue", "DETAIL_DAYS", 30.0, "Unrefreshed, an item then keeps only name and links.", 1, 3650
-)
+DETAIL_DAYS = _add("Catalogue", "DETAIL_DAYS", 30.0, "Replies and artwork are deleted after this.", 1, 3650)
 
 SAGA_DAYS = _add("Retention", "SAGA_RETENTION_DAYS", 7.0, "How long finished lookups are kept.", 0.1, 3650)
 JOB_DAYS = _add("Retention", "JOB_RETENTION_DAYS", 30.0, "How long job results are kept.", 0.1, 3650)
