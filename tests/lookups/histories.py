@@ -124,7 +124,10 @@ class Installation:
     def correct(self, saga_id, service, address):
         if (saga := Saga.objects.get(id=saga_id)).page_id:
             recording = corrections.recording_of(saga)
-            corrections.pin(recording, address) if address else corrections.mark_absent(recording, service)
+            if not address:
+                corrections.mark_absent(recording, service)
+            elif identify(address).kind == recording.description["kind"]:  # a single's name finds its track
+                corrections.pin(recording, address)
 
     def withdraw_corrections(self):
         for correction in Correction.objects.all():
