@@ -1,4 +1,4 @@
-"""ProviderFinding music on a service that cannot be searched, or only slowly, by way of other providers.
+"""Finding music on a service that cannot be searched, or only slowly, by way of other providers.
 
 A bridge's candidates are read at the service itself and judged like any other records. Then comes the
 service's own search, if it has one, and last the link that a bridge's editors have entered.

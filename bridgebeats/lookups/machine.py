@@ -79,7 +79,8 @@ class SagaState:
             self.needs_plan = True
         elif request.lane == saga.lane:
             self._add_caller(request.caller)
-        if set(wanted) != set(saga.providers) or saga.failures or self._is_stale(catalogue):
+        failed = saga.failures or self._has_failed_finding()
+        if failed or set(wanted) != set(saga.providers) or self._is_stale(catalogue):
             self._set(providers=wanted)
             self._start_again(request.lane)
 
@@ -205,11 +206,14 @@ class SagaState:
 
     def _finish(self, unknown_because: tuple[Saga.Status, str] | None) -> None:
         saga = self.saga
-        failed = any(one["state"] == "failed" for one in saga.progress.get("findings", {}).values())
+        failed = self._has_failed_finding()
         status, reason = unknown_because or (Saga.Status.PARTIAL if failed else Saga.Status.COMPLETE, "")
         self._set(status=status, reason=reason, awaited="")
         if self.changed:
             saga.due_at = self.now
+
+    def _has_failed_finding(self) -> bool:
+        return any(one["state"] == "failed" for one in self.saga.progress.get("findings", {}).values())
 
     def _is_stale(self, catalogue: Catalogue) -> bool:
         """Music that was not found is always planned again, since a provider may have been enabled."""

@@ -307,7 +307,7 @@ class _Planner:
         findings[source]["reason"] = self._identity.searches[source].reason or no_such
         return Saga.Status.NOT_FOUND, findings[source]["reason"]
 
-    # ProviderFinding it everywhere else
+    # Finding it everywhere else
 
     def _search_everywhere(self, progress: Progress, music: Music | None = None) -> Progress:
         """A finding that is final stands. Unless the music is final too, it has just been identified anew."""

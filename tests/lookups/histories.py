@@ -94,6 +94,7 @@ class Installation:
                         reply_to(asked.key, fetched[asked.value], self.now),
                     )
                     for id, asked, step in batch
+                    if asked.value in fetched  # the rest wait for another call, as on the broker
                 ]
             )
         assert most < ALL, "the lookups never end"
