@@ -39,7 +39,7 @@ MEDIA_TYPE = "application/vnd.api+json"
 CURSOR = "page[cursor]"
 FIRST_PAGE = "first"
 ADVICE = "; check the app in Tidal's developer dashboard"
-FILTERS = {"track-id": "id", "album-id": "id", "isrc": "isrc", "upc": "barcodeId"}
+FILTERS = {"track-id": "id", "album-id": "id", "isrc": "isrc", "isrc-all": "isrc", "upc": "barcodeId"}
 INCLUDES = {"track": ("artists", "albums.coverArt", "usageRules"), "album": ("artists", "coverArt")}
 
 
@@ -173,11 +173,16 @@ class Tidal(StandardProvider):
         "TIDAL_TOKEN_URL": "https://auth.tidal.com/v1/oauth2/token",
         "TIDAL_AUTHORIZE_URL": "https://login.tidal.com/authorize",
     }
-    samples = {"track-id": ("381265362", "58756128"), "album-id": ("381265361", "396698918")}
+    samples = {
+        "track-id": ("381265362", "58756128"),
+        "album-id": ("381265361", "396698918"),
+        "isrc-all": ("USUM72409273",),
+    }
     batch_sizes = {
         "track-id": 20,
         "album-id": 20,
         "isrc": 20,
+        "isrc-all": 1,
         "upc": 20,
         "track-search": 1,
         "album-search": 1,
@@ -195,6 +200,12 @@ class Tidal(StandardProvider):
     def by_code(self, subject: Music) -> list[Step]:
         """Tidal takes no barcode of 14 digits, though it pads some of its own to that."""
         return [step for step in super().by_code(subject) if len(step.value) <= max(self.barcode_widths)]
+
+    def detail(self, step: Step, hit: Music, *, need_code: bool) -> Step | None:
+        """A code's first track may not play where another does, and only a code asked alone gets them all."""
+        if step.operation == "isrc" and hit.unplayable:
+            return Step("isrc-all", step.value, step.by, step.country)
+        return super().detail(step, hit, need_code=need_code)
 
     def fetch(self, operation: str, values: Sequence[str], country: str) -> Replies:
         kind = kind_of(operation)
@@ -240,7 +251,7 @@ def _filtered(operation: str, values: Sequence[str], document: Document) -> Repl
     found = {it.id: included.music(kind_of(operation), it) for it in resources if it.is_music}
     if operation in ID_OPERATIONS:
         return pair(values, found.items(), unreadable)
-    canonical = read_isrc if operation == "isrc" else canonical_barcode
+    canonical = canonical_barcode if operation == "upc" else read_isrc
     filed = [(music.code, music) for music in found.values()]
     if operation == "isrc":
         # Asked for several codes, Tidal gives only the first track of each. A reply must not depend on that.

@@ -154,6 +154,12 @@ def test_a_track_that_does_not_play_is_identified_but_never_given_out(engine, se
     assert (ids(pasted), pasted["providers"][service]["state"]) == (truth(track), "not_found")
 
 
+def test_tidals_first_track_for_a_code_hides_no_copy_that_plays(engine):
+    track = song(engine, on_single=1, unplayable={"tidal": 1}, untitled=1)
+
+    assert ids(engine.look_up(track.code, to="tidal")) == {"tidal": track.other("single").id("tidal")}
+
+
 def test_tidals_link_is_the_same_whether_its_code_was_asked_alone_or_in_a_batch(idle_engine):
     engine = idle_engine
     catalogue = engine.simulator.use(Catalogue.tidy(on_single=1, on_compilation=1, shuffled=1))

@@ -98,7 +98,9 @@ def test_a_full_call_gives_each_value_its_own_music(simulator, provider, operati
     for item, value in zip(items, values, strict=True):
         assert replies[value][-1].link.id == item.id(provider.name)
         assert item.title in replies[value][-1].title
-    assert simulator.calls() == simulator.calls(operation=operation.removesuffix("s")) == 1
+    assert (
+        simulator.calls() == simulator.calls(operation=operation.removesuffix("s").removesuffix("-all")) == 1
+    )
 
 
 @every_operation
